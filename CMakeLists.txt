@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(goshawk VERSION 0.1.0 LANGUAGES CXX)
+
+option(GOSHAWK_CUDA "Build the CUDA kernels (needs a CUDA LibTorch)" OFF)
+option(GOSHAWK_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/modules.cmake)
+
+if(GOSHAWK_CUDA)
+  add_subdirectory(cuda_ops)
+endif()
+add_subdirectory(csrc/goshawk)
+add_subdirectory(tools)
+add_subdirectory(demo)
+add_subdirectory(benchmarks)
+if(GOSHAWK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

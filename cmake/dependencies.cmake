@@ -1,0 +1,34 @@
+# Finds the libraries. goshawk_torch and goshawk_opencv wrap the two that lack a usable target.
+
+if(GOSHAWK_CUDA AND NOT DEFINED TORCH_CUDA_ARCH_LIST)
+  # LibTorch ignores CMAKE_CUDA_ARCHITECTURES, and without this list it looks for a GPU to ask.
+  if(DEFINED ENV{TORCH_CUDA_ARCH_LIST})
+    set(TORCH_CUDA_ARCH_LIST "$ENV{TORCH_CUDA_ARCH_LIST}")
+  else()
+    set(TORCH_CUDA_ARCH_LIST "7.5;8.0;9.0;12.0+PTX")
+  endif()
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Torch 2.10 REQUIRED)
+find_package(OpenCV 4 REQUIRED COMPONENTS core imgcodecs imgproc)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# at::parallel_for is silently serial in a file compiled without OpenMP.
+add_library(goshawk_torch INTERFACE)
+target_link_libraries(goshawk_torch INTERFACE torch OpenMP::OpenMP_CXX)
+target_include_directories(goshawk_torch SYSTEM INTERFACE ${TORCH_INCLUDE_DIRS})
+# LibTorch is built with GCC. From release 18, Clang mangles some of its templates differently.
+target_compile_options(goshawk_torch INTERFACE
+  "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,18>>:-fclang-abi-compat=17>")
+
+add_library(goshawk_opencv INTERFACE)
+target_link_libraries(goshawk_opencv INTERFACE opencv_core opencv_imgcodecs opencv_imgproc)

@@ -1,0 +1,23 @@
+# The modules, in order: each may use only those above it. docs/architecture.md says what each does.
+goshawk_module(base LINKS spdlog::spdlog Threads::Threads)
+goshawk_module(config USES base LINKS yaml-cpp::yaml-cpp)
+goshawk_module(annotations USES base LINKS simdjson::simdjson)
+goshawk_module(evaluation USES base annotations)
+goshawk_module(structures TORCH USES base annotations)
+goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
+goshawk_module(modeling TORCH USES base config structures ops)
+goshawk_module(data TORCH OPENCV USES base config annotations structures ops)
+goshawk_module(weights TORCH USES base structures LINKS CURL::libcurl nlohmann_json::nlohmann_json)
+goshawk_module(solver TORCH USES base config structures)
+goshawk_module(report OPENCV USES base annotations evaluation LINKS nlohmann_json::nlohmann_json)
+goshawk_module(engine TORCH OPENCV
+  USES base config annotations evaluation structures ops modeling data weights solver report
+  LINKS nlohmann_json::nlohmann_json)
+
+set_source_files_properties(base/program.cpp PROPERTIES
+  COMPILE_DEFINITIONS GOSHAWK_VERSION="${PROJECT_VERSION}")
+
+if(GOSHAWK_CUDA)
+  target_compile_definitions(goshawk_ops PRIVATE GOSHAWK_WITH_CUDA)
+  target_link_libraries(goshawk_ops PRIVATE goshawk_cuda_ops)
+endif()

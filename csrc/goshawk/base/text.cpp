@@ -1,0 +1,146 @@
+#include "goshawk/base/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace goshawk {
+namespace {
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](size_t at) -> char32_t {
+    const auto first = static_cast<uint8_t>(bytes[at]);
+    const auto second = static_cast<uint8_t>(bytes[at + 1]);
+    return big_endian ? first << 8 | second : second << 8 | first;
+  };
+  std::string text;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    char32_t point = unit(at);
+    if ((point & 0xFC00) == 0xD800 && at + 3 < bytes.size()) {
+      at += 2;
+      point = 0x10000 + ((point & 0x3FF) << 10 | (unit(at) & 0x3FF));
+    }
+    append_utf8(text, point);
+  }
+  return text;
+}
+
+template <class Number>
+std::optional<Number> parse_whole_text(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number number{};
+  const char* const last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return number;
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j) {
+      const size_t substitution = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({substitution, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string to_utf8(std::string bytes) {
+  const std::string_view view = bytes;
+  if (view.starts_with("\xFF\xFE")) return from_utf16(view.substr(2), false);
+  if (view.starts_with("\xFE\xFF")) return from_utf16(view.substr(2), true);
+  // With no mark, the first letter of JSON or YAML is ASCII, so its zero byte gives the order.
+  if (view.size() >= 2 && (view[0] == 0) != (view[1] == 0)) return from_utf16(view, view[0] == 0);
+  if (view.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  return bytes;
+}
+
+void append_utf8(std::string& text, char32_t code_point) {
+  if (code_point < 0x80) {
+    text += static_cast<char>(code_point);
+    return;
+  }
+  const int trailing = 1 + (code_point >= 0x800 ? 1 : 0) + (code_point >= 0x10000 ? 1 : 0);
+  text += static_cast<char>(0xFF80U >> trailing | code_point >> (6 * trailing));
+  for (int i = trailing - 1; i >= 0; --i) {
+    text += static_cast<char>(0x80 | (code_point >> (6 * i) & 0x3F));
+  }
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::optional<int64_t> parse_integer(std::string_view text) {
+  return parse_whole_text<int64_t>(text);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  const auto number = parse_whole_text<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::string nearest(std::string_view word, std::span<const std::string> candidates) {
+  const std::string wanted = lower_case(word.substr(0, 200));
+  const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+    return edit_distance(wanted, lower_case(candidate));
+  });
+  return best == candidates.end() ? std::string() : *best;
+}
+
+std::string listed(std::span<const std::string> items, size_t limit) {
+  if (items.size() <= limit) return fmt::to_string(fmt::join(items, ", "));
+  return fmt::format("{} and {} more", fmt::join(items.first(limit), ", "), items.size() - limit);
+}
+
+std::string excerpt(std::string_view text) {
+  size_t length = std::min<size_t>(text.size(), 80);
+  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  std::string shown(text.substr(0, length));
+  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return length < text.size() ? shown + "..." : shown;
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (static_cast<unsigned char>(letter) < ' ') {
+      quoted += fmt::format("\\u{:04x}", static_cast<int>(letter));
+      continue;
+    }
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+std::string clock_time(double seconds) {
+  const auto whole = static_cast<int64_t>(seconds);
+  const int64_t days = whole / 86400;
+  const auto time = fmt::format("{}:{:02}:{:02}", whole / 3600 % 24, whole / 60 % 60, whole % 60);
+  return days == 0 ? time : fmt::format("{} day{}, {}", days, days == 1 ? "" : "s", time);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace goshawk {
+
+/// Drops a byte-order mark and converts UTF-16. Other bytes pass unchanged.
+std::string to_utf8(std::string bytes);
+
+void append_utf8(std::string& text, char32_t code_point);
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The number that the whole of `text` spells, whatever the locale.
+std::optional<int64_t> parse_integer(std::string_view text);
+std::optional<double> parse_real(std::string_view text);
+
+/// The candidate that the fewest edits turn `word` into, case aside; the first among equals.
+std::string nearest(std::string_view word, std::span<const std::string> candidates);
+
+/// "a, b, c", or "a, b and 78 more" past `limit` items.
+std::string listed(std::span<const std::string> items, size_t limit = 8);
+
+/// `text` for a message: on one line, and cut short if it is long.
+std::string excerpt(std::string_view text);
+
+/// `text` as a JSON string, quotes included. YAML reads it too.
+std::string json_string(std::string_view text);
+
+/// Seconds as "1:02:03" or "2 days, 1:02:03".
+std::string clock_time(double seconds);
+
+}  // namespace goshawk

@@ -1,0 +1,32 @@
+# The CUDA build: ./dev build --cuda installs it (about 7 GB).
+name: goshawk-cuda
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # build
+  - clangxx=22
+  - gxx_linux-64=14
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - mold
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-libraries-dev
+  - cuda-nvtx-dev
+  # run
+  - libtorch=2.10.*=cuda130_mkl*
+  - cudnn
+  - nccl
+  - libopencv=4.*=headless*
+  - yaml-cpp=0.8
+  - nlohmann_json=3
+  - spdlog=1
+  - cli11=2
+  - libcurl=8
+  - simdjson
+  - libhwy=1
+  # test
+  - gtest=1
+  - cpp-httplib

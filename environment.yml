@@ -1,0 +1,30 @@
+# Everything that builds, tests and lints Goshawk for the CPU. ./dev installs it.
+name: goshawk
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # build
+  - clangxx=22
+  - clang-tools=22
+  - gxx_linux-64=14
+  - cmake>=3.28
+  - ninja
+  - ccache
+  - mold
+  # run
+  - libtorch=2.10.*=cpu_mkl*
+  - libopencv=4.*=headless*
+  - yaml-cpp=0.8
+  - nlohmann_json=3
+  - spdlog=1
+  - cli11=2
+  - libcurl=8
+  - simdjson
+  - libhwy=1
+  # test and lint
+  - gtest=1
+  - cpp-httplib
+  - ruff
+  - mypy
+  - shellcheck
