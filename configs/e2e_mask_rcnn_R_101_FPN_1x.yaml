@@ -1,0 +1,3 @@
+_BASE_: e2e_faster_rcnn_R_101_FPN_1x.yaml
+MODEL:
+  MASK_ON: True

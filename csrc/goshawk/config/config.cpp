@@ -1,0 +1,93 @@
+#include "goshawk/config/config.h"
+
+#include <algorithm>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
+#include "goshawk/config/batch_scaling.h"
+#include "goshawk/config/consistency.h"
+#include "goshawk/config/layers.h"
+
+namespace goshawk {
+namespace {
+
+using config::Key;
+using config::Layer;
+using config::Schema;
+using config::Setting;
+
+void locate_paths(const Key& key, const std::filesystem::path& folder) {
+  if (auto* const* path = std::get_if<std::string*>(&key.field)) {
+    **path = config::locate(**path, folder);
+    return;
+  }
+  for (std::string& path : *std::get<std::vector<std::string>*>(key.field)) {
+    path = config::locate(path, folder);
+  }
+}
+
+void refuse_unbuilt_feature(const Setting& setting) {
+  const Key& key = *setting.key;
+  if (key.unbuilt_feature.empty() || equivalent(setting.value, {key.default_text})) return;
+  throw InputError(
+      "{}: {} is {}, but Goshawk does not support {}.\nRemove the key, or set it to {}.",
+      setting.origin, key.name, excerpt(spelled(setting.value)), key.unbuilt_feature,
+      config::spelled({key.default_text}));
+}
+
+void refuse_unbuilt_choice(const Key& key, const Config& config) {
+  if (key.unbuilt_choices.empty()) return;
+  if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && !config.model.masks) return;
+  const std::string& choice = *std::get<std::string*>(key.field);
+  if (std::ranges::count(key.unbuilt_choices, choice) == 0) return;
+  throw InputError("{} is {}, which Goshawk does not support.\nSet it to {}.",
+                   config.cite(key.name), choice, key.accepted());
+}
+
+}  // namespace
+
+std::string Config::cite(const std::string& key) const {
+  const auto origin = origins.find(key);
+  return origin == origins.end() ? key + " (left at its default)" : origin->second + ": " + key;
+}
+
+Config default_config() {
+  Config config;
+  const Schema schema(config);
+  for (const Key& key : schema.keys()) key.set({key.default_text}, "default");
+  return config;
+}
+
+Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides) {
+  Config config = default_config();
+  const Schema schema(config);
+  std::vector<Layer> layers = config::read_layers(file, schema);
+  layers.push_back(config::parse_overrides(overrides, schema));
+
+  std::map<const Key*, const Setting*> in_force;
+  std::map<std::string, int> written_for;
+  for (const Layer& layer : layers) {
+    for (const Setting& setting : layer.settings) {
+      setting.key->set(setting.value, setting.origin);
+      if (setting.key->holds_paths) locate_paths(*setting.key, layer.folder);
+      config.origins[setting.key->name] = setting.origin;
+      in_force[setting.key] = &setting;
+    }
+    // The defaults count as part of the first file.
+    for (const Key& key : schema.keys())
+      written_for.try_emplace(key.name, config.solver.batch_size);
+    for (const Setting& setting : layer.settings) {
+      written_for[setting.key->name] = config.solver.batch_size;
+    }
+  }
+
+  for (const Key& key : schema.keys()) {
+    if (in_force.contains(&key)) refuse_unbuilt_feature(*in_force[&key]);
+  }
+  for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
+  config::check_consistency(config);
+  if (config.solver.scale_with_batch) config::scale_to_batch(config.solver, written_for);
+  return config;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+
+#include "goshawk/config/options.h"
+
+namespace goshawk {
+
+/// Every setting of a run. Only the engine holds one; components get their own part.
+struct Config {
+  ModelOptions model;
+  InputOptions input;
+  DatasetOptions datasets;
+  LoaderOptions loader;
+  SolverOptions solver;
+  TestOptions test;
+  std::string device;
+  std::string dtype;
+  std::string weight;
+  std::string output_dir;
+  int seed{};
+
+  /// Where each key that is not at its default was set: "file.yaml:12" or "command line".
+  std::map<std::string, std::string> origins;
+
+  /// "file.yaml:12: KEY", to open a message about that key.
+  std::string cite(const std::string& key) const;
+};
+
+/// The built-in defaults.
+Config default_config();
+
+/// The defaults, then the file's bases, the file, and `overrides` (KEY VALUE KEY VALUE ...).
+/// Throws InputError for anything unknown, out of range, contradictory or not supported.
+Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+/// YAML that `load_config` reads back to the same settings.
+std::string to_yaml(const Config& config);
+
+/// The reference of all keys, in Markdown.
+std::string config_reference();
+
+}  // namespace goshawk

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "goshawk/config/config.h"
+
+namespace goshawk::config {
+
+/// Throws InputError if keys that are each in range do not fit together.
+void check_consistency(const Config& config);
+
+}  // namespace goshawk::config

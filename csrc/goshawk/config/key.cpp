@@ -1,0 +1,196 @@
+#include "goshawk/config/key.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
+
+namespace goshawk::config {
+namespace {
+
+/// Reads a value into a field of any type. Each overload says whether the value fitted.
+struct Reader {
+  const Key& key;
+
+  static Value literal(const Value& value) {
+    return value.is_list ? value : parse_literal(value.text);
+  }
+
+  static bool is_none(const Value& value) { return !value.is_list && value.text == "None"; }
+
+  bool operator()(const Value& value, bool& field) const {
+    const auto boolean = as_boolean(literal(value));
+    field = boolean.value_or(false);
+    return boolean.has_value();
+  }
+
+  bool operator()(const Value& value, double& field) const {
+    const auto number = as_number(literal(value));
+    if (!number) return false;
+    field = *number;
+    const Range& range = key.range;
+    return (range.excludes_low ? field > range.low : field >= range.low) &&
+           (range.excludes_high ? field < range.high : field <= range.high);
+  }
+
+  bool operator()(const Value& value, int& field) const {
+    double number = 0;
+    if (!(*this)(value, number) || number != std::floor(number) ||
+        std::abs(number) > std::numeric_limits<int>::max()) {
+      return false;
+    }
+    field = static_cast<int>(number);
+    return true;
+  }
+
+  bool operator()(const Value& value, std::optional<int>& field) const {
+    field.reset();
+    return is_none(value) || (*this)(value, field.emplace());
+  }
+
+  bool operator()(const Value& value, std::string& field) const {
+    if (value.is_list) return false;
+    const bool quoted = value.text.starts_with('"') || value.text.starts_with('\'');
+    field = is_none(value) ? "" : value.text;
+    if (quoted && !literal(value).is_list) field = literal(value).text;
+    return key.choices.empty() || std::ranges::count(key.choices, field) > 0 ||
+           std::ranges::count(key.unbuilt_choices, field) > 0;
+  }
+
+  /// A lone value stands for a list of one.
+  template <class Item>
+  bool operator()(const Value& value, std::vector<Item>& field) const {
+    Value list = literal(value);
+    if (!list.is_list) {
+      const bool nothing = list.text.empty() || is_none(list);
+      if (list.text.starts_with('(') || list.text.starts_with('[')) return false;
+      list = nothing ? Value::list({}) : Value::list({list});
+    }
+    field.assign(list.items.size(), {});
+    for (size_t i = 0; i < field.size(); ++i) {
+      if (!(*this)(list.items[i], field[i])) return false;
+    }
+    return field.size() >= key.min_length && field.size() <= key.max_length;
+  }
+};
+
+struct Writer {
+  std::string operator()(bool value) const { return value ? "true" : "false"; }
+  std::string operator()(int value) const { return fmt::to_string(value); }
+  std::string operator()(double value) const { return fmt::to_string(value); }
+  std::string operator()(const std::string& value) const { return json_string(value); }
+  std::string operator()(std::optional<int> value) const {
+    return value ? fmt::to_string(*value) : "null";
+  }
+
+  template <class Item>
+  std::string operator()(const std::vector<Item>& items) const {
+    std::string text;
+    for (const Item& item : items) text += (text.empty() ? "" : ", ") + (*this)(item);
+    return "[" + text + "]";
+  }
+};
+
+std::string in_words(const Range& range) {
+  const bool has_low = std::isfinite(range.low);
+  const bool has_high = std::isfinite(range.high);
+  if (has_low && has_high && !range.excludes_low && !range.excludes_high) {
+    return fmt::format(" from {} to {}", range.low, range.high);
+  }
+  std::string words;
+  if (has_low) words += fmt::format(" {} {}", range.excludes_low ? "above" : "from", range.low);
+  if (has_high) words += fmt::format(" {} {}", range.excludes_high ? "below" : "up to", range.high);
+  return words;
+}
+
+template <class... Types>
+bool is_any_of(const Field& field) {
+  return (std::holds_alternative<Types*>(field) || ...);
+}
+
+}  // namespace
+
+Key& Key::at_least(double low) {
+  range.low = low;
+  return *this;
+}
+
+Key& Key::above(double low) {
+  range.excludes_low = true;
+  return at_least(low);
+}
+
+Key& Key::at_most(double high) {
+  range.high = high;
+  return *this;
+}
+
+Key& Key::below(double high) {
+  range.excludes_high = true;
+  return at_most(high);
+}
+
+Key& Key::not_empty() {
+  min_length = 1;
+  return *this;
+}
+
+Key& Key::of_length(size_t length) {
+  min_length = max_length = length;
+  return *this;
+}
+
+Key& Key::one_of(std::vector<std::string> built, std::vector<std::string> unbuilt) {
+  choices = std::move(built);
+  unbuilt_choices = std::move(unbuilt);
+  return *this;
+}
+
+Key& Key::paths() {
+  holds_paths = true;
+  return *this;
+}
+
+void Key::set(const Value& value, const std::string& origin) const {
+  const bool fits = std::visit(
+      [&]<class Target>(Target target) {
+        if constexpr (std::is_pointer_v<Target>) return Reader{*this}(value, *target);
+        return true;
+      },
+      field);
+  if (fits) return;
+  const std::string advice = choices.size() > 1
+                                 ? fmt::format("Did you mean {}?", nearest(value.text, choices))
+                                 : fmt::format("Its default is {}.", spelled({default_text}));
+  throw InputError("{}: {} must be {}, but is {}.\n{}", origin, name, accepted(),
+                   excerpt(spelled(value)), advice);
+}
+
+std::optional<std::string> Key::yaml() const {
+  return std::visit(
+      []<class Target>(Target target) -> std::optional<std::string> {
+        if constexpr (std::is_pointer_v<Target>) return Writer{}(*target);
+        return std::nullopt;
+      },
+      field);
+}
+
+std::string Key::accepted() const {
+  if (choices.size() == 1) return choices.front();
+  if (!choices.empty()) return "one of " + listed(choices, choices.size());
+  if (is_any_of<bool>(field)) return "True or False";
+  if (is_any_of<int, std::optional<int>>(field)) return "a whole number" + in_words(range);
+  if (is_any_of<double>(field)) return "a number" + in_words(range);
+  if (is_any_of<std::string>(field)) return "text";
+  if (is_any_of<std::vector<std::string>>(field)) return "a name or a tuple of names";
+  std::string count;
+  if (min_length > 0)
+    count = fmt::format("{} {}", min_length, min_length < max_length ? "or more " : "");
+  return fmt::format(
+      "a tuple of {}{}numbers{}{}", count, is_any_of<std::vector<int>>(field) ? "whole " : "",
+      in_words(range),
+      is_any_of<std::vector<std::vector<double>>>(field) ? ", or of such tuples" : "");
+}
+
+}  // namespace goshawk::config

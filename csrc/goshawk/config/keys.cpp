@@ -1,0 +1,341 @@
+// Every key that Goshawk acts on: its name, field, default, meaning and range.
+
+#include "goshawk/config/schema.h"
+
+namespace goshawk::config {
+namespace {
+
+// Far above any real setting, and low enough that a slip of the finger cannot exhaust the memory.
+constexpr int kMaxWidth = 65536;
+constexpr int kMaxSide = 32768;
+constexpr int kMaxPooledSide = 256;
+
+void declare_backbone(const Section& model, ModelOptions& o) {
+  const Section backbone = model / "BACKBONE";
+  backbone.add("CONV_BODY", &o.body, "R-50-C4", "The body and the features made from it")
+      .one_of({"R-50-FPN", "R-101-FPN", "R-152-FPN"},
+              {"R-50-C4", "R-50-C5", "R-101-C4", "R-101-C5", "R-50-FPN-RETINANET",
+               "R-101-FPN-RETINANET", "FBNet"});
+  backbone
+      .add("FREEZE_CONV_BODY_AT", &o.resnet.frozen_stages, "2",
+           "Stages that do not train: 0 none, 1 the stem, 2 the stem and layer1, and so on")
+      .at_most(5);
+
+  const Section resnet = model / "RESNETS";
+  resnet
+      .add("NUM_GROUPS", &o.resnet.groups, "1",
+           "Groups of the 3×3 convolutions; above 1 is ResNeXt")
+      .between(1, 1024);
+  resnet.add("WIDTH_PER_GROUP", &o.resnet.width_per_group, "64", "Channels of a group in layer1")
+      .between(1, 1024);
+  resnet.add("STEM_OUT_CHANNELS", &o.resnet.stem_channels, "64", "Output width of the stem")
+      .between(1, kMaxWidth);
+  resnet
+      .add("RES2_OUT_CHANNELS", &o.resnet.first_stage_channels, "256",
+           "Output width of layer1; each later stage doubles it")
+      .between(1, kMaxWidth);
+  resnet
+      .add("BACKBONE_OUT_CHANNELS", &o.fpn.channels, "1024",
+           "Width of the pyramid. MODEL.BACKBONE.OUT_CHANNELS is its older name")
+      .between(1, kMaxWidth);
+  resnet.add("STRIDE_IN_1X1", &o.resnet.stride_in_1x1, "True",
+             "Stride on a block's first 1×1 convolution, as in MSRA's weights, and not on its 3×3");
+  resnet.add("STEM_FUNC", &o.resnet.stem, "StemWithFixedBatchNorm", "The stem's normalisation")
+      .one_of({"StemWithFixedBatchNorm", "StemWithGN"});
+  resnet
+      .add("TRANS_FUNC", &o.resnet.block, "BottleneckWithFixedBatchNorm",
+           "The blocks' normalisation")
+      .one_of({"BottleneckWithFixedBatchNorm", "BottleneckWithGN"});
+
+  const Section fpn = model / "FPN";
+  fpn.add("USE_GN", &o.fpn.group_norm, "False", "GroupNorm after each pyramid convolution");
+  fpn.add("USE_RELU", &o.fpn.relu, "False", "ReLU after each pyramid convolution");
+
+  const Section norm = model / "GROUP_NORM";
+  norm.add("NUM_GROUPS", &o.group_norm.groups, "32", "Number of groups, or -1 to use DIM_PER_GP")
+      .at_least(-1);
+  norm.add("DIM_PER_GP", &o.group_norm.channels_per_group, "-1",
+           "Channels of a group, or -1 to use NUM_GROUPS")
+      .at_least(-1);
+  norm.add("EPSILON", &o.group_norm.epsilon, "1e-5", "Added to the variance").above(0);
+}
+
+void declare_matcher(const Section& section, MatcherOptions& o, const char* foreground,
+                     const char* background) {
+  section.add("FG_IOU_THRESHOLD", &o.foreground_iou, foreground, "Least IoU of a positive")
+      .above(0)
+      .at_most(1);
+  section.add("BG_IOU_THRESHOLD", &o.background_iou, background, "A negative's IoU is below this")
+      .between(0, 1);
+}
+
+void declare_sampler(const Section& section, SamplerOptions& o, const char* count,
+                     const char* fraction) {
+  section.add("BATCH_SIZE_PER_IMAGE", &o.per_image, count, "Boxes of an image that the loss reads")
+      .at_least(1);
+  section
+      .add("POSITIVE_FRACTION", &o.positive_fraction, fraction,
+           "Largest share of positives among them")
+      .between(0, 1);
+}
+
+void declare_proposals(const Section& rpn, ProposalOptions& o) {
+  rpn.add("PRE_NMS_TOP_N_TRAIN", &o.train.before_nms, "12000",
+          "Boxes per level and image before NMS, in training")
+      .at_least(1);
+  rpn.add("PRE_NMS_TOP_N_TEST", &o.test.before_nms, "6000", "The same in testing").at_least(1);
+  rpn.add("POST_NMS_TOP_N_TRAIN", &o.train.after_nms, "2000",
+          "Boxes per level and image after NMS, in training")
+      .at_least(1);
+  rpn.add("POST_NMS_TOP_N_TEST", &o.test.after_nms, "1000", "The same in testing").at_least(1);
+  rpn.add("FPN_POST_NMS_TOP_N_TRAIN", &o.train.over_levels, "2000",
+          "Proposals over all levels, in training")
+      .at_least(1);
+  rpn.add("FPN_POST_NMS_TOP_N_TEST", &o.test.over_levels, "2000", "The same in testing, per image")
+      .at_least(1);
+  rpn.add("FPN_POST_NMS_PER_BATCH", &o.train.over_batch, "True",
+          "FPN_POST_NMS_TOP_N_TRAIN covers the whole batch, not each image");
+  rpn.add("NMS_THRESH", &o.nms_threshold, "0.7",
+          "IoU above which a proposal is suppressed; 0 or less skips NMS and POST_NMS_TOP_N")
+      .at_most(1);
+  rpn.add("MIN_SIZE", &o.min_size, "0", "Least side of a proposal, in input pixels").at_least(0);
+}
+
+void declare_rpn(const Section& rpn, RpnOptions& o) {
+  rpn.add("RPN_HEAD", &o.head, "SingleConvRPNHead", "The head that scores anchors")
+      .one_of({"SingleConvRPNHead"}, {"FBNet.rpn_head"});
+  rpn.add("ANCHOR_SIZES", &o.anchors.sizes, "(32, 64, 128, 256, 512)",
+          "Anchor size, or sizes, of each level")
+      .above(0)
+      .not_empty();
+  rpn.add("ANCHOR_STRIDE", &o.anchors.strides, "(16,)", "Stride of each level")
+      .at_least(1)
+      .not_empty();
+  rpn.add("ASPECT_RATIOS", &o.anchors.aspect_ratios, "(0.5, 1.0, 2.0)",
+          "Height over width of the anchors")
+      .above(0)
+      .not_empty();
+  rpn.add("STRADDLE_THRESH", &o.straddle, "0",
+          "The loss ignores anchors that reach further outside the image; below 0 keeps all");
+  declare_matcher(rpn, o.matcher, "0.7", "0.3");
+  declare_sampler(rpn, o.sampler, "256", "0.5");
+  declare_proposals(rpn, o.proposals);
+  rpn.inert("USE_FPN", "False", "The body decides, and the anchors are always checked against it");
+}
+
+void declare_pooler(const Section& head, PoolerOptions& o) {
+  head.add("POOLER_RESOLUTION", &o.resolution, "14", "Side of ROIAlign's output")
+      .between(1, kMaxPooledSide);
+  head.add("POOLER_SAMPLING_RATIO", &o.sampling_ratio, "0",
+           "Samples along each side of a bin; 0 takes one per feature cell")
+      .between(0, 64);
+  head.add("POOLER_SCALES", &o.scales, "(0.0625,)", "1/stride of each level that is pooled")
+      .above(0)
+      .not_empty();
+}
+
+void declare_box_head(const Section& model, BoxHeadOptions& o) {
+  const Section heads = model / "ROI_HEADS";
+  declare_matcher(heads, o.matcher, "0.5", "0.5");
+  declare_sampler(heads, o.sampler, "512", "0.25");
+  heads
+      .add("BBOX_REG_WEIGHTS", &o.coder_weights, "(10.0, 10.0, 5.0, 5.0)",
+           "Scale of the x, y, width and height deltas")
+      .above(0)
+      .of_length(4);
+  heads.add("SCORE_THRESH", &o.filter.score_threshold, "0.05", "A detection scores above this")
+      .between(0, 1);
+  heads
+      .add("NMS", &o.filter.nms_threshold, "0.5",
+           "IoU above which a detection of the same class is suppressed; 0 or less skips NMS")
+      .at_most(1);
+  heads.add("DETECTIONS_PER_IMG", &o.filter.per_image, "100",
+            "Most detections of an image; 0 or less is no limit");
+  heads.inert("USE_FPN", "False", "POOLER_SCALES decides");
+
+  const Section box = model / "ROI_BOX_HEAD";
+  box.add("NUM_CLASSES", &o.classes, "None",
+          "Classes with the background; taken from the data when not set")
+      .between(2, kMaxWidth);
+  box.add("FEATURE_EXTRACTOR", &o.extractor, "ResNet50Conv5ROIFeatureExtractor",
+          "The layers after ROIAlign")
+      .one_of({"FPN2MLPFeatureExtractor", "FPNXconv1fcFeatureExtractor"},
+              {"ResNet50Conv5ROIFeatureExtractor", "FBNet.roi_head"});
+  box.add("PREDICTOR", &o.predictor, "FastRCNNPredictor", "The layers that give scores and deltas")
+      .one_of({"FPNPredictor"}, {"FastRCNNPredictor"});
+  declare_pooler(box, o.pooler);
+  box.add("MLP_HEAD_DIM", &o.fc_width, "1024", "Width of the fully connected layers")
+      .between(1, kMaxWidth);
+  box.add("CONV_HEAD_DIM", &o.conv_width, "256", "Width of Xconv1fc's convolutions")
+      .between(1, kMaxWidth);
+  box.add("NUM_STACKED_CONVS", &o.convs, "4", "Number of Xconv1fc's convolutions").between(1, 64);
+  box.add("DILATION", &o.dilation, "1", "Dilation of Xconv1fc's convolutions").between(1, 64);
+  box.add("USE_GN", &o.group_norm, "False", "GroupNorm in the extractor");
+}
+
+void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
+  mask.add("FEATURE_EXTRACTOR", &o.extractor, "ResNet50Conv5ROIFeatureExtractor",
+           "The layers after ROIAlign")
+      .one_of({"MaskRCNNFPNFeatureExtractor"},
+              {"ResNet50Conv5ROIFeatureExtractor", "FBNet.roi_head_mask"});
+  mask.add("PREDICTOR", &o.predictor, "MaskRCNNC4Predictor",
+           "The layers that give the mask; the first choice doubles its side")
+      .one_of({"MaskRCNNC4Predictor", "MaskRCNNConv1x1Predictor"});
+  declare_pooler(mask, o.pooler);
+  mask.add("CONV_LAYERS", &o.conv_widths, "(256, 256, 256, 256)", "Widths of the convolutions")
+      .between(1, kMaxWidth)
+      .not_empty();
+  mask.add("RESOLUTION", &o.resolution, "14", "Side of the predicted mask")
+      .between(1, 2 * kMaxPooledSide);
+  mask.add("DILATION", &o.dilation, "1", "Dilation of the convolutions").between(1, 64);
+  mask.add("USE_GN", &o.group_norm, "False", "GroupNorm in the extractor");
+  mask.add("SHARE_BOX_FEATURE_EXTRACTOR", &o.shares_box_extractor, "True",
+           "Reuse the box head's features, as C4 models do; must be False");
+  mask.inert("MLP_HEAD_DIM", "1024", "The mask head has no fully connected layer");
+}
+
+void declare_model(const Section& model, Config& config) {
+  ModelOptions& o = config.model;
+  model.add("META_ARCHITECTURE", &o.architecture, "GeneralizedRCNN", "The kind of model")
+      .one_of({"GeneralizedRCNN"}, {"RetinaNet"});
+  model.add("DEVICE", &config.device, "auto",
+            "cpu, cuda, cuda:N, or auto for a GPU if there is one");
+  model
+      .add("WEIGHT", &config.weight, "",
+           "Weights to start from: a file, a URL or a catalog:// name; empty is random")
+      .paths();
+  model.add("MASK_ON", &o.masks, "False", "Predict and score masks");
+  model.add("CLS_AGNOSTIC_BBOX_REG", &o.box_head.class_agnostic, "False",
+            "One box for all classes of a RoI");
+  declare_backbone(model, o);
+  declare_rpn(model / "RPN", o.rpn);
+  declare_box_head(model, o.box_head);
+  declare_mask_head(model / "ROI_MASK_HEAD", o.mask_head);
+}
+
+void declare_data(const Section& root, Config& config) {
+  InputOptions& o = config.input;
+  const Section input = root / "INPUT";
+  input
+      .add("MIN_SIZE_TRAIN", &o.train_short_sides, "(800,)",
+           "Short side in training; one entry is drawn per image")
+      .between(1, kMaxSide)
+      .not_empty();
+  input.add("MAX_SIZE_TRAIN", &o.train_long_side, "1333", "Limit of the long side in training")
+      .at_least(1);
+  input.add("MIN_SIZE_TEST", &o.test_short_side, "800", "Short side in testing")
+      .between(1, kMaxSide);
+  input.add("MAX_SIZE_TEST", &o.test_long_side, "1333", "Limit of the long side in testing")
+      .at_least(1);
+  input
+      .add("HORIZONTAL_FLIP_PROB_TRAIN", &o.flip_probability, "0.5",
+           "Chance that a training image is mirrored")
+      .between(0, 1);
+  input.add("TO_BGR255", &o.pixels.bgr255, "True", "Pixels are BGR in 0..255, not RGB in 0..1");
+  input
+      .add("PIXEL_MEAN", &o.pixels.mean, "(102.9801, 115.9465, 122.7717)",
+           "Subtracted from each channel, in that order and range")
+      .of_length(3);
+  input.add("PIXEL_STD", &o.pixels.deviation, "(1.0, 1.0, 1.0)", "Divides each channel")
+      .above(0)
+      .of_length(3);
+
+  const Section datasets = root / "DATASETS";
+  datasets
+      .add("TRAIN", &config.datasets.train, "()",
+           "Catalog names or paths of the training sets, which are joined")
+      .paths();
+  datasets
+      .add("TEST", &config.datasets.test, "()",
+           "Catalog names or paths of the validation sets, each scored alone")
+      .paths();
+
+  const Section loader = root / "DATALOADER";
+  loader
+      .add("NUM_WORKERS", &config.loader.workers, "4",
+           "Threads that prepare batches; never changes a result")
+      .between(0, 256);
+  loader
+      .add("SIZE_DIVISIBILITY", &config.loader.size_divisibility, "0",
+           "Pad images to a multiple of this, and of what the pyramid needs")
+      .between(0, 1024);
+  loader.add("ASPECT_RATIO_GROUPING", &config.loader.group_by_aspect_ratio, "True",
+             "Batch wide images with wide ones, to save padding");
+}
+
+void declare_solver(const Section& solver, SolverOptions& o) {
+  solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update").between(1, 65536);
+  solver.add(
+      "SCALE_WITH_BATCH", &o.scale_with_batch, "True",
+      "Rescale an inherited rate and schedule when a later file or the command line changes IMS_PER_BATCH");
+
+  ScheduleOptions& schedule = o.schedule;
+  solver.add("BASE_LR", &schedule.base_rate, "0.001", "Learning rate after the warm-up")
+      .at_least(0);
+  solver.add("MAX_ITER", &schedule.updates, "40000", "Number of updates").at_least(1);
+  solver
+      .add("STEPS", &schedule.steps, "(30000,)",
+           "Updates after which the rate is multiplied by GAMMA")
+      .at_least(0);
+  solver.add("GAMMA", &schedule.gamma, "0.1", "Factor of each step").above(0);
+  solver.add("WARMUP_ITERS", &schedule.warmup_updates, "500", "Length of the warm-up").at_least(0);
+  solver
+      .add("WARMUP_FACTOR", &schedule.warmup_factor, "0.3333333333333333",
+           "Share of BASE_LR at which the warm-up starts")
+      .at_least(0);
+  solver.add("WARMUP_METHOD", &schedule.warmup_method, "linear", "Shape of the warm-up")
+      .one_of({"linear", "constant"});
+
+  OptimizerOptions& optimizer = o.optimizer;
+  solver.add("OPTIMIZER", &optimizer.name, "SGD", "The update rule").one_of({"SGD", "AdamW"});
+  solver.add("MOMENTUM", &optimizer.momentum, "0.9", "SGD's momentum").at_least(0).below(1);
+  solver.add("ADAM_BETAS", &optimizer.adam_betas, "(0.9, 0.999)", "Decay of AdamW's two averages")
+      .at_least(0)
+      .below(1)
+      .of_length(2);
+  solver.add("ADAM_EPSILON", &optimizer.adam_epsilon, "1e-8", "Added to AdamW's denominator")
+      .above(0);
+  solver
+      .add("WEIGHT_DECAY", &optimizer.weight_decay, "0.0005", "Decay of all parameters but biases")
+      .at_least(0);
+  solver.add("WEIGHT_DECAY_BIAS", &optimizer.bias_weight_decay, "0", "Decay of biases").at_least(0);
+  solver.add("BIAS_LR_FACTOR", &optimizer.bias_rate_factor, "2", "Factor on the rate of biases")
+      .at_least(0);
+
+  solver.add("CHECKPOINT_PERIOD", &o.checkpoint_period, "2500", "Updates between checkpoints")
+      .at_least(1);
+  solver
+      .add("TEST_PERIOD", &o.test_period, "0",
+           "Updates between validations; 0 validates at each checkpoint")
+      .at_least(0);
+}
+
+}  // namespace
+
+void declare_keys(const Section& root, Config& config) {
+  root.add("OUTPUT_DIR", &config.output_dir, ".",
+           "Folder for the log, checkpoints and results; empty writes none");
+  root.add("SEED", &config.seed, "0",
+           "Decides the initial weights, sample order, augmentation and sampling")
+      .at_least(0);
+  root.add("DTYPE", &config.dtype, "float32", "Precision of the network")
+      .one_of({"float32"}, {"float16", "bfloat16"});
+  root.inert("PATHS_CATALOG", "",
+             "Goshawk runs no Python; give a data set outside the catalog by its path");
+  root.inert("AMP_VERBOSE", "False", "It only made apex print more");
+  root.inert("DEBUG", "False", "FreeAnchor never read it");
+
+  declare_model(root / "MODEL", config);
+  declare_data(root, config);
+  declare_solver(root / "SOLVER", config.solver);
+
+  const Section test = root / "TEST";
+  test.add("IMS_PER_BATCH", &config.test.batch_size, "8",
+           "Most images that a GPU tests at once; a CPU takes one at a time")
+      .at_least(1);
+  test.add("NUM_PICTURES", &config.test.pictures, "0",
+           "Images of each validation set to save with their detections drawn")
+      .at_least(0);
+}
+
+}  // namespace goshawk::config

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// One plain struct per component. keys.cpp gives each field its key, default, range and meaning.
+
+namespace goshawk {
+
+struct GroupNormOptions {
+  int channels_per_group{};
+  int groups{};
+  double epsilon{};
+};
+
+struct ResNetOptions {
+  int frozen_stages{};
+  int groups{};
+  int width_per_group{};
+  int stem_channels{};
+  int first_stage_channels{};
+  bool stride_in_1x1{};
+  std::string stem;
+  std::string block;
+};
+
+struct FpnOptions {
+  int channels{};
+  bool group_norm{};
+  bool relu{};
+};
+
+struct AnchorOptions {
+  std::vector<std::vector<double>> sizes;
+  std::vector<int> strides;
+  std::vector<double> aspect_ratios;
+};
+
+struct MatcherOptions {
+  double foreground_iou{};
+  double background_iou{};
+};
+
+struct SamplerOptions {
+  int per_image{};
+  double positive_fraction{};
+};
+
+struct ProposalLimits {
+  int before_nms{};
+  int after_nms{};
+  int over_levels{};
+  bool over_batch{};
+};
+
+struct ProposalOptions {
+  ProposalLimits train;
+  ProposalLimits test;
+  double nms_threshold{};
+  double min_size{};
+};
+
+struct RpnOptions {
+  std::string head;
+  AnchorOptions anchors;
+  double straddle{};
+  MatcherOptions matcher;
+  SamplerOptions sampler;
+  ProposalOptions proposals;
+};
+
+struct PoolerOptions {
+  int resolution{};
+  int sampling_ratio{};
+  std::vector<double> scales;
+};
+
+struct DetectionFilterOptions {
+  double score_threshold{};
+  double nms_threshold{};
+  int per_image{};
+};
+
+struct BoxHeadOptions {
+  std::string extractor;
+  std::string predictor;
+  std::optional<int> classes;
+  bool class_agnostic{};
+  std::vector<double> coder_weights;
+  MatcherOptions matcher;
+  SamplerOptions sampler;
+  PoolerOptions pooler;
+  DetectionFilterOptions filter;
+  int fc_width{};
+  int conv_width{};
+  int convs{};
+  int dilation{};
+  bool group_norm{};
+};
+
+struct MaskHeadOptions {
+  std::string extractor;
+  std::string predictor;
+  PoolerOptions pooler;
+  std::vector<int> conv_widths;
+  int resolution{};
+  int dilation{};
+  bool group_norm{};
+  bool shares_box_extractor{};
+};
+
+struct ModelOptions {
+  std::string architecture;
+  std::string body;
+  bool masks{};
+  GroupNormOptions group_norm;
+  ResNetOptions resnet;
+  FpnOptions fpn;
+  RpnOptions rpn;
+  BoxHeadOptions box_head;
+  MaskHeadOptions mask_head;
+};
+
+struct PixelOptions {
+  std::vector<double> mean;
+  std::vector<double> deviation;
+  bool bgr255{};
+};
+
+struct InputOptions {
+  std::vector<int> train_short_sides;
+  int train_long_side{};
+  int test_short_side{};
+  int test_long_side{};
+  double flip_probability{};
+  PixelOptions pixels;
+};
+
+struct DatasetOptions {
+  std::vector<std::string> train;
+  std::vector<std::string> test;
+};
+
+struct LoaderOptions {
+  int workers{};
+  int size_divisibility{};
+  bool group_by_aspect_ratio{};
+};
+
+struct OptimizerOptions {
+  std::string name;
+  double momentum{};
+  std::vector<double> adam_betas;
+  double adam_epsilon{};
+  double weight_decay{};
+  double bias_weight_decay{};
+  double bias_rate_factor{};
+};
+
+struct ScheduleOptions {
+  double base_rate{};
+  int updates{};
+  std::vector<int> steps;
+  double gamma{};
+  int warmup_updates{};
+  double warmup_factor{};
+  std::string warmup_method;
+};
+
+struct SolverOptions {
+  int batch_size{};
+  bool scale_with_batch{};
+  int checkpoint_period{};
+  int test_period{};
+  OptimizerOptions optimizer;
+  ScheduleOptions schedule;
+};
+
+struct TestOptions {
+  int batch_size{};
+  int pictures{};
+};
+
+}  // namespace goshawk

@@ -1,0 +1,102 @@
+#include "goshawk/config/value.h"
+
+#include <algorithm>
+
+#include "goshawk/base/text.h"
+
+namespace goshawk::config {
+namespace {
+
+class LiteralParser {
+ public:
+  explicit LiteralParser(std::string_view text) : rest_(text) {}
+
+  /// The items up to `closer`, or up to the end if that is 0.
+  std::optional<Value> sequence(char closer, int depth) {
+    if (depth > Value::kMaxDepth) return std::nullopt;
+    std::vector<Value> items;
+    bool comma = false;
+    while (!close(closer)) {
+      if (!items.empty() && !comma) return std::nullopt;
+      auto next = item(depth);
+      if (!next) return std::nullopt;
+      items.push_back(std::move(*next));
+      comma = take(',');
+    }
+    const bool only_parenthesised = items.size() == 1 && !comma && closer != ']';
+    return only_parenthesised ? std::move(items.front()) : Value::list(std::move(items));
+  }
+
+ private:
+  std::optional<Value> item(int depth) {
+    if (take('(')) return sequence(')', depth + 1);
+    if (take('[')) return sequence(']', depth + 1);
+    if (take('"')) return quoted('"');
+    if (take('\'')) return quoted('\'');
+    const std::string_view word = rest_.substr(0, rest_.find_first_of(",()[]"));
+    rest_.remove_prefix(word.size());
+    if (word.empty()) return std::nullopt;
+    return Value{.text = std::string(trimmed(word))};
+  }
+
+  std::optional<Value> quoted(char quote) {
+    Value value;
+    for (; !rest_.empty() && rest_.front() != quote; rest_.remove_prefix(1)) {
+      if (rest_.size() > 1 && rest_[0] == '\\' && (rest_[1] == quote || rest_[1] == '\\')) {
+        rest_.remove_prefix(1);
+      }
+      value.text += rest_.front();
+    }
+    return take(quote) ? std::optional(value) : std::nullopt;
+  }
+
+  bool close(char closer) { return closer == 0 ? trimmed(rest_).empty() : take(closer); }
+
+  bool take(char letter) {
+    rest_ = trimmed(rest_);
+    if (!rest_.starts_with(letter)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view rest_;
+};
+
+}  // namespace
+
+Value parse_literal(std::string_view text) {
+  if (trimmed(text).empty()) return {};
+  return LiteralParser(text).sequence(0, 0).value_or(Value{.text = std::string(text)});
+}
+
+std::string spelled(const Value& value) {
+  if (!value.is_list) return value.text.empty() ? "\"\"" : value.text;
+  std::string text;
+  for (const Value& item : value.items) text += (text.empty() ? "" : ", ") + spelled(item);
+  return "(" + text + (value.items.size() == 1 ? ",)" : ")");
+}
+
+std::optional<bool> as_boolean(const Value& value) {
+  const std::string word = lower_case(value.text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
+std::optional<double> as_number(const Value& value) {
+  std::string digits = value.text;
+  std::erase(digits, '_');  // 90_000, in both Python and YAML 1.1
+  return parse_real(digits);
+}
+
+bool equivalent(const Value& a, const Value& b) {
+  const Value left = a.is_list ? a : parse_literal(a.text);
+  const Value right = b.is_list ? b : parse_literal(b.text);
+  if (left.is_list != right.is_list) return false;
+  if (left.is_list) return std::ranges::equal(left.items, right.items, equivalent);
+  if (as_number(left)) return as_number(left) == as_number(right);
+  if (as_boolean(left)) return as_boolean(left) == as_boolean(right);
+  return left.text == right.text;
+}
+
+}  // namespace goshawk::config
