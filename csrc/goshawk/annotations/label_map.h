@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "goshawk/annotations/dataset.h"
+
+namespace goshawk {
+
+/// The classes of a model. Label 0 is the background and label i is class i - 1. A data set's
+/// categories are matched to them by name, so files may number their categories as they like.
+class LabelMap {
+ public:
+  explicit LabelMap(std::vector<Category> classes) : classes_(std::move(classes)) {}
+
+  /// The categories of all the data sets, in order of first appearance.
+  static LabelMap from(std::span<const Dataset> datasets);
+
+  const std::vector<Category>& classes() const { return classes_; }
+  std::vector<std::string> names() const;
+
+  /// The number of labels, with the background.
+  int size() const { return static_cast<int>(classes_.size()) + 1; }
+
+  /// The label of each of the data set's categories; 0 for one that the model lacks.
+  std::vector<int> labels_for(const Dataset& dataset) const;
+
+ private:
+  std::vector<Category> classes_;
+};
+
+/// Throws InputError unless a head of `outputs` outputs has one for every label, and warns of spare
+/// ones. `cited_key` names the setting; `datasets` are searched for an annotation to point at.
+void require_outputs(const LabelMap& labels, int outputs, const std::string& cited_key,
+                     std::span<const Dataset> datasets);
+
+}  // namespace goshawk

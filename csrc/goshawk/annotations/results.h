@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "goshawk/annotations/dataset.h"
+
+namespace goshawk {
+
+/// What is scored.
+enum class Task { kBoxes, kMasks };
+
+/// COCO's name: "bbox" or "segm".
+std::string_view name_of(Task task);
+
+/// One detection in a data set's own terms: its images, categories and pixels.
+struct Result {
+  int image = 0;     // index into Dataset::images
+  int category = 0;  // index into Dataset::categories
+  double score = 0;
+  std::optional<Rect> box;
+  std::optional<Rle> mask;
+};
+
+/// Reads a COCO results file whose ids are those of `truth`.
+std::vector<Result> read_results(const std::filesystem::path& file, const Dataset& truth,
+                                 Task task);
+
+/// Writes a COCO results file, with boxes or masks as the task says.
+void write_results(const std::filesystem::path& file, std::span<const Result> results,
+                   const Dataset& truth, Task task);
+
+}  // namespace goshawk

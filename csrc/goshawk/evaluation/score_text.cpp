@@ -1,0 +1,42 @@
+#include "goshawk/evaluation/score_text.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "goshawk/base/text.h"
+
+namespace goshawk {
+
+std::string score_table(const CocoScores& scores) {
+  constexpr size_t kPerLine = 6;
+  constexpr size_t kClassColumns = 3;
+  std::string text = fmt::format("Task: {}", name_of(scores.task));
+  for (size_t first = 0; first < scores.stats.size(); first += kPerLine) {
+    text += fmt::format("\n{}\n{:.4f}",
+                        fmt::join(std::span(CocoScores::kNames).subspan(first, kPerLine), ", "),
+                        fmt::join(std::span(scores.stats).subspan(first, kPerLine), ", "));
+  }
+  auto classes = scores.classes;
+  std::erase_if(classes, [](const auto& score) { return score.ap < 0; });
+  size_t width = 0;
+  for (const auto& score : classes) width = std::max(width, excerpt(score.name).size());
+  if (!classes.empty()) text += "\nAP per class:";
+  for (size_t i = 0; i < classes.size(); ++i) {
+    text += fmt::format("{}{:<{}} {:.4f}", i % kClassColumns == 0 ? "\n  " : "    ",
+                        excerpt(classes[i].name), width, classes[i].ap);
+  }
+  return text;
+}
+
+std::string score_json(const CocoScores& scores) {
+  std::vector<std::string> classes;
+  classes.reserve(scores.classes.size());
+  for (const auto& score : scores.classes) {
+    classes.push_back(fmt::format("{}: {}", json_string(score.name), score.ap));
+  }
+  return fmt::format(R"({{"task": "{}", "stats": [{}], "per_class": {{{}}}}})",
+                     name_of(scores.task), fmt::join(scores.stats, ", "), fmt::join(classes, ", "));
+}
+
+}  // namespace goshawk
