@@ -1,0 +1,35 @@
+#include "goshawk/ops/boxes.h"
+
+#include "goshawk/ops/geometry.h"
+
+namespace goshawk::ops {
+
+Tensor box_sides(const Tensor& corners) {
+  return corners.narrow(-1, 2, 2) - corners.narrow(-1, 0, 2) + kPixel;
+}
+
+Tensor box_iou(const Tensor& a, const Tensor& b) {
+  const auto overlap_along = [&](int axis) {
+    const Tensor first =
+        at::maximum(a.select(-1, axis).unsqueeze(-1), b.select(-1, axis).unsqueeze(-2));
+    const Tensor last =
+        at::minimum(a.select(-1, axis + 2).unsqueeze(-1), b.select(-1, axis + 2).unsqueeze(-2));
+    return (last - first + kPixel).clamp_min(0);
+  };
+  const Tensor overlap = overlap_along(0) * overlap_along(1);
+  return overlap /
+         (box_sides(a).prod(-1).unsqueeze(-1) + box_sides(b).prod(-1).unsqueeze(-2) - overlap);
+}
+
+Tensor clip_boxes(const Tensor& corners, const Tensor& sizes) {
+  Tensor last = sizes.repeat({1, 2}) - kPixel;
+  while (last.dim() < corners.dim()) last = last.unsqueeze(1);
+  return at::minimum(corners.clamp_min(0), last);
+}
+
+Tensor gather_boxes(const Tensor& corners, const Tensor& indices) {
+  return corners.expand({indices.size(0), -1, -1})
+      .gather(1, indices.unsqueeze(2).expand({-1, -1, 4}));
+}
+
+}  // namespace goshawk::ops

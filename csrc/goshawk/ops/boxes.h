@@ -1,0 +1,21 @@
+#pragma once
+
+#include "goshawk/structures/boxes.h"
+
+// Box geometry in ATen. `corners` is [..., 4].
+
+namespace goshawk::ops {
+
+/// [..., 2]: width and height.
+Tensor box_sides(const Tensor& corners);
+
+/// [..., A, B]: the IoU of each of `a` [..., A, 4] with each of `b` [..., B, 4].
+Tensor box_iou(const Tensor& a, const Tensor& b);
+
+/// `corners` [N, ..., 4] moved inside images of `sizes` [N, 2].
+Tensor clip_boxes(const Tensor& corners, const Tensor& sizes);
+
+/// [N, S, 4]: of each image's `corners` [N or 1, K, 4], those at `indices` [N, S].
+Tensor gather_boxes(const Tensor& corners, const Tensor& indices);
+
+}  // namespace goshawk::ops

@@ -1,0 +1,144 @@
+#pragma once
+
+// Geometry that the CPU and CUDA kernels share. It includes no LibTorch, so nvcc reads it quickly.
+
+#include <cmath>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define GOSHAWK_HOST_DEVICE __host__ __device__
+#else
+#define GOSHAWK_HOST_DEVICE
+#endif
+
+namespace goshawk::ops {
+
+/// The box convention: corners are the indices of the first and last pixel, so a box's width is
+/// x2 - x1 + kPixel. Everything that depends on the convention names this constant.
+constexpr float kPixel = 1;
+
+struct Box {
+  float x1;
+  float y1;
+  float x2;
+  float y2;
+
+  GOSHAWK_HOST_DEVICE static Box at(const float* corners, int64_t index) {
+    const float* const box = corners + 4 * index;
+    return {.x1 = box[0], .y1 = box[1], .x2 = box[2], .y2 = box[3]};
+  }
+
+  GOSHAWK_HOST_DEVICE float area() const { return (x2 - x1 + kPixel) * (y2 - y1 + kPixel); }
+};
+
+GOSHAWK_HOST_DEVICE inline float iou(const Box& a, const Box& b) {
+  const float width = fmaxf(fminf(a.x2, b.x2) - fmaxf(a.x1, b.x1) + kPixel, 0);
+  const float height = fmaxf(fminf(a.y2, b.y2) - fmaxf(a.y1, b.y1) + kPixel, 0);
+  const float overlap = width * height;
+  return overlap / (a.area() + b.area() - overlap);
+}
+
+/// The two cells that one ROIAlign sample reads along one axis. Both are always inside the map.
+struct Tap {
+  int low = 0;
+  int high = 0;
+  float low_weight = 0;
+  float high_weight = 0;
+};
+
+/// Where ROIAlign samples one RoI along one axis.
+struct RoiAxis {
+  static constexpr int kMaxSamples = 256;  // bounds the work on a box of absurd size
+
+  /// `first` and `last` are the RoI's edges in cells, and `size` is the map's side.
+  GOSHAWK_HOST_DEVICE RoiAxis(float first, float last, int size, int bins, int sampling_ratio)
+      : start(first),
+        bin_size(fmaxf(last - first, 1) / static_cast<float>(bins)),
+        cells(size),
+        samples(sampling_ratio > 0 ? sampling_ratio
+                                   : static_cast<int>(fminf(ceilf(bin_size), kMaxSamples))) {}
+
+  /// The weights of a bin's samples add up to 1, less those that fall outside or are NaN.
+  GOSHAWK_HOST_DEVICE Tap tap(int bin, int sample) const {
+    const auto count = static_cast<float>(samples);
+    const float position = start + static_cast<float>(bin) * bin_size +
+                           (static_cast<float>(sample) + 0.5F) * bin_size / count;
+    const bool inside = position >= -1 && position <= static_cast<float>(cells);
+    if (!inside) return {};
+    const float clamped = fminf(fmaxf(position, 0), static_cast<float>(cells - 1));
+    const int low = static_cast<int>(clamped);
+    const float fraction = clamped - static_cast<float>(low);
+    return {.low = low,
+            .high = low + 1 < cells ? low + 1 : low,
+            .low_weight = (1 - fraction) / count,
+            .high_weight = fraction / count};
+  }
+
+  float start;
+  float bin_size;
+  int cells;
+  int samples;
+};
+
+/// One ROIAlign call, as the kernels see it. The forward pass reads the levels and writes `pooled`;
+/// the backward pass reads `pooled` and adds to the levels.
+struct RoiAlignProblem {
+  static constexpr int kMaxLevels = 8;
+
+  struct Level {
+    float* data;  // [images, height, width, channels]
+    int height;
+    int width;
+    float scale;
+  };
+
+  Level levels[kMaxLevels];  // NOLINT(*-avoid-c-arrays): std::array has no device functions
+  const float* corners;      // [rois, 4]
+  const int64_t* image_of;   // [rois]
+  const int64_t* level_of;   // [rois]
+  float* pooled;             // [rois, bins, bins, channels]
+  int64_t rois;
+  int64_t images;
+  int64_t channels;
+  int bins;
+  int sampling_ratio;
+};
+
+/// One RoI of a problem: its feature map and its two axes.
+struct RoiGrid {
+  GOSHAWK_HOST_DEVICE RoiGrid(const RoiAlignProblem& problem, int64_t roi)
+      : RoiGrid(problem, problem.levels[problem.level_of[roi]], Box::at(problem.corners, roi),
+                problem.image_of[roi]) {}
+
+  GOSHAWK_HOST_DEVICE float* cell(int row, int column) const {
+    return map + (static_cast<int64_t>(row) * x.cells + column) * channels;
+  }
+
+  float* map;
+  int64_t channels;
+  RoiAxis y;
+  RoiAxis x;
+
+ private:
+  GOSHAWK_HOST_DEVICE RoiGrid(const RoiAlignProblem& problem, const RoiAlignProblem::Level& level,
+                              const Box& box, int64_t image)
+      : map(level.data + image * level.height * level.width * problem.channels),
+        channels(problem.channels),
+        y(box.y1 * level.scale, box.y2 * level.scale, level.height, problem.bins,
+          problem.sampling_ratio),
+        x(box.x1 * level.scale, box.x2 * level.scale, level.width, problem.bins,
+          problem.sampling_ratio) {}
+};
+
+/// One NMS call, as the kernels see it. Each row holds `counts[row]` boxes by descending score.
+struct NmsProblem {
+  const float* corners;   // [rows, capacity, 4]
+  const int64_t* counts;  // [rows]
+  bool* keep;             // [rows, capacity], false at the start
+  int64_t rows;
+  int64_t capacity;
+  int64_t limit;  // of survivors in a row
+  float threshold;
+};
+
+}  // namespace goshawk::ops

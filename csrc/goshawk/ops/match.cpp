@@ -1,0 +1,46 @@
+#include "goshawk/ops/match.h"
+
+#include <algorithm>
+
+#include "goshawk/ops/boxes.h"
+
+namespace goshawk::ops {
+
+Tensor match_boxes(const Tensor& candidates, const Boxes& objects, const MatchOptions& options) {
+  const int64_t images = objects.corners.size(0);
+  TORCH_CHECK(candidates.dim() == 3 && candidates.size(2) == 4 &&
+                  (candidates.size(0) == 1 || candidates.size(0) == images),
+              "match_boxes: candidates ", candidates.sizes(), " do not fit ", images, " images");
+  return candidates.is_cpu() ? match_boxes_cpu(candidates, objects, options)
+                             : match_boxes_plain(candidates, objects, options);
+}
+
+Tensor match_boxes_plain(const Tensor& candidates, const Boxes& objects,
+                         const MatchOptions& options) {
+  constexpr int64_t kPairsAtOnce = int64_t{1} << 24;
+  constexpr float kNoOverlap = -1;
+  const Tensor present = objects.present();
+  Tensor best_iou =
+      at::full({present.size(0), candidates.size(1)}, kNoOverlap, candidates.options());
+  Tensor best_object = at::zeros_like(best_iou, at::kLong);
+  if (best_iou.numel() == 0) return best_object;
+  Tensor promoted = at::zeros_like(best_iou, at::kBool);
+
+  const int64_t chunk = std::max<int64_t>(kPairsAtOnce / best_iou.numel(), 1);
+  for (int64_t first = 0; first < present.size(1); first += chunk) {
+    const Tensor ious =
+        box_iou(objects.corners.slice(1, first, first + chunk), candidates)
+            .nan_to_num_(kNoOverlap)
+            .masked_fill_(~present.slice(1, first, first + chunk).unsqueeze(2), kNoOverlap);
+    const auto [chunk_iou, chunk_object] = ious.max(1);
+    best_object = at::where(chunk_iou > best_iou, chunk_object + first, best_object);
+    best_iou = at::maximum(best_iou, chunk_iou);
+    if (options.keep_best_of_each_object) {
+      promoted |= ((ious == ious.amax(2, /*keepdim=*/true)) & (ious > 0)).any(1);
+    }
+  }
+  const Tensor otherwise = at::where(best_iou < options.background_iou, kBackground, kIgnored);
+  return at::where(promoted | (best_iou >= options.foreground_iou), best_object, otherwise);
+}
+
+}  // namespace goshawk::ops

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "goshawk/structures/boxes.h"
+
+namespace goshawk::ops {
+
+struct RoiAlignOptions {
+  /// 1/stride of each level to pool from; each is half the one before.
+  std::vector<double> scales;
+  int resolution = 7;
+  /// Samples along each side of a bin; 0 takes one per feature cell.
+  int sampling_ratio = 2;
+};
+
+/// Pools each RoI from the level that suits its size. `levels` are [N, C, H, W], finest first, and
+/// those past the last scale are not read. Returns [R, C, resolution, resolution], channels last.
+/// The gradient flows to the levels only. Any corners are safe: what lies outside or is NaN reads
+/// 0.
+Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions& options);
+
+/// The same in plain ATen: the oracle, and the path of devices and types that have no kernel.
+Tensor roi_align_plain(at::TensorList levels, const Rois& rois, const RoiAlignOptions& options);
+
+/// [R] int64: the index into `scales` of the level for each of `corners` [R, 4].
+Tensor pyramid_levels(const Tensor& corners, const std::vector<double>& scales);
+
+}  // namespace goshawk::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "goshawk/structures/boxes.h"
+#include "goshawk/structures/instance_mask.h"
+
+namespace goshawk {
+
+/// The true objects of N images, padded to G, which is at least 1.
+struct Objects {
+  Boxes boxes;
+  Tensor labels;                                 // [N, G] int64, from 1; 0 for the padding
+  std::vector<std::vector<InstanceMask>> masks;  // by image and object, on the host
+};
+
+/// The input of a model.
+struct Batch {
+  Tensor images;  // [N, 3, H, W] float32, channels last, normalised, zero right and below
+  Tensor sizes;   // [N, 2] float32: the width and height without padding
+  Tensor seeds;   // [N] int64: decide which anchors and RoIs of each image are sampled
+  Objects objects;
+
+  Batch to(at::Device device) && {
+    return {.images = images.to(device),
+            .sizes = sizes.to(device),
+            .seeds = seeds.to(device),
+            .objects = {.boxes = objects.boxes.to(device),
+                        .labels = objects.labels.to(device),
+                        .masks = std::move(objects.masks)}};
+  }
+};
+
+}  // namespace goshawk

@@ -1,0 +1,76 @@
+#include "goshawk/structures/parameters.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+
+#include <cmath>
+
+#include "goshawk/base/random.h"
+
+namespace goshawk {
+namespace {
+
+at::Tensor initial_value(at::IntArrayRef shape, Init init, uint64_t seed) {
+  at::Tensor value = at::empty(shape);
+  const auto generator = at::detail::createCPUGenerator(seed);
+  const auto per_index_of = [&](int dim) {
+    return static_cast<double>(value.select(dim, 0).numel());
+  };
+  switch (init.kind) {
+    case Init::Kind::kConstant:
+      return value.fill_(init.value);
+    case Init::Kind::kNormal:
+      return value.normal_(0, init.value, generator);
+    case Init::Kind::kNormalFanOut:
+      return value.normal_(0, std::sqrt(2 / per_index_of(1)), generator);
+    case Init::Kind::kUniformFanIn:
+      break;
+  }
+  const double bound = std::sqrt(3 / per_index_of(0));
+  return value.uniform_(-bound, bound, generator);
+}
+
+}  // namespace
+
+std::vector<Parameter> Parameters::trainable() const {
+  std::vector<Parameter> chosen = all_;
+  std::erase_if(chosen,
+                [](const Parameter& parameter) { return !parameter.value.requires_grad(); });
+  return chosen;
+}
+
+Scope Scope::operator/(const std::string& name) const {
+  Scope inner = *this;
+  inner.prefix_ += name + ".";
+  return inner;
+}
+
+Scope Scope::frozen_if(bool frozen) const {
+  Scope same = *this;
+  same.frozen_ |= frozen;
+  return same;
+}
+
+at::Tensor Scope::learned(const std::string& name, at::IntArrayRef shape, Init init) const {
+  const uint64_t seed = Random(parameters_->seed_).fork(prefix_ + name).bits();
+  at::Tensor value = initial_value(shape, init, seed);
+  // Filters are laid out like the images, so that no convolution has to convert them.
+  if (value.dim() == 4) value = value.contiguous(at::MemoryFormat::ChannelsLast);
+  return add(name, value, Parameter::Role::kLearned).requires_grad_(!frozen_);
+}
+
+at::Tensor Scope::statistic(const std::string& name, at::IntArrayRef shape, double value) const {
+  return add(name, at::full(shape, value, at::kFloat), Parameter::Role::kStatistic);
+}
+
+at::Tensor Scope::derived(const std::string& name, const at::Tensor& value) const {
+  return add(name, value, Parameter::Role::kDerived);
+}
+
+at::Tensor Scope::add(const std::string& name, const at::Tensor& value,
+                      Parameter::Role role) const {
+  parameters_->all_.push_back(
+      {.name = prefix_ + name, .value = value.to(parameters_->device_), .role = role});
+  return parameters_->all_.back().value;
+}
+
+}  // namespace goshawk

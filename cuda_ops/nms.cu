@@ -1,0 +1,120 @@
+// NMS in two kernels, with no copy to the host. Boxes are taken in tiles of 64, so that one word
+// says which boxes of a tile a given box overlaps. The first kernel fills in those words for all
+// pairs at once; the second walks each row's tiles in order and settles who survives.
+
+#include "cuda_ops/launchers.h"
+
+namespace goshawk::ops::cuda {
+namespace {
+
+using Word = unsigned long long;
+
+constexpr int kTile = 64;
+constexpr int kScanThreads = 256;
+
+GOSHAWK_HOST_DEVICE int64_t tiles_of(int64_t boxes) {
+  return (boxes + kTile - 1) / kTile;
+}
+
+/// How many of a row's `count` boxes are in this tile.
+__device__ int boxes_in(int64_t tile, int64_t count) {
+  const int64_t rest = count - tile * kTile;
+  return rest < kTile ? static_cast<int>(rest) : kTile;
+}
+
+/// Sets bit j of overlaps[row, i, tile] if box i would suppress the later box tile·64 + j.
+/// The grid is (rows, tiles, tiles), and a block has one thread for each box of a tile.
+__global__ void find_overlaps(NmsProblem problem, Word* overlaps) {
+  const int64_t row = blockIdx.x;
+  const int64_t own_tile = blockIdx.y;
+  const int64_t other_tile = blockIdx.z;
+  const int64_t count = problem.counts[row];
+  if (other_tile < own_tile || other_tile * kTile >= count) return;  // the whole block leaves
+
+  const int lane = static_cast<int>(threadIdx.x);
+  const int others = boxes_in(other_tile, count);
+  const int64_t first = row * problem.capacity;
+  __shared__ Box other[kTile];
+  if (lane < others) other[lane] = Box::at(problem.corners, first + other_tile * kTile + lane);
+  __syncthreads();
+  if (lane >= boxes_in(own_tile, count)) return;
+
+  const int64_t own = first + own_tile * kTile + lane;
+  const Box box = Box::at(problem.corners, own);
+  Word bits = 0;
+  for (int j = own_tile == other_tile ? lane + 1 : 0; j < others; ++j) {
+    if (iou(box, other[j]) > problem.threshold) bits |= Word{1} << j;
+  }
+  overlaps[own * tiles_of(problem.capacity) + other_tile] = bits;
+}
+
+/// One block for each row. `suppressed` [rows, tiles] collects what the survivors so far overlap.
+__global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* suppressed) {
+  const int64_t row = blockIdx.x;
+  const int64_t count = problem.counts[row];
+  const int64_t stride = tiles_of(problem.capacity);
+  const int64_t tiles = tiles_of(count);
+  const int thread = static_cast<int>(threadIdx.x);
+  overlaps += row * problem.capacity * stride;
+  suppressed += row * stride;
+  for (int64_t tile = thread; tile < tiles; tile += kScanThreads) suppressed[tile] = 0;
+
+  __shared__ Word within_tile[kTile];
+  __shared__ Word survivors;
+  int64_t kept = 0;  // the same in every thread
+  for (int64_t tile = 0; tile < tiles && kept < problem.limit; ++tile) {
+    const int boxes = boxes_in(tile, count);
+    const Word* const words = overlaps + tile * kTile * stride;
+    if (thread < boxes) within_tile[thread] = words[thread * stride + tile];
+    __syncthreads();
+
+    if (thread == 0) {  // only this part is serial
+      Word gone = suppressed[tile];
+      Word alive = 0;
+      for (int i = 0; i < boxes && kept + __popcll(alive) < problem.limit; ++i) {
+        if ((gone >> i & 1) != 0) continue;
+        alive |= Word{1} << i;
+        gone |= within_tile[i];
+      }
+      survivors = alive;
+    }
+    __syncthreads();
+
+    const Word alive = survivors;
+    kept += __popcll(alive);
+    if (thread < boxes) {
+      problem.keep[row * problem.capacity + tile * kTile + thread] = (alive >> thread & 1) != 0;
+    }
+    for (int64_t later = tile + 1 + thread; later < tiles; later += kScanThreads) {
+      Word gone = suppressed[later];
+      for (int i = 0; i < boxes; ++i) {
+        if ((alive >> i & 1) != 0) gone |= words[i * stride + later];
+      }
+      suppressed[later] = gone;
+    }
+  }
+}
+
+int64_t overlap_words(const NmsProblem& problem) {
+  return problem.rows * problem.capacity * tiles_of(problem.capacity);
+}
+
+}  // namespace
+
+int64_t nms_workspace_bytes(const NmsProblem& problem) {
+  return (overlap_words(problem) + problem.rows * tiles_of(problem.capacity)) *
+         int64_t{sizeof(Word)};
+}
+
+cudaError_t launch_nms(const NmsProblem& problem, void* workspace, cudaStream_t stream) {
+  if (problem.rows == 0 || problem.capacity == 0) return cudaSuccess;
+  auto* const overlaps = static_cast<Word*>(workspace);
+  const auto rows = static_cast<unsigned>(problem.rows);
+  const auto tiles = static_cast<unsigned>(tiles_of(problem.capacity));
+  find_overlaps<<<dim3(rows, tiles, tiles), kTile, 0, stream>>>(problem, overlaps);
+  pick_survivors<<<rows, kScanThreads, 0, stream>>>(problem, overlaps,
+                                                    overlaps + overlap_words(problem));
+  return cudaGetLastError();
+}
+
+}  // namespace goshawk::ops::cuda
