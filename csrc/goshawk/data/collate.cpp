@@ -1,0 +1,95 @@
+#include "goshawk/data/collate.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace goshawk {
+namespace {
+
+/// Writes 8-bit BGR pixels as the network's input, through a table for each channel.
+class Normalizer {
+ public:
+  explicit Normalizer(const PixelOptions& options) : reversed_(!options.bgr255) {
+    for (size_t channel = 0; channel < tables_.size(); ++channel) {
+      for (size_t level = 0; level < kLevels; ++level) {
+        const float value = static_cast<float>(level) / 255 * (options.bgr255 ? 255.F : 1.F);
+        tables_[channel][level] = (value - static_cast<float>(options.mean[channel])) /
+                                  static_cast<float>(options.deviation[channel]);
+      }
+    }
+  }
+
+  /// Fills `out` [canvas height, canvas width, 3], and returns its end.
+  float* write(const cv::Mat& pixels, cv::Size canvas, float* out) const {
+    for (int y = 0; y < pixels.rows; ++y) {
+      for (const cv::Vec3b& pixel : std::span(pixels.ptr<cv::Vec3b>(y), pixels.cols)) {
+        for (int channel = 0; channel < 3; ++channel)
+          *out++ = tables_[channel][pixel[reversed_ ? 2 - channel : channel]];
+      }
+      out = std::fill_n(out, 3 * (canvas.width - pixels.cols), 0);
+    }
+    return std::fill_n(out, int64_t{3} * canvas.width * (canvas.height - pixels.rows), 0);
+  }
+
+ private:
+  static constexpr size_t kLevels = 256;
+
+  std::array<std::array<float, kLevels>, 3> tables_{};
+  bool reversed_;
+};
+
+Objects collate_objects(std::vector<Example>& examples) {
+  size_t slots = 1;
+  for (const Example& example : examples) slots = std::max(slots, example.instances.size());
+  std::vector<float> corners;
+  std::vector<int64_t> labels;
+  std::vector<int64_t> counts;
+  Objects objects;
+  for (Example& example : examples) {
+    counts.push_back(std::ssize(example.instances));
+    auto& masks = objects.masks.emplace_back();
+    for (Instance& instance : example.instances) {
+      corners.insert(corners.end(), instance.corners.begin(), instance.corners.end());
+      labels.push_back(instance.label);
+      masks.push_back(std::move(instance.mask));
+    }
+    labels.resize(counts.size() * slots);
+    corners.resize(4 * labels.size());
+  }
+  objects.boxes = {.corners = at::tensor(corners).view({std::ssize(examples), -1, 4}),
+                   .counts = at::tensor(counts)};
+  objects.labels = at::tensor(labels).view({std::ssize(examples), -1});
+  return objects;
+}
+
+}  // namespace
+
+cv::Size padded_size(cv::Size size, int divisibility) {
+  const auto round_up = [&](int side) {
+    return (side + divisibility - 1) / divisibility * divisibility;
+  };
+  return {round_up(size.width), round_up(size.height)};
+}
+
+Batch collate(std::vector<Example> examples, cv::Size canvas, const PixelOptions& options) {
+  const Tensor images = at::empty({std::ssize(examples), 3, canvas.height, canvas.width},
+                                  at::kFloat, at::MemoryFormat::ChannelsLast);
+  const Normalizer normalizer(options);
+  auto* out = images.data_ptr<float>();
+  std::vector<float> sizes;
+  std::vector<int64_t> seeds;
+  for (const Example& example : examples) {
+    const cv::Mat& pixels = example.pixels;
+    TORCH_CHECK(pixels.cols <= canvas.width && pixels.rows <= canvas.height,
+                "collate: an image is larger than the canvas");
+    out = normalizer.write(pixels, canvas, out);
+    sizes.insert(sizes.end(), {static_cast<float>(pixels.cols), static_cast<float>(pixels.rows)});
+    seeds.push_back(std::bit_cast<int64_t>(example.seed));
+  }
+  return {.images = images,
+          .sizes = at::tensor(sizes).view({-1, 2}),
+          .seeds = at::tensor(seeds),
+          .objects = collate_objects(examples)};
+}
+
+}  // namespace goshawk

@@ -1,0 +1,40 @@
+#include "goshawk/data/test_batches.h"
+
+#include <map>
+
+#include "goshawk/data/collate.h"
+#include "goshawk/data/resize.h"
+
+namespace goshawk {
+
+TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_limit,
+                         int size_divisibility)
+    : dataset_(&dataset), input_(std::move(input)), size_divisibility_(size_divisibility) {
+  std::map<std::pair<int, int>, size_t> open_batch;  // by padded size
+  for (int image = 0; image < std::ssize(dataset.images); ++image) {
+    const cv::Size canvas = padded_size(input_size(image), size_divisibility_);
+    const auto [open, added] =
+        open_batch.try_emplace({canvas.width, canvas.height}, batches_.size());
+    if (added) batches_.emplace_back();
+    std::vector<int>& batch = batches_[open->second];
+    batch.push_back(image);
+    if (std::ssize(batch) == batch_limit) open_batch.erase(open);
+  }
+}
+
+cv::Size TestBatches::input_size(int image) const {
+  const Image& record = dataset_->images[image];
+  return resized_size({record.width, record.height}, input_.test_short_side, input_.test_long_side);
+}
+
+Batch TestBatches::operator()(int64_t index) const {
+  std::vector<Example> examples;
+  for (const int image : batches_[index]) {
+    examples.push_back(
+        {.pixels = pixels_in_view(dataset_->images[image], {.size = input_size(image)})});
+  }
+  const cv::Size canvas = padded_size(examples.front().pixels.size(), size_divisibility_);
+  return collate(std::move(examples), canvas, input_.pixels);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "goshawk/config/options.h"
+#include "goshawk/data/example.h"
+#include "goshawk/structures/batch.h"
+
+namespace goshawk {
+
+/// Each image of a data set once. Images share a batch only if they pad to the same size, so none
+/// is padded differently for the company that it keeps.
+class TestBatches {
+ public:
+  /// Keeps a pointer to `dataset`.
+  TestBatches(const Dataset& dataset, InputOptions input, int batch_limit, int size_divisibility);
+
+  int64_t size() const { return std::ssize(batches_); }
+
+  /// Batch number `index`, with no objects.
+  Batch operator()(int64_t index) const;
+
+  /// Its images, as indices into the data set.
+  const std::vector<int>& images(int64_t index) const { return batches_[index]; }
+
+  /// The size at which the network sees an image.
+  cv::Size input_size(int image) const;
+
+ private:
+  const Dataset* dataset_;
+  InputOptions input_;
+  int size_divisibility_;
+  std::vector<std::vector<int>> batches_;
+};
+
+}  // namespace goshawk

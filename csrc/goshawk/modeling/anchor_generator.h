@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "goshawk/config/options.h"
+#include "goshawk/structures/boxes.h"
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+/// Lays anchors over the levels of a pyramid.
+class AnchorGenerator {
+ public:
+  AnchorGenerator(const Scope& scope, const AnchorOptions& options);
+
+  /// For each of `features` [N, C, H, W], its anchors [H·W·A, 4]: by row, column, ratio and size.
+  std::vector<Tensor> operator()(at::TensorList features) const;
+
+  /// A, the anchors of one cell.
+  int64_t per_cell() const { return cell_anchors_.front().size(0); }
+
+ private:
+  std::vector<int> strides_;
+  std::vector<Tensor> cell_anchors_;  // [A, 4] for each level
+};
+
+}  // namespace goshawk

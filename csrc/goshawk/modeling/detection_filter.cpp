@@ -1,0 +1,30 @@
+#include "goshawk/modeling/detection_filter.h"
+
+#include "goshawk/ops/boxes.h"
+#include "goshawk/ops/nms.h"
+
+namespace goshawk {
+
+Detections filter_detections(const Tensor& boxes, const Tensor& scores,
+                             const DetectionFilterOptions& options) {
+  Tensor keep = (scores > options.score_threshold) & boxes.sum(3).isfinite();
+  if (options.nms_threshold > 0) {
+    keep = ops::nms(boxes, scores.masked_fill(~keep, ops::kAbsent),
+                    {.threshold = options.nms_threshold});
+  }
+  const Tensor kept_scores = scores.masked_fill(~keep, ops::kAbsent).flatten(1);
+  keep = keep.flatten(1);
+  if (options.per_image > 0 && options.per_image < keep.size(1)) {
+    keep = keep & (kept_scores >= std::get<0>(kept_scores.topk(options.per_image, 1)).slice(1, -1));
+  }
+
+  const Tensor counts = keep.sum(1);
+  const Tensor chosen = keep.to(at::kByte)
+                            .argsort(/*stable=*/true, 1, /*descending=*/true)
+                            .slice(1, 0, counts.max().item<int64_t>());
+  return {.boxes = {.corners = ops::gather_boxes(boxes.flatten(1, 2), chosen), .counts = counts},
+          .scores = kept_scores.gather(1, chosen),
+          .labels = chosen.floor_divide(scores.size(2)) + 1};
+}
+
+}  // namespace goshawk

@@ -1,0 +1,86 @@
+#include "goshawk/modeling/layers.h"
+
+#include "goshawk/base/error.h"
+
+namespace goshawk {
+namespace {
+
+Scope layer_scope(const Scope& scope, const Norm& norm) {
+  return norm.kind == Norm::Kind::kNone ? scope : scope / 0;
+}
+
+}  // namespace
+
+GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOptions& options)
+    : groups_(options.groups > 0 ? options.groups : channels / options.channels_per_group),
+      epsilon_(options.epsilon),
+      weight_(scope.learned("weight", {channels}, Init::constant(1))),
+      bias_(scope.learned("bias", {channels}, Init::constant(0))) {
+  const int divisor = options.groups > 0 ? options.groups : options.channels_per_group;
+  if (channels % divisor != 0) {
+    throw InputError(
+        "MODEL.GROUP_NORM.{} is {}, which does not divide the {} channels of {}.\nChoose a number that divides every width.",
+        options.groups > 0 ? "NUM_GROUPS" : "DIM_PER_GP", divisor, channels, scope.path());
+  }
+}
+
+Tensor GroupNorm::operator()(const Tensor& input) const {
+  return at::group_norm(input, groups_, weight_, bias_, epsilon_);
+}
+
+FrozenBatchNorm::FrozenBatchNorm(const Scope& scope, int64_t channels)
+    : weight(scope.statistic("weight", {channels}, 1)),
+      bias(scope.statistic("bias", {channels}, 0)),
+      mean(scope.statistic("running_mean", {channels}, 0)),
+      variance(scope.statistic("running_var", {channels}, 1)) {}
+
+Conv::Conv(const Scope& scope, const ConvSpec& spec, const Norm& norm)
+    : Conv(layer_scope(scope, norm), spec, scope / 1, norm) {}
+
+Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, const Norm& norm)
+    : geometry_(spec.geometry),
+      weight_(scope.learned(
+          "weight", {spec.out, spec.in / geometry_.groups, spec.kernel, spec.kernel}, spec.init)) {
+  switch (norm.kind) {
+    case Norm::Kind::kNone:
+      bias_ = scope.learned("bias", {spec.out}, Init::constant(0));
+      break;
+    case Norm::Kind::kFrozenBatch:
+      frozen_norm_.emplace(norm_scope, spec.out);
+      break;
+    case Norm::Kind::kGroup:
+      group_norm_.emplace(norm_scope, spec.out, norm.group);
+      break;
+  }
+}
+
+Tensor Conv::operator()(const Tensor& input) const {
+  if (frozen_norm_) {
+    const Tensor gain = frozen_norm_->weight * frozen_norm_->variance.rsqrt();
+    return ops::conv2d(input, weight_ * gain.view({-1, 1, 1, 1}),
+                       frozen_norm_->bias - frozen_norm_->mean * gain, geometry_);
+  }
+  const Tensor output = ops::conv2d(input, weight_, bias_, geometry_);
+  return group_norm_ ? (*group_norm_)(output) : output;
+}
+
+Tensor Conv::on_patches(const Tensor& patches) const {
+  TORCH_INTERNAL_ASSERT(bias_.defined() && geometry_.groups == 1);
+  return at::linear(patches, weight_.permute({0, 2, 3, 1}).flatten(1), bias_);
+}
+
+Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm)
+    : weight_(layer_scope(scope, norm).learned("weight", {out, in}, init)) {
+  if (norm.kind == Norm::Kind::kGroup) {
+    group_norm_.emplace(scope / 1, out, norm.group);
+  } else {
+    bias_ = scope.learned("bias", {out}, Init::constant(0));
+  }
+}
+
+Tensor Linear::operator()(const Tensor& input) const {
+  const Tensor output = at::linear(input, weight_, bias_);
+  return group_norm_ ? (*group_norm_)(output) : output;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+
+#include "goshawk/config/options.h"
+#include "goshawk/ops/convolution.h"
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+/// The normalisation that follows a layer. A layer with one has no bias.
+struct Norm {
+  enum class Kind { kNone, kFrozenBatch, kGroup };
+
+  Kind kind = Kind::kNone;
+  GroupNormOptions group;
+};
+
+class GroupNorm {
+ public:
+  /// Throws InputError if the groups do not divide the channels.
+  GroupNorm(const Scope& scope, int64_t channels, const GroupNormOptions& options);
+
+  Tensor operator()(const Tensor& input) const;
+
+ private:
+  int64_t groups_;
+  double epsilon_;
+  Tensor weight_;
+  Tensor bias_;
+};
+
+/// Batch norm on fixed statistics, with no epsilon. It is never run as a layer: its convolution
+/// folds it into the filters, which saves a pass over the features in each direction.
+struct FrozenBatchNorm {
+  FrozenBatchNorm(const Scope& scope, int64_t channels);
+
+  Tensor weight;
+  Tensor bias;
+  Tensor mean;
+  Tensor variance;
+};
+
+struct ConvSpec {
+  int64_t in = 0;
+  int64_t out = 0;
+  int64_t kernel = 1;
+  ops::ConvOptions geometry;
+  Init init;
+};
+
+/// A convolution and its norm.
+class Conv {
+ public:
+  /// With a norm, the two are named `scope`.0 and `scope`.1.
+  Conv(const Scope& scope, const ConvSpec& spec, const Norm& norm = {});
+  Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, const Norm& norm);
+
+  Tensor operator()(const Tensor& input) const;
+
+  /// The convolution at single cells, given their neighbourhoods [..., kernel² · in] as
+  /// `ops::gather_patches` orders them. Not for layers with a norm.
+  Tensor on_patches(const Tensor& patches) const;
+
+  int64_t channels() const { return weight_.size(0); }
+
+ private:
+  ops::ConvOptions geometry_;
+  Tensor weight_;
+  Tensor bias_;
+  std::optional<FrozenBatchNorm> frozen_norm_;
+  std::optional<GroupNorm> group_norm_;
+};
+
+/// A fully connected layer and its norm, named as in Conv.
+class Linear {
+ public:
+  Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm = {});
+
+  Tensor operator()(const Tensor& input) const;
+
+  int64_t channels() const { return weight_.size(0); }
+
+ private:
+  Tensor weight_;
+  Tensor bias_;
+  std::optional<GroupNorm> group_norm_;
+};
+
+}  // namespace goshawk

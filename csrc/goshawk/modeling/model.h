@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "goshawk/structures/batch.h"
+#include "goshawk/structures/collective.h"
+#include "goshawk/structures/detections.h"
+
+namespace goshawk {
+
+struct Loss {
+  std::string name;
+  Tensor value;  // a scalar: this rank's share of the loss over the whole batch
+};
+
+using Losses = std::vector<Loss>;
+
+/// A detector. Its tensors live in the Parameters that it was built in.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// The same names in the same order for every batch. Their sum is what training minimises.
+  virtual Losses losses(const Batch& batch, Collective& ranks) const = 0;
+
+  virtual Detections detect(const Batch& batch) const = 0;
+
+  /// Images must be padded to a multiple of this.
+  virtual int size_divisibility() const = 0;
+};
+
+}  // namespace goshawk

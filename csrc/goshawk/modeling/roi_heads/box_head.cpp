@@ -1,0 +1,65 @@
+#include "goshawk/modeling/roi_heads/box_head.h"
+
+#include "goshawk/modeling/detection_filter.h"
+#include "goshawk/modeling/losses/box_regression.h"
+#include "goshawk/modeling/losses/normalizer.h"
+#include "goshawk/ops/boxes.h"
+#include "goshawk/ops/nms.h"
+
+namespace goshawk {
+namespace {
+
+constexpr double kSmoothL1Beta = 1;
+
+}  // namespace
+
+BoxHead::BoxHead(const Scope& scope, std::unique_ptr<BoxExtractor> extractor, int64_t classes,
+                 const BoxHeadOptions& options)
+    : pooler_(options.pooler),
+      extractor_(std::move(extractor)),
+      logits_(scope / "predictor" / "cls_score", extractor_->channels(), classes,
+              Init::normal(0.01)),
+      deltas_(scope / "predictor" / "bbox_pred", extractor_->channels(),
+              4 * (options.class_agnostic ? 2 : classes), Init::normal(0.001)),
+      class_agnostic_(options.class_agnostic),
+      assigner_(Assigner::Candidates::kProposals, options.matcher, options.sampler),
+      coder_(options.coder_weights),
+      filter_(options.filter) {}
+
+Assignment BoxHead::sample(const Boxes& proposals, const Batch& batch) const {
+  const Boxes& truth = batch.objects.boxes;
+  return assigner_(at::cat({proposals.corners, truth.corners}, 1),
+                   at::cat({proposals.present(), truth.present()}, 1), batch);
+}
+
+BoxHead::Predictions BoxHead::predict(const Features& features, const Tensor& boxes) const {
+  const Tensor hidden =
+      (*extractor_)(pooler_(features, Rois::all_of(boxes))).unflatten(0, boxes.sizes().slice(0, 2));
+  Tensor deltas = deltas_(hidden).unflatten(2, {-1, 4});
+  if (class_agnostic_) deltas = deltas.narrow(2, 1, 1).expand({-1, -1, logits_.channels(), -1});
+  return {.logits = logits_(hidden), .deltas = deltas};
+}
+
+Losses BoxHead::losses(const Features& features, const Assignment& rois, Collective& ranks) const {
+  const auto [logits, deltas] = predict(features, rois.boxes);
+  const Tensor labels = rois.labels.unsqueeze(2);
+  const Tensor log_likelihoods = logits.log_softmax(2).gather(2, labels).squeeze(2);
+  const Tensor own_deltas = deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
+  const Tensor sampled = normalizer(rois.sample.present, ranks);
+  return {{.name = "loss_classifier",
+           .value = (-log_likelihoods * rois.sample.present).sum() / sampled},
+          {.name = "loss_box_reg",
+           .value = box_regression_loss(own_deltas, rois, coder_, kSmoothL1Beta) / sampled}};
+}
+
+Detections BoxHead::detect(const Features& features, const Boxes& proposals,
+                           const Tensor& sizes) const {
+  const auto [logits, deltas] = predict(features, proposals.corners);
+  const auto by_class = [](const Tensor& values) { return values.slice(2, 1).transpose(1, 2); };
+  const Tensor boxes = coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1));
+  const Tensor scores =
+      by_class(logits.softmax(2)).masked_fill(~proposals.present().unsqueeze(1), ops::kAbsent);
+  return filter_detections(ops::clip_boxes(boxes, sizes), scores, filter_);
+}
+
+}  // namespace goshawk

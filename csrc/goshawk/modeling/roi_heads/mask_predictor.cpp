@@ -1,0 +1,36 @@
+#include "goshawk/modeling/roi_heads/mask_predictor.h"
+
+namespace goshawk {
+
+MaskPredictor::MaskPredictor(const Scope& scope, int64_t channels, int64_t classes, bool upsample) {
+  if (upsample) {
+    const Scope layer = scope / "conv5_mask";
+    upsample_weight_ = layer.learned("weight", {channels, channels, 2, 2}, Init::normal_fan_out());
+    upsample_bias_ = layer.learned("bias", {channels}, Init::constant(0));
+  }
+  const Scope layer = scope / "mask_fcn_logits";
+  weight_ = layer.learned("weight", {classes, channels, 1, 1}, Init::normal_fan_out());
+  bias_ = layer.learned("bias", {classes}, Init::constant(0));
+}
+
+Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) const {
+  const int64_t rois = features.size(0);
+  const int64_t side = features.size(2);
+  const int64_t zoom = upsample_weight_.defined() ? 2 : 1;
+  Tensor pixels = features.permute({0, 2, 3, 1}).flatten(0, 2);
+  if (upsample_weight_.defined()) {
+    // The kernels do not overlap, so each cell becomes its four pixels by one matrix product. They
+    // are put in their places only after the channels are gone.
+    pixels = at::addmm(upsample_bias_.repeat(4), pixels,
+                       upsample_weight_.permute({0, 2, 3, 1}).flatten(1))
+                 .relu_();
+  }
+  const Tensor logits = at::baddbmm(bias_.index_select(0, labels).view({rois, 1, 1}),
+                                    pixels.reshape({rois, -1, features.size(1)}),
+                                    weight_.index_select(0, labels).flatten(2));
+  return logits.view({rois, side, side, zoom, zoom})
+      .transpose(2, 3)
+      .reshape({rois, side * zoom, side * zoom});
+}
+
+}  // namespace goshawk

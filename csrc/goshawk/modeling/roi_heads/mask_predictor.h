@@ -1,0 +1,24 @@
+#pragma once
+
+#include "goshawk/structures/boxes.h"
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+/// The last layers of the mask head: an optional 2×2 transposed convolution of stride 2, and a 1×1
+/// convolution to one mask for each class.
+class MaskPredictor {
+ public:
+  MaskPredictor(const Scope& scope, int64_t channels, int64_t classes, bool upsample);
+
+  /// The logits [R, M, M] of `features` [R, C, P, P]. Only the class of `labels` [R] is computed.
+  Tensor operator()(const Tensor& features, const Tensor& labels) const;
+
+ private:
+  Tensor upsample_weight_;
+  Tensor upsample_bias_;
+  Tensor weight_;
+  Tensor bias_;
+};
+
+}  // namespace goshawk

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "goshawk/modeling/rpn/rpn_head.h"
+
+namespace goshawk {
+
+/// Each image's proposals, best first: the best anchors of each level, decoded, clipped to `sizes`
+/// [N, 2] and thinned by NMS. Whatever is not finite is left out, so there may be none.
+Boxes select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
+                       const Tensor& sizes, const ProposalOptions& options,
+                       const ProposalLimits& limits);
+
+}  // namespace goshawk

@@ -1,0 +1,31 @@
+#include "goshawk/modeling/rpn/rpn_head.h"
+
+#include "goshawk/ops/patches.h"
+
+namespace goshawk {
+
+RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell)
+    : hidden_(scope / "conv",
+              {.in = channels, .out = channels, .kernel = 3, .init = Init::normal(0.01)}),
+      logits_(scope / "cls_logits",
+              {.in = channels, .out = anchors_per_cell, .init = Init::normal(0.01)}),
+      deltas_(scope / "bbox_pred",
+              {.in = channels, .out = 4 * anchors_per_cell, .init = Init::normal(0.01)}) {}
+
+AnchorPredictions RpnHead::operator()(const Tensor& level) const {
+  const Tensor hidden = hidden_(level).relu_();
+  return {.logits = logits_(hidden).permute({0, 2, 3, 1}).flatten(1),
+          .deltas = deltas_(hidden).permute({0, 2, 3, 1}).reshape({level.size(0), -1, 4})};
+}
+
+AnchorPredictions RpnHead::at_anchors(const Features& features, const Tensor& anchors) const {
+  const int64_t per_cell = logits_.channels();
+  const Tensor hidden =
+      hidden_.on_patches(ops::gather_patches(features, anchors.floor_divide(per_cell))).relu();
+  const Tensor within_cell = (anchors % per_cell).unsqueeze(2);
+  return {.logits = logits_.on_patches(hidden).gather(2, within_cell).squeeze(2),
+          .deltas = deltas_.on_patches(hidden).gather(
+              2, 4 * within_cell + at::arange(4, anchors.options()))};
+}
+
+}  // namespace goshawk

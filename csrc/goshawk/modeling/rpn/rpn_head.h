@@ -1,0 +1,32 @@
+#pragma once
+
+#include "goshawk/modeling/backbone/backbone.h"
+#include "goshawk/modeling/layers.h"
+
+namespace goshawk {
+
+/// What a head says about K anchors of each image.
+struct AnchorPredictions {
+  Tensor logits;  // [N, K]
+  Tensor deltas;  // [N, K, 4]
+};
+
+/// A 3×3 convolution, shared by all levels, and then an objectness and deltas for each anchor.
+class RpnHead {
+ public:
+  RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell);
+
+  /// All anchors of one level.
+  AnchorPredictions operator()(const Tensor& level) const;
+
+  /// Just the `anchors` [N, S], which count through all levels. The loss reads a few hundred of a
+  /// quarter of a million, so its backward pass through here costs next to nothing.
+  AnchorPredictions at_anchors(const Features& features, const Tensor& anchors) const;
+
+ private:
+  Conv hidden_;
+  Conv logits_;
+  Conv deltas_;
+};
+
+}  // namespace goshawk

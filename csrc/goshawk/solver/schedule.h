@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "goshawk/config/options.h"
+
+namespace goshawk {
+
+/// The learning rate once `done` updates have been made. It depends on nothing else, so a resumed
+/// run follows the config as it is now.
+double learning_rate(const ScheduleOptions& options, int64_t done);
+
+}  // namespace goshawk
