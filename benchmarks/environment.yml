@@ -1,0 +1,12 @@
+# The peers that ./dev bench measures against, on the LibTorch release that Goshawk is built with.
+name: goshawk-peers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch=2.10.*=cpu_mkl*
+  - torchvision
+  - detectron2
+  - pycocotools
+  - safetensors

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "goshawk/annotations/label_map.h"
+#include "goshawk/config/config.h"
+#include "goshawk/data/training_batches.h"
+#include "goshawk/modeling/model.h"
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+/// A model, with its tensors, its device and the classes that its outputs stand for.
+struct Detector {
+  /// Builds it at its initial weights. Throws InputError if the config's class count is too small
+  /// for `classes`, which came from `datasets`.
+  Detector(const Config& config, at::Device where, LabelMap classes,
+           std::span<const Dataset> datasets);
+
+  /// How training batches must be made for it.
+  TrainingBatchOptions batch_options(const Config& config) const;
+
+  at::Device device;
+  LabelMap labels;
+  int outputs;  // with the background; at least labels.size()
+  Parameters parameters;
+  std::unique_ptr<Model> model;
+  int size_divisibility;  // suits both the model and the config
+};
+
+}  // namespace goshawk

@@ -1,0 +1,71 @@
+#include "goshawk/engine/device.h"
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <c10/core/CachingDeviceAllocator.h>
+
+#include <cstdlib>
+#include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
+#include "goshawk/ops/cpu_allocator.h"
+
+namespace goshawk {
+namespace {
+
+/// Under a launcher, each process would run the whole job and write over the others' files.
+void require_one_rank() {
+  const char* const ranks = std::getenv("WORLD_SIZE");
+  if (ranks == nullptr || parse_integer(ranks).value_or(1) <= 1) return;
+  throw InputError(
+      "WORLD_SIZE is {}, but Goshawk does not support several ranks.\nRun one process, without a launcher.",
+      ranks);
+}
+
+c10::Device resolve(const std::string& name, const std::string& cited_key) {
+  if (name == "cpu") return at::kCPU;
+  const int gpus = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
+  if (name == "auto") return gpus > 0 ? c10::Device(at::kCUDA, 0) : c10::Device(at::kCPU);
+  const auto index = name.starts_with("cuda:") ? parse_integer(name.substr(5)) : std::nullopt;
+  if (name != "cuda" && index.value_or(-1) < 0) {
+    throw InputError("{} must be auto, cpu, cuda or cuda:N, but is {}.", cited_key, excerpt(name));
+  }
+  if (index.value_or(0) < gpus)
+    return {at::kCUDA, static_cast<c10::DeviceIndex>(index.value_or(0))};
+  if (!at::detail::getCUDAHooks().isBuilt()) {
+    throw InputError(
+        "{} is {}, but this build has no CUDA.\nBuild with ./dev build --cuda, or set it to cpu.",
+        cited_key, name);
+  }
+  throw InputError(
+      "{} is {}, but {} GPUs are visible.\nCheck nvidia-smi and CUDA_VISIBLE_DEVICES, or set it to cpu.",
+      cited_key, name, gpus);
+}
+
+}  // namespace
+
+c10::Device prepare_device(const std::string& name, const std::string& cited_key) {
+  require_one_rank();
+  const c10::Device device = resolve(name, cited_key);
+  ops::use_caching_cpu_allocator();
+  at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32
+  cv::setNumThreads(0);                          // the loader has threads of its own
+  cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  return device;
+}
+
+std::string describe(c10::Device device) {
+  return device.is_cpu() ? fmt::format("cpu ({} threads)", at::get_num_threads()) : device.str();
+}
+
+size_t peak_bytes(c10::Device device) {
+  if (device.is_cpu()) return ops::use_caching_cpu_allocator().peak_bytes();
+  return c10::getDeviceAllocator(device.type())
+      ->getDeviceStats(device.index())
+      .allocated_bytes.front()
+      .peak;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <c10/core/Device.h>
+
+#include <string>
+
+namespace goshawk {
+
+/// Resolves MODEL.DEVICE and sets the process up for training on it. A GPU that is asked for and
+/// not there is an InputError, opened by `cited_key`.
+c10::Device prepare_device(const std::string& name, const std::string& cited_key);
+
+/// "cpu (8 threads)" or "cuda:0".
+std::string describe(c10::Device device);
+
+/// The most memory that tensors have taken on the device.
+size_t peak_bytes(c10::Device device);
+
+}  // namespace goshawk

@@ -1,0 +1,84 @@
+#include "goshawk/engine/inference.h"
+
+#include <algorithm>
+
+#include "goshawk/base/prefetcher.h"
+#include "goshawk/base/progress.h"
+#include "goshawk/data/test_batches.h"
+#include "goshawk/ops/paste_mask.h"
+
+namespace goshawk {
+namespace {
+
+constexpr int kNotListed = -1;
+
+/// The data set's category for each of the detector's outputs.
+std::vector<int> categories_of(const Detector& detector, const Dataset& dataset) {
+  std::vector<int> categories(detector.outputs, kNotListed);
+  for (int category = 0; const int label : detector.labels.labels_for(dataset))
+    categories[label] = category++;
+  return categories;
+}
+
+/// Takes one image's detections, on the CPU, back from the network's input to the original image.
+struct ResultMaker {
+  const Dataset& dataset;
+  std::vector<int> categories;
+
+  void add(const Detections& found, int64_t row, int image, cv::Size input,
+           std::vector<Result>& results) const {
+    const Image& record = dataset.images[image];
+    const auto scale_x = static_cast<float>(static_cast<double>(record.width) / input.width);
+    const auto scale_y = static_cast<float>(static_cast<double>(record.height) / input.height);
+    const auto corners = found.boxes.corners.accessor<float, 3>()[row];
+    for (int64_t i = 0; i < found.boxes.counts.accessor<int64_t, 1>()[row]; ++i) {
+      const int category = categories[found.labels.accessor<int64_t, 2>()[row][i]];
+      if (category == kNotListed) continue;
+      const ops::Box box{.x1 = corners[i][0] * scale_x,
+                         .y1 = corners[i][1] * scale_y,
+                         .x2 = corners[i][2] * scale_x,
+                         .y2 = corners[i][3] * scale_y};
+      Result result{.image = image,
+                    .category = category,
+                    .score = found.scores.accessor<float, 2>()[row][i],
+                    .box = Rect{.x = box.x1,
+                                .y = box.y1,
+                                .width = box.x2 - box.x1 + ops::kPixel,
+                                .height = box.y2 - box.y1 + ops::kPixel}};
+      if (found.masks.defined()) {
+        const Tensor mask = found.masks[row][i].contiguous();
+        result.mask = ops::paste_mask(mask.const_data_ptr<float>(), static_cast<int>(mask.size(0)),
+                                      box, record.height, record.width);
+      }
+      results.push_back(std::move(result));
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<Result> detect_all(const Detector& detector, const Dataset& dataset,
+                               const InferenceOptions& options) {
+  // A CPU gains nothing from a batch, and its matrix products round differently for one.
+  const int batch_limit = detector.device.is_cpu() ? 1 : options.batch_limit;
+  const TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility);
+  const ResultMaker maker{.dataset = dataset, .categories = categories_of(detector, dataset)};
+  Prefetcher<Batch> loader(std::cref(batches), 0, batches.size(), options.workers);
+  Progress progress(dataset.name, "images");
+  double done = 0;
+
+  std::vector<Result> results;
+  for (int64_t index = 0; auto batch = loader.next(); ++index) {
+    const Detections found =
+        detector.model->detect(std::move(*batch).to(detector.device)).to(at::kCPU);
+    for (int64_t row = 0; const int image : batches.images(index)) {
+      maker.add(found, row++, image, batches.input_size(image), results);
+      progress.update(++done, static_cast<double>(dataset.images.size()));
+    }
+  }
+  std::ranges::stable_sort(
+      results, {}, [](const Result& result) { return std::pair(result.image, -result.score); });
+  return results;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "goshawk/annotations/results.h"
+#include "goshawk/engine/detector.h"
+
+namespace goshawk {
+
+struct InferenceOptions {
+  InputOptions input;
+  int batch_limit = 1;
+  int workers = 0;
+};
+
+/// Runs the detector on every image. Returns its detections by image, best first, in the data set's
+/// own pixels and categories; those of a class that the data set does not list are left out.
+std::vector<Result> detect_all(const Detector& detector, const Dataset& dataset,
+                               const InferenceOptions& options);
+
+}  // namespace goshawk

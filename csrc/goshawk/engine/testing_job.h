@@ -1,0 +1,11 @@
+#pragma once
+
+#include "goshawk/config/config.h"
+
+namespace goshawk {
+
+/// What test_net does: scores DATASETS.TEST with the weights of `checkpoint`, or if that is empty
+/// of OUTPUT_DIR's last checkpoint, or else of MODEL.WEIGHT.
+void run_testing(const Config& config, const std::string& checkpoint);
+
+}  // namespace goshawk

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "goshawk/config/config.h"
+
+namespace goshawk {
+
+struct TrainingJob {
+  Config config;
+  /// Validate only if SOLVER.TEST_PERIOD asks for it.
+  bool skip_test = false;
+  /// Check what is at hand and print the plan; write and download nothing.
+  bool dry_run = false;
+};
+
+/// What train_net does. Everything is checked before anything is written.
+void run_training(TrainingJob job);
+
+}  // namespace goshawk

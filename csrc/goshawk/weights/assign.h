@@ -1,0 +1,21 @@
+#pragma once
+
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+enum class WeightUse {
+  /// Training starts from them. Only the body must be there, and the config's anchors stand.
+  kStartingPoint,
+  /// They are the model. Every weight must be there, and the anchors that they were trained with
+  /// stand.
+  kWholeModel,
+};
+
+/// Copies a file's tensors into the model. Each parameter takes the longest name that is its own or
+/// a tail of it, so a bare ResNet's "layer1.0.conv1.weight" is found too; no tensor is taken twice.
+/// Throws InputError, naming `source`, for a tensor that is missing, misshapen or unusable.
+void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUse use,
+                    const std::string& source);
+
+}  // namespace goshawk

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "goshawk/weights/weight_file.h"
+
+namespace goshawk {
+
+bool is_safetensors(std::string_view bytes);
+WeightFile parse_safetensors(std::string_view bytes);
+
+/// Writes the file atomically, one tensor at a time from whatever device it is on.
+void write_safetensors(const std::filesystem::path& path, const WeightFile& content);
+
+}  // namespace goshawk

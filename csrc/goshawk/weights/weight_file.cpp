@@ -1,0 +1,62 @@
+#include "goshawk/weights/weight_file.h"
+
+#include <algorithm>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
+#include "goshawk/base/text.h"
+#include "goshawk/weights/caffe2.h"
+#include "goshawk/weights/safetensors.h"
+#include "goshawk/weights/torch_file.h"
+
+namespace goshawk {
+namespace {
+
+std::string what_it_is(std::string_view bytes) {
+  if (bytes.empty()) return "it is empty";
+  if (trimmed(bytes.substr(0, 100)).starts_with('<')) return "it is a web page or XML";
+  if (bytes.starts_with("version https://git-lfs"))
+    return "it is a Git LFS pointer, for which `git lfs pull` fetches the file";
+  if (bytes.starts_with("\x1f\x8b")) return "it is compressed with gzip";
+  return "it is not safetensors, a .pth file, or a Caffe2 .pkl of pickle protocol 2 or later";
+}
+
+WeightFile parse(std::string_view bytes) {
+  if (is_safetensors(bytes)) return parse_safetensors(bytes);
+  if (is_torch_zip(bytes)) return {.tensors = parse_torch_zip(bytes)};
+  if (is_torch_legacy(bytes)) return {.tensors = parse_torch_legacy(bytes)};
+  if (is_pickle(bytes)) return {.tensors = parse_caffe2(bytes)};
+  throw InputError("{}", what_it_is(bytes));
+}
+
+/// A run on several GPUs put "module." before every name.
+NamedTensors without_wrapper_prefix(const NamedTensors& tensors) {
+  constexpr std::string_view kPrefix = "module.";
+  const bool wrapped = std::ranges::all_of(
+      tensors, [&](const auto& entry) { return entry.first.starts_with(kPrefix); });
+  NamedTensors renamed;
+  for (const auto& [name, tensor] : tensors)
+    renamed[name.substr(wrapped ? kPrefix.size() : 0)] = tensor;
+  return renamed;
+}
+
+}  // namespace
+
+WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
+  const std::string bytes = read_bytes(path);
+  std::string reason = "it holds no tensor that a detector uses";
+  try {
+    WeightFile file = parse(bytes);
+    file.tensors = without_wrapper_prefix(file.tensors);
+    if (!file.tensors.empty()) return file;
+  } catch (const InputError& error) {
+    reason = error.what();
+  } catch (const c10::Error& error) {
+    reason = fmt::format("it is damaged ({})", excerpt(error.msg()));
+  }
+  throw InputError(
+      "{} cannot be read as weights: {}.\nCheck that it is the right file, and that all of it was copied.",
+      shown_as.empty() ? path.string() : shown_as, reason);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "goshawk/structures/parameters.h"
+
+namespace goshawk {
+
+struct WeightFile {
+  NamedTensors tensors;
+  std::map<std::string, std::string> metadata;  // only safetensors has any
+};
+
+/// Reads safetensors, a `.pth` in either container or a Caffe2 `.pkl`, told apart by content.
+/// Nothing in a file is ever run. `shown_as` stands for the path in messages, if it is given.
+WeightFile read_weight_file(const std::filesystem::path& path, const std::string& shown_as = {});
+
+}  // namespace goshawk

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace goshawk {
+
+/// Where the weights that a user named are, or will be.
+struct WeightSource {
+  std::filesystem::path file;
+  std::string url;  // empty for a local file; otherwise `file` is its place in the cache
+};
+
+/// Resolves a path, a URL or a `catalog://` name, without downloading. Throws InputError if it is
+/// none of them; `cited_key` opens the message.
+WeightSource find_weights(const std::string& name, const std::string& cited_key);
+
+/// Downloads the file unless it is there. Only what reads as weights enters the cache.
+void fetch_weights(const WeightSource& source);
+
+}  // namespace goshawk

@@ -1,0 +1,1 @@
+goshawk_program(make_shapes goshawk::report)

@@ -1,0 +1,43 @@
+# A narrow Mask R-CNN that learns the demo's shapes from scratch, on a CPU.
+_BASE_: ../configs/gn_baselines/scratch_e2e_mask_rcnn_R_50_FPN_3x_gn.yaml
+MODEL:
+  GROUP_NORM:
+    NUM_GROUPS: 2
+  RESNETS:
+    STEM_OUT_CHANNELS: 16
+    WIDTH_PER_GROUP: 8
+    RES2_OUT_CHANNELS: 32
+    BACKBONE_OUT_CHANNELS: 32
+  RPN:
+    ANCHOR_SIZES: (32, 56, 96, 160, 256)
+    PRE_NMS_TOP_N_TRAIN: 200
+    PRE_NMS_TOP_N_TEST: 200
+    FPN_POST_NMS_TOP_N_TRAIN: 100
+    FPN_POST_NMS_TOP_N_TEST: 100
+  ROI_HEADS:
+    BATCH_SIZE_PER_IMAGE: 48
+    POSITIVE_FRACTION: 0.4
+  ROI_BOX_HEAD:
+    MLP_HEAD_DIM: 128
+  ROI_MASK_HEAD:
+    CONV_LAYERS: (32, 32)
+INPUT:
+  MIN_SIZE_TRAIN: 128
+  MIN_SIZE_TEST: 128
+  PIXEL_MEAN: (80, 80, 80)
+  PIXEL_STD: (60, 60, 60)
+DATASETS:
+  TRAIN: outputs/demo/shapes/train.json
+  TEST: outputs/demo/shapes/val.json
+SOLVER:
+  OPTIMIZER: AdamW
+  IMS_PER_BATCH: 2
+  BASE_LR: 0.001
+  WEIGHT_DECAY: 0.01
+  WARMUP_ITERS: 50
+  MAX_ITER: 1000
+  STEPS: (800,)
+  CHECKPOINT_PERIOD: 500
+TEST:
+  NUM_PICTURES: 12
+OUTPUT_DIR: outputs/demo

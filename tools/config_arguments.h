@@ -1,0 +1,39 @@
+#pragma once
+
+#include "command_line.h"
+#include "goshawk/config/config.h"
+
+namespace goshawk {
+
+/// The arguments of a program that reads a config: --config-file F [KEY VALUE ...].
+class ConfigArguments {
+ public:
+  explicit ConfigArguments(CLI::App& app) : app_(&app) {
+    app.add_option("--config-file,--config", file_, "The YAML config")
+        ->required()
+        ->type_name("FILE");
+    app.add_option("--local_rank,--local-rank", "Accepted, as PyTorch's launchers pass it")
+        ->type_name("N");
+    // Left over, and not a positional option, so that CLI11 does not split values such as [1, 2].
+    app.allow_extras();
+    app.usage("Usage: " + app.get_name() + " --config-file FILE [OPTIONS] [KEY VALUE ...]");
+    app.footer(
+        "KEY VALUE pairs override the file: SOLVER.IMS_PER_BATCH 2 DATASETS.TRAIN data/train.json");
+  }
+
+  Config load() const {
+    std::vector<std::string> words = app_->remaining();
+    std::erase(words, "--");
+    for (const std::string& word : words) {
+      if (word.starts_with("--"))
+        throw InputError("there is no option {}.\nSee {} --help.", word, app_->get_name());
+    }
+    return load_config(file_, words);
+  }
+
+ private:
+  CLI::App* app_;
+  std::string file_;
+};
+
+}  // namespace goshawk

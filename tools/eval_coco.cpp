@@ -1,0 +1,28 @@
+#include "command_line.h"
+#include "goshawk/annotations/coco_reader.h"
+#include "goshawk/evaluation/score_text.h"
+
+int main(int argc, char** argv) {
+  using namespace goshawk;
+  return run_program([&] {
+    CLI::App app("Scores a COCO results file, as pycocotools does.", "eval_coco");
+    std::string truth_file;
+    std::string results_file;
+    std::string task_name = "bbox";
+    bool json = false;
+    app.add_option("--truth", truth_file, "The COCO annotations")->required()->type_name("FILE");
+    app.add_option("--results", results_file, "The detections")->required()->type_name("FILE");
+    app.add_option("--task", task_name, "Score boxes or masks")
+        ->check(CLI::IsMember({"bbox", "segm"}))
+        ->capture_default_str();
+    app.add_flag("--json", json, "Print JSON, with `stats` in pycocotools' order");
+    if (!parse_arguments(app, argc, argv)) return 0;
+
+    const Task task = task_name == name_of(Task::kBoxes) ? Task::kBoxes : Task::kMasks;
+    const Dataset truth = read_coco(truth_file);
+    if (task == Task::kMasks) require_masks(truth);
+    const CocoScores scores = score_coco(truth, read_results(results_file, truth, task), task);
+    fmt::print("{}\n", json ? score_json(scores) : score_table(scores));
+    return 0;
+  });
+}
