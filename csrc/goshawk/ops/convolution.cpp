@@ -85,6 +85,13 @@ bool products_win(const Tensor& input, const Tensor& weight, const ConvOptions& 
 
 Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
               const ConvOptions& options) {
+  if (input.is_cpu() && weight.size(2) == 1 && options.stride > 1) {
+    // On AVX2, oneDNN's filter gradient of a strided, channels-last 1×1 convolution writes past its
+    // buffer, or never ends, when there are few channels. Picking the pixels first avoids that
+    // code.
+    return conv2d(at::avg_pool2d(input, /*kernel_size=*/1, options.stride), weight, bias,
+                  {.groups = options.groups});
+  }
   if (!products_win(input, weight, options)) return conv2d_plain(input, weight, bias, options);
   return WideConvolution::apply(input, weight, bias.defined() ? std::optional(bias) : std::nullopt,
                                 options.dilation);
