@@ -105,7 +105,7 @@ def start_contenders(goshawk: Path, data: Path, objects: int, threads: int) -> l
     ours = {"DATASETS.TRAIN": data, "SOLVER.SCALE_WITH_BATCH": False, "INPUT.PIXEL_STD": deviation}
     theirs = {"MODEL.PIXEL_STD": deviation}
     recipe = ROOT / "configs" / "e2e_mask_rcnn_R_50_FPN_1x.yaml"
-    peer = [sys.executable, ROOT / "benchmarks" / "detectron2_step.py", data]
+    peer = [sys.executable, "-W", "ignore", ROOT / "benchmarks" / "detectron2_step.py", data]
     return [
         Contender("Goshawk", [goshawk, recipe, *as_words(both | ours)], threads),
         Contender("detectron2", [*peer, *as_words(both | theirs)], threads),

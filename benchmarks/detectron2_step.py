@@ -9,7 +9,6 @@ it took.
 import math
 import sys
 import time
-import warnings
 from pathlib import Path
 
 from detectron2 import model_zoo
@@ -19,10 +18,11 @@ from detectron2.modeling import build_model
 from detectron2.solver import build_optimizer
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
+from detectron2.utils.file_io import PathManager
 
 
 def main() -> None:
-    warnings.simplefilter("ignore")
+    PathManager.set_logging(False)
     seed_all_rng(0)
     annotations = Path(sys.argv[1])
     config = model_zoo.get_config("COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_1x.yaml")

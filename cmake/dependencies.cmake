@@ -9,9 +9,16 @@ if(GOSHAWK_CUDA AND NOT DEFINED TORCH_CUDA_ARCH_LIST)
   endif()
 endif()
 
+if(GOSHAWK_CUDA)
+  # Before LibTorch does it, with this project's Clang as the host compiler, which nvcc refuses.
+  enable_language(CUDA)
+  set(cuda_host_compiler "${CMAKE_CUDA_HOST_COMPILER}")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Torch 2.10 REQUIRED)
+set(CMAKE_CUDA_HOST_COMPILER "${cuda_host_compiler}")
 find_package(OpenCV 4 REQUIRED COMPONENTS core imgcodecs imgproc)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)

@@ -1,5 +1,4 @@
 # The kernels see raw pointers and a stream, never LibTorch, so each compiles in seconds.
-enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 
 add_library(goshawk_cuda_ops STATIC nms.cu roi_align.cu)

@@ -1,0 +1,39 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(httplib REQUIRED)
+include(GoogleTest)
+
+add_library(goshawk_test_support STATIC support/scratch.cpp)
+target_include_directories(goshawk_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(goshawk_test_support PRIVATE GOSHAWK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(goshawk_test_support
+  PUBLIC goshawk::base GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+
+# goshawk_tests(FOLDER [TORCH] library...): one test program from the sources in FOLDER.
+function(goshawk_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH" "" "")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE goshawk_test_support ${arg_UNPARSED_ARGUMENTS})
+  if(arg_TORCH)
+    goshawk_use_torch(${folder}_tests)
+  endif()
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 180)
+endfunction()
+
+goshawk_tests(base)
+goshawk_tests(config goshawk::config)
+goshawk_tests(annotations goshawk::annotations)
+goshawk_tests(evaluation goshawk::evaluation)
+goshawk_tests(ops TORCH goshawk::ops)
+goshawk_tests(modeling TORCH goshawk::modeling)
+goshawk_tests(data TORCH goshawk::data)
+goshawk_tests(weights TORCH goshawk::weights httplib::httplib)
+goshawk_tests(solver TORCH goshawk::solver)
+goshawk_tests(report goshawk::report)
+goshawk_tests(engine TORCH goshawk::engine)
+goshawk_tests(programs TORCH goshawk::engine httplib::httplib)
+
+add_dependencies(programs_tests programs)
+set_source_files_properties(programs/process.cpp PROPERTIES
+  COMPILE_DEFINITIONS GOSHAWK_PROGRAMS_DIR="${PROJECT_BINARY_DIR}/bin")

@@ -115,6 +115,13 @@ RecordFile::RecordFile(fs::path path) : path_(std::move(path)), text_(read_text(
     fail(nullptr, "",
          fmt::format("expected COCO JSON, but the file starts with \"{}\"", excerpt(text_)));
   }
+  const auto whole = document_.raw_json();  // steps over everything, and parses nothing
+  if (whole.error() != simdjson::SUCCESS)
+    fail(nullptr, "", reason_for(simdjson::INCOMPLETE_ARRAY_OR_OBJECT));
+  if (!document_.at_end()) {
+    fail(document_.current_location(), "",
+         "the JSON goes on after its end.\nIf two files were joined, keep them apart");
+  }
 }
 
 bool RecordFile::is_list() {

@@ -50,7 +50,7 @@ struct Reader {
   }
 
   bool operator()(const Value& value, std::string& field) const {
-    if (value.is_list) return false;
+    if (value.is_list || value.is_mapping) return false;
     const bool quoted = value.text.starts_with('"') || value.text.starts_with('\'');
     field = is_none(value) ? "" : value.text;
     if (quoted && !literal(value).is_list) field = literal(value).text;
@@ -61,10 +61,12 @@ struct Reader {
   /// A lone value stands for a list of one.
   template <class Item>
   bool operator()(const Value& value, std::vector<Item>& field) const {
-    Value list = literal(value);
+    // A path may hold commas, so only a bracket or a quote starts a list of names.
+    const bool one_name =
+        std::is_same_v<Item, std::string> && value.text.find_first_of("([\"'") != 0;
+    Value list = one_name ? value : literal(value);
     if (!list.is_list) {
       const bool nothing = list.text.empty() || is_none(list);
-      if (list.text.starts_with('(') || list.text.starts_with('[')) return false;
       list = nothing ? Value::list({}) : Value::list({list});
     }
     field.assign(list.items.size(), {});

@@ -80,7 +80,7 @@ class FileReader {
     count(node, depth);
     if (node.IsNull()) return {.text = "None"};
     if (node.IsScalar()) return {.text = node.Scalar()};
-    if (node.IsMap()) return {.text = node.size() == 0 ? "{}" : "{...}"};
+    if (node.IsMap()) return {.text = node.size() == 0 ? "{}" : "{...}", .is_mapping = true};
     Value list = Value::list({});
     for (const YAML::Node& item : node) list.items.push_back(to_value(item, depth + 1));
     return list;

@@ -12,6 +12,7 @@ struct Value {
   std::string text;
   std::vector<Value> items;
   bool is_list = false;
+  bool is_mapping = false;  // no supported key takes one, so only `text` describes it
 
   /// How deep lists may nest. No key needs more than three.
   static constexpr int kMaxDepth = 8;

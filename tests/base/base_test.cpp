@@ -1,0 +1,110 @@
+#include <atomic>
+#include <set>
+
+#include "goshawk/base/prefetcher.h"
+#include "goshawk/base/random.h"
+#include "goshawk/base/text.h"
+#include "tests/support/scratch.h"
+
+namespace goshawk::test {
+namespace {
+
+using namespace std::string_literals;
+
+TEST(Text, ConvertsWhatEditorsSave) {
+  const std::string plain = "{é😀";
+  EXPECT_EQ(to_utf8(plain), plain);
+  EXPECT_EQ(to_utf8("\xEF\xBB\xBF" + plain), plain);
+  EXPECT_EQ(to_utf8("\xFF\xFE{\0\xE9\0\x3D\xD8\0\xDE"s), plain);
+  EXPECT_EQ(to_utf8("\xFE\xFF\0{\0\xE9\xD8\x3D\xDE\0"s), plain);
+  EXPECT_EQ(to_utf8("{\0\xE9\0\x3D\xD8\0\xDE"s), plain);
+}
+
+TEST(Text, ParsesOnlyWholeFiniteNumbers) {
+  EXPECT_EQ(parse_real("1e-4"), 1e-4);
+  EXPECT_EQ(parse_real("+.5"), 0.5);
+  for (const char* text : {"", "1.0/3", "nan", "inf", "1e999", "+-1", "0,5"})
+    EXPECT_FALSE(parse_real(text)) << text;
+  EXPECT_EQ(parse_integer("-12"), -12);
+  EXPECT_FALSE(parse_integer("1.5"));
+}
+
+TEST(Text, SpellsTimesListsAndStrings) {
+  EXPECT_EQ(clock_time(13617.9), "3:46:57");
+  EXPECT_EQ(clock_time(86400), "1 day, 0:00:00");
+  EXPECT_EQ(clock_time(2 * 86400 + 61), "2 days, 0:01:01");
+  EXPECT_EQ(listed(std::vector<std::string>{"a", "b", "c"}, 2), "a, b and 1 more");
+  EXPECT_EQ(json_string("a\"\\\né"), R"("a\"\\\u000aé")");
+  EXPECT_EQ(excerpt(std::string(79, 'x') + "é"), std::string(79, 'x') + "...");
+}
+
+TEST(AtomicFile, LeavesTheOldFileUntilItCommits) {
+  const Scratch scratch;
+  const fs::path path = scratch.write("file", "old");
+  {
+    AtomicFile abandoned(path);
+    abandoned.write("half");
+    EXPECT_EQ(read_bytes(path), "old");
+  }
+  EXPECT_EQ(read_bytes(path), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(scratch.folder()), {}), 1);
+  write_atomically(path, "new");
+  EXPECT_EQ(read_bytes(path), "new");
+}
+
+TEST(AtomicFile, DraftsOfDeadProcessesAreRemoved) {
+  const Scratch scratch;
+  const AtomicFile live(scratch / "file");
+  const std::string name = live.draft().filename();
+  const fs::path dead = scratch.write(name.substr(0, name.rfind('-')) + "-2000000000", "");
+  remove_abandoned_drafts(scratch.folder());
+  EXPECT_TRUE(is_present(live.draft()));
+  EXPECT_FALSE(is_present(dead));
+}
+
+TEST(Files, ErrorsNameThePath) {
+  const Scratch scratch;
+  EXPECT_THAT(error_of([&] { read_bytes(scratch / "absent"); }),
+              Mentions("absent", "No such file"));
+  EXPECT_THAT(error_of([&] { read_bytes(scratch.folder()); }), Mentions("directory"));
+}
+
+// Seeds must mean the same in every release, or a resumed run would change its data.
+TEST(Random, IsSplitMix64) {
+  Random random(0);
+  EXPECT_EQ(random.bits(), 0xE220A8397B1DCDAF);
+  EXPECT_EQ(random.bits(), 0x6E789E6AA1B965F4);
+}
+
+TEST(Random, ForksDiffer) {
+  std::set<uint64_t> seen;
+  for (int seed = 0; seed < 20; ++seed) {
+    for (int index = 0; index < 20; ++index) seen.insert(Random(seed).fork(index).bits());
+    for (const char* name : {"ab", "ba"}) seen.insert(Random(seed).fork(name).bits());
+  }
+  EXPECT_EQ(seen.size(), 20U * 22);
+}
+
+TEST(Prefetcher, KeepsOrderAndStaysWithinItsLookahead) {
+  for (const int workers : {0, 1, 4}) {
+    std::atomic<int64_t> asked = 5;
+    Prefetcher<int64_t> squares(
+        [&](int64_t i) {
+          EXPECT_LE(i, asked + 2 * int64_t{workers});
+          return i * i;
+        },
+        5, 200, workers);
+    for (; asked < 200; ++asked) ASSERT_EQ(squares.next(), asked * asked);
+    EXPECT_FALSE(squares.next());
+  }
+}
+
+TEST(Prefetcher, ThrowsAtTheFailedPositionAndStopsEarly) {
+  Prefetcher<int64_t> numbers([](int64_t i) { return i == 1 ? throw std::domain_error("one") : i; },
+                              0, 1'000'000'000, 3);
+  EXPECT_EQ(numbers.next(), 0);
+  EXPECT_THROW(numbers.next(), std::domain_error);
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,186 @@
+#include "goshawk/config/config.h"
+
+#include "tests/support/scratch.h"
+
+namespace goshawk::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+class Configs : public ::testing::Test {
+ protected:
+  /// A file that inherits the Mask R-CNN recipe on line 1, so `text` starts on line 2.
+  fs::path derived(const std::string& text) const {
+    return scratch.write(
+        "mine.yaml",
+        "_BASE_: " + source_path("configs/e2e_mask_rcnn_R_50_FPN_1x.yaml").string() + "\n" + text);
+  }
+  Config load(const std::string& text, const Words& overrides = {}) const {
+    return load_config(derived(text), overrides);
+  }
+  std::string error(const std::string& text, const Words& overrides = {}) const {
+    return error_of([&] { load(text, overrides); });
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Configs, LaterLayersWin) {
+  const Config config = load("SEED: 3\nSOLVER:\n  GAMMA: 0.5\n", {"SEED", "4"});
+  EXPECT_EQ(config.seed, 4);
+  EXPECT_EQ(config.solver.schedule.gamma, 0.5);
+  EXPECT_EQ(config.solver.schedule.updates, 90000);
+  EXPECT_EQ(config.solver.optimizer.momentum, 0.9);
+}
+
+TEST_F(Configs, TuplesHaveManySpellings) {
+  for (const char* text : {"(4, 8)", "(4, 8, )", "[4, 8]", "4,8", "\"(4, 8)\"",
+                           "\n    - 4\n    - 8", "!!python/tuple [4, 8]", "(4.0, 8e0)"}) {
+    EXPECT_THAT(load(std::string("SOLVER:\n  STEPS: ") + text).solver.schedule.steps,
+                ElementsAre(4, 8))
+        << text;
+  }
+  for (const char* text : {"800", "(800)", "(800,)", "[800]"}) {
+    EXPECT_THAT(load("", {"INPUT.MIN_SIZE_TRAIN", text}).input.train_short_sides, ElementsAre(800))
+        << text;
+  }
+  EXPECT_THAT(load("", {"MODEL.RPN.ANCHOR_SIZES", "((1, 2), (3, 4), (5, 6), (7, 8), (9, 10))"})
+                  .model.rpn.anchors.sizes[1],
+              ElementsAre(3, 4));
+}
+
+TEST_F(Configs, NamesAndTextStayAsWritten) {
+  for (const char* text : {R"(("a", "b c",))", "('a','b c')", "(a, b c)", "[a, 'b c']"}) {
+    EXPECT_THAT(load("", {"DATASETS.TEST", text}).datasets.test, ElementsAre("a", "b c")) << text;
+  }
+  for (const char* text : {"()", "", "None"})
+    EXPECT_TRUE(load("", {"DATASETS.TEST", text}).datasets.test.empty());
+  for (const char* text :
+       {"data (1)/val.json", "it's.json", "[old] val.json", "cats, dogs/val.json"}) {
+    EXPECT_THAT(load("", {"DATASETS.TEST", text}).datasets.test, ElementsAre(text));
+  }
+  EXPECT_EQ(load("OUTPUT_DIR: 123").output_dir, "123");
+  EXPECT_EQ(load("", {"OUTPUT_DIR", "runs/a,b (2)"}).output_dir, "runs/a,b (2)");
+  EXPECT_EQ(load("", {"MODEL.WEIGHT", "''"}).weight, "");
+}
+
+TEST_F(Configs, NumbersAndBooleansAreLenient) {
+  const Config config = load(
+      "SOLVER:\n  BASE_LR: 1\n  WEIGHT_DECAY_BIAS: 1e-4\n  MAX_ITER: 90_001\nMODEL:\n  MASK_ON: no\n");
+  EXPECT_EQ(config.solver.schedule.base_rate, 1);
+  EXPECT_EQ(config.solver.optimizer.bias_weight_decay, 1e-4);
+  EXPECT_EQ(config.solver.schedule.updates, 90001);
+  EXPECT_FALSE(config.model.masks);
+}
+
+TEST_F(Configs, AnUnknownKeyNamesFileLineAndNearestKey) {
+  EXPECT_THAT(error("SOLVER:\n  BASE_RL: 0.1\n"),
+              Mentions("mine.yaml:3", "SOLVER.BASE_RL", "nearest key is SOLVER.BASE_LR"));
+  EXPECT_THAT(error("MODEL:\n  MLP_HEAD_DIM: 8\n"), Mentions("MODEL.ROI_BOX_HEAD.MLP_HEAD_DIM"));
+  EXPECT_THAT(error("SOLVR:\n  MAX_ITER: 8\n"), Mentions("mine.yaml:3", "SOLVER.MAX_ITER"));
+  EXPECT_THAT(error("", {"solver.max_iter", "1"}), Mentions("command line", "SOLVER.MAX_ITER"));
+  EXPECT_THAT(error("SOLVER: 3\n"), Mentions("mine.yaml:2", "group of keys"));
+}
+
+TEST_F(Configs, AWrongValueSaysWhatIsAccepted) {
+  EXPECT_THAT(error("SOLVER:\n  BASE_LR: 1.0/3\n"),
+              Mentions("mine.yaml:3", "SOLVER.BASE_LR must be a number", "1.0/3"));
+  EXPECT_THAT(error("", {"SOLVER.MAX_ITER", "1.5"}), Mentions("a whole number from 1"));
+  EXPECT_THAT(error("", {"SOLVER.MAX_ITER", "1e12"}), Mentions("a whole number"));
+  EXPECT_THAT(error("", {"SOLVER.MOMENTUM", "1"}), Mentions("below 1"));
+  EXPECT_THAT(error("", {"INPUT.PIXEL_MEAN", "(1, 2)"}), Mentions("a tuple of 3 numbers"));
+  EXPECT_THAT(error("", {"SOLVER.STEPS", "(1, 2"}), Mentions("SOLVER.STEPS must be a tuple"));
+  EXPECT_THAT(error("", {"SOLVER.OPTIMIZER", "adamw"}), Mentions("Did you mean AdamW?"));
+  EXPECT_THAT(error("", {"MODEL.MASK_ON", "1"}), Mentions("True or False"));
+  EXPECT_THAT(error("OUTPUT_DIR:\n  A: 1\n"), Mentions("OUTPUT_DIR must be text"));
+  EXPECT_THAT(error("", {"SEED"}), Mentions("SEED has no value"));
+  EXPECT_THAT(error("", {"SEED=1"}), Mentions("two words"));
+}
+
+TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
+  EXPECT_THAT(error("MODEL:\n  KEYPOINT_ON: True\n"),
+              Mentions("mine.yaml:3", "does not support keypoints"));
+  EXPECT_THAT(error("", {"INPUT.HUE", "0.1"}), Mentions("colour jitter"));
+  EXPECT_THAT(error("", {"DTYPE", "float16"}), Mentions("float16", "does not support"));
+  EXPECT_THAT(error("DATASETS:\n  CLASS_MAP: {cat: dog}\n"),
+              Mentions("DATASETS.CLASS_MAP", "does not support"));
+  EXPECT_THAT(error_of([&] { load_config(scratch.write("empty.yaml", "")); }),
+              Mentions("left at its default", "R-50-C4"));
+  EXPECT_NO_THROW(load(
+      "MODEL:\n  KEYPOINT_ON: false\n  RETINANET:\n    ASPECT_RATIOS: [0.5, 1, 2]\n  FBNET:\n    ARCH_DEF: ''\n"));
+}
+
+TEST_F(Configs, KeysMustFitTogether) {
+  EXPECT_THAT(error("", {"MODEL.RPN.ANCHOR_SIZES", "(32, 64, 128)"}),
+              Mentions("3 entries", "5 levels"));
+  EXPECT_THAT(error("", {"MODEL.RPN.ANCHOR_STRIDE", "(2, 4, 8, 16, 32)"}),
+              Mentions("(4, 8, 16, 32, 64)"));
+  EXPECT_THAT(error("", {"MODEL.ROI_MASK_HEAD.RESOLUTION", "14"}), Mentions("Set it to 28"));
+  EXPECT_THAT(error("", {"MODEL.ROI_BOX_HEAD.POOLER_SCALES", "0.0625"}), Mentions("0.25, 0.125"));
+  EXPECT_THAT(error("", {"MODEL.RPN.BG_IOU_THRESHOLD", "0.8"}), Mentions("above FG_IOU_THRESHOLD"));
+  EXPECT_THAT(error("", {"MODEL.GROUP_NORM.DIM_PER_GP", "8"}), Mentions("exactly one"));
+  EXPECT_THAT(error("", {"SOLVER.STEPS", "(8, 4)"}), Mentions("ascending"));
+}
+
+TEST_F(Configs, ARepeatedSectionMergesUnlessItDisagrees) {
+  const Config config = load("SOLVER:\n  GAMMA: 0.5\nSOLVER:\n  GAMMA: .50\n  MOMENTUM: 0.8\n");
+  EXPECT_EQ(config.solver.schedule.gamma, 0.5);
+  EXPECT_EQ(config.solver.optimizer.momentum, 0.8);
+  EXPECT_THAT(error("SOLVER:\n  GAMMA: 0.5\nSOLVER:\n  GAMMA: 0.2\n"),
+              Mentions("mine.yaml:5", "mine.yaml:3"));
+}
+
+TEST_F(Configs, BrokenFilesAreNamed) {
+  EXPECT_THAT(error("SOLVER:\n  STEPS: [1, 2\n"), Mentions("mine.yaml:", "not valid YAML"));
+  EXPECT_THAT(error("SOLVER:\n  STEPS: &loop [*loop]\n"), Mentions("may nest"));
+  EXPECT_THAT(error_of([&] { load_config(scratch.write("a.yaml", "_BASE_: gone.yaml")); }),
+              Mentions("a.yaml:1", "gone.yaml"));
+  scratch.write("b.yaml", "_BASE_: a.yaml");
+  EXPECT_THAT(error_of([&] { load_config(scratch.write("a.yaml", "_BASE_: b.yaml")); }),
+              Mentions("leads back"));
+}
+
+TEST_F(Configs, PathsAreFoundBesideTheFile) {
+  const fs::path data = scratch.write("données/val set.json", "");
+  EXPECT_THAT(load("DATASETS:\n  TEST: données/val set.json\n").datasets.test, ElementsAre(data));
+}
+
+TEST_F(Configs, TheOlderNameOfTheWidthWorks) {
+  EXPECT_EQ(load("MODEL:\n  BACKBONE:\n    OUT_CHANNELS: 96\n").model.fpn.channels, 96);
+}
+
+TEST_F(Configs, AnotherBatchSizeScalesWhatIsInherited) {
+  const ScheduleOptions scaled = load("", {"SOLVER.IMS_PER_BATCH", "2"}).solver.schedule;
+  EXPECT_EQ(scaled.base_rate, 0.0025);
+  EXPECT_EQ(scaled.updates, 720000);
+  EXPECT_THAT(scaled.steps, ElementsAre(480000, 640000));
+  EXPECT_EQ(scaled.warmup_updates, 4000);
+
+  const ScheduleOptions mixed = load("SOLVER:\n  IMS_PER_BATCH: 4\n  BASE_LR: 0.1\n",
+                                     {"SOLVER.IMS_PER_BATCH", "2", "SOLVER.MAX_ITER", "7"})
+                                    .solver.schedule;
+  EXPECT_EQ(mixed.base_rate, 0.05);
+  EXPECT_EQ(mixed.updates, 7);
+  EXPECT_EQ(load("", {"SOLVER.IMS_PER_BATCH", "2", "SOLVER.SCALE_WITH_BATCH", "False"})
+                .solver.schedule.base_rate,
+            0.02);
+}
+
+TEST_F(Configs, TheResolvedFileReadsBackUnchanged) {
+  const std::string yaml =
+      to_yaml(load("", {"SOLVER.IMS_PER_BATCH", "3", "OUTPUT_DIR", "a: \"b\" #é\\", "DATASETS.TEST",
+                        "('x, y.json', '(z)')"}));
+  const Config again = load_config(scratch.write("config.yml", yaml));
+  EXPECT_EQ(to_yaml(again), yaml);
+  EXPECT_EQ(again.solver.schedule.updates, 480000);
+  EXPECT_EQ(again.output_dir, "a: \"b\" #é\\");
+  EXPECT_THAT(again.datasets.test, ElementsAre("x, y.json", "(z)"));
+}
+
+TEST(ConfigReference, IsUpToDate) {
+  EXPECT_TRUE(read_text(source_path("docs/config-keys.md")) == config_reference())
+      << "run build/bin/train_net --list-keys > docs/config-keys.md";
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,146 @@
+#include <numeric>
+
+#include "goshawk/annotations/catalog.h"
+#include "goshawk/config/config.h"
+#include "goshawk/data/collate.h"
+#include "goshawk/data/test_batches.h"
+#include "goshawk/data/training_batches.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+std::vector<int> slice_of(const SampleOrder& order, int64_t first, int count) {
+  std::vector<int> images(count);
+  for (int& image : images) image = order[first++];
+  return images;
+}
+
+TEST(SampleOrder, EachPassHasEveryImageOnceAndBatchesKeepToAGroup) {
+  constexpr int kImages = 103;
+  constexpr int kPasses = 8;
+  std::vector<uint8_t> groups(kImages);
+  std::fill_n(groups.begin(), 30, 1);
+  std::vector<int> all(kImages);
+  std::iota(all.begin(), all.end(), 0);
+  const SampleOrder order(groups, 4, Random(0));
+  for (int64_t pass = kPasses - 1; pass >= 0; --pass) {
+    EXPECT_THAT(slice_of(order, pass * kImages, kImages),
+                ::testing::UnorderedElementsAreArray(all));
+  }
+  int mixed = 0;
+  for (int first = 0; first < kPasses * kImages; first += 4) {
+    const auto tall =
+        std::ranges::count_if(slice_of(order, first, 4), [](int image) { return image < 30; });
+    if (tall % 4 != 0) ++mixed;
+  }
+  EXPECT_LE(mixed, 2 * kPasses);
+  EXPECT_NE(slice_of(order, 0, 20), slice_of(order, kImages, 20));
+  EXPECT_NE(slice_of(order, 0, 20), slice_of(SampleOrder(groups, 4, Random(1)), 0, 20));
+  EXPECT_THAT(slice_of(SampleOrder({1}, 4, Random(0)), 0, 4), ElementsAre(0, 0, 0, 0));
+}
+
+TEST(Instances, AreClippedScaledAndMirrored) {
+  const Image image{.width = 100,
+                    .height = 50,
+                    .objects = {{.category = 1,
+                                 .box = {.x = 10, .y = -5, .width = 21, .height = 26},
+                                 .segmentation = Polygons{{10, 0, 31, 0, 31, 21}}},
+                                {.crowd = true, .box = {.width = 9, .height = 9}},
+                                {.box = {.x = 150, .width = 9, .height = 9}},
+                                {.box = {.x = 5, .y = 5, .width = -3, .height = 9}}}};
+  const std::vector<int> labels = {4, 7};
+  const auto plain = instances_in_view(image, {.size = {200, 150}}, labels, true);
+  ASSERT_EQ(plain.size(), 1U);
+  EXPECT_EQ(plain[0].label, 7);
+  EXPECT_THAT(plain[0].corners, ElementsAre(20, 0, 60, 60));
+  const auto mirrored =
+      instances_in_view(image, {.size = {200, 150}, .mirrored = true}, labels, true);
+  EXPECT_THAT(mirrored[0].corners, ElementsAre(139, 0, 179, 60));
+  EXPECT_THAT(std::get<PolygonMask>(mirrored[0].mask)[0], ElementsAre(179, 0, 137, 0, 137, 63));
+}
+
+TEST(Collate, NormalisesThenPadsWithZeros) {
+  const std::vector<Example> examples = {
+      {.pixels = cv::Mat(1, 2, CV_8UC3, cv::Scalar(51, 102, 255))},
+      {.pixels = cv::Mat(2, 1, CV_8UC3, cv::Scalar::all(0)),
+       .instances = {{.label = 1}, {.label = 2}}}};
+  const Batch bgr =
+      collate(examples, {3, 2}, {.mean = {1, 2, 5}, .deviation = {1, 10, 100}, .bgr255 = true});
+  EXPECT_TRUE(close(
+      bgr.images[0],
+      floats({50, 50, 0, 0, 0, 0, 10, 10, 0, 0, 0, 0, 2.5, 2.5, 0, 0, 0, 0}, {3, 2, 3}), 1e-6));
+  EXPECT_TRUE(close(bgr.sizes, floats({2, 1, 1, 2}, {2, 2})));
+  EXPECT_TRUE(close(bgr.objects.labels, longs({0, 0, 1, 2}, {2, 2})));
+  EXPECT_TRUE(close(bgr.objects.boxes.counts, longs({0, 2})));
+  const Batch rgb = collate(examples, {3, 2}, {.mean = {0, 0, 0}, .deviation = {1, 1, 1}});
+  EXPECT_TRUE(close(rgb.images[0].select(1, 0).select(1, 0), floats({1, 0.4, 0.2}), 1e-6));
+}
+
+class Batches : public ::testing::Test {
+ protected:
+  Batches() {
+    input.train_short_sides = {40, 64};
+    input.test_short_side = 64;
+  }
+
+  TrainingBatches training(uint64_t seed) const {
+    return {datasets,
+            LabelMap::from(datasets),
+            input,
+            {.batch_size = 2, .size_divisibility = 32, .seed = seed}};
+  }
+
+  std::vector<Dataset> datasets = {
+      open_dataset(find_dataset(source_path("tests/data/reference/shapes/val.json"), ""))};
+  InputOptions input = default_config().input;
+};
+
+TEST_F(Batches, DependOnlyOnTheSeedAndTheirNumber) {
+  const TrainingBatches in_order = training(5);
+  std::set<float> heights;
+  for (int index = 0; index < 8; ++index) {
+    const Batch batch = in_order(index);
+    const Batch alone = training(5)(index);
+    EXPECT_TRUE(close(batch.images, alone.images));
+    EXPECT_TRUE(batch.seeds.equal(alone.seeds));
+    EXPECT_FALSE(batch.seeds.equal(training(6)(index).seeds));
+    EXPECT_EQ(batch.images.size(3) % 32, 0);
+    heights.insert(batch.sizes[0].min().item<float>());
+  }
+  EXPECT_THAT(heights, ElementsAre(40, 64));
+}
+
+TEST_F(Batches, MirroringMovesPixelsAndBoxesTogether) {
+  input.flip_probability = 0;
+  const Batch plain = training(0)(0);
+  input.flip_probability = 1;
+  const Batch mirrored = training(0)(0);
+  const auto width = plain.sizes[0][0].item<int64_t>();
+  EXPECT_TRUE(
+      close(mirrored.images[0].slice(2, 0, width), plain.images[0].slice(2, 0, width).flip(2)));
+  EXPECT_TRUE(close(mirrored.objects.boxes.corners[0][0][0],
+                    width - 1 - plain.objects.boxes.corners[0][0][2], 1e-6));
+}
+
+TEST_F(Batches, NeedAnObjectToTrainOn) {
+  for (Image& image : datasets[0].images) {
+    for (Object& object : image.objects) object.crowd = true;
+  }
+  EXPECT_THAT(error_of([&] { training(0); }), Mentions("val.json has no object", "iscrowd"));
+}
+
+TEST_F(Batches, ForTestingJoinOnlyImagesThatPadAlike) {
+  const Image wide{.width = 120, .height = 64};
+  const Image nearly_as_wide{.width = 100, .height = 64};
+  const Image tall{.width = 64, .height = 120};
+  const Dataset dataset{.images = {wide, tall, nearly_as_wide, wide}};
+  const TestBatches batches(dataset, input, 2, 32);
+  ASSERT_EQ(batches.size(), 3);
+  EXPECT_THAT(batches.images(0), ElementsAre(0, 2));
+  EXPECT_THAT(batches.images(1), ElementsAre(1));
+  EXPECT_THAT(batches.images(2), ElementsAre(3));
+}
+
+}  // namespace
+}  // namespace goshawk::test

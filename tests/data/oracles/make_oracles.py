@@ -1,0 +1,134 @@
+"""Writes this folder: what Pillow, pycocotools, PyTorch and NumPy give for small, seeded inputs.
+
+Run it with the peers' Python, which ./dev bench installs: .envs/peers/bin/python make_oracles.py
+"""
+
+import contextlib
+import io
+import json
+import pickle
+from collections import OrderedDict
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from pycocotools import mask as coco_mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+from safetensors.torch import save_file
+
+HERE = Path(__file__).parent
+
+
+def write_records(name, records):
+    (HERE / name).write_text("[\n" + ",\n".join(json.dumps(r) for r in records) + "\n]\n")
+
+
+def encoded(polygons, height, width):
+    rle = coco_mask.merge(coco_mask.frPyObjects(polygons, height, width))
+    return {"size": [height, width], "counts": rle["counts"].decode()}
+
+
+def polygons(random):
+    cases = []
+    for index in range(150):
+        height, width = random.integers(1, 30, 2).tolist()
+        parts = [
+            random.uniform(-12, 40, 2 * random.integers(3, 7)).round(index % 3).tolist()
+            for _ in range(1 + index % 2)
+        ]
+        rle = encoded(parts, height, width)
+        box, area = coco_mask.toBbox(rle).tolist(), int(coco_mask.area(rle))
+        cases.append({"polygons": parts, **rle, "box": box, "area": area})
+    write_records("polygons.json", cases)
+
+
+def resizes(random):
+    source = Image.fromarray(random.integers(0, 256, (23, 31, 3), dtype=np.uint8))
+    source.save(HERE / "resize_source.png")
+    for size in [(50, 37), (13, 9), (31, 40), (4, 23), (1, 1)]:
+        source.resize(size, Image.BILINEAR).save(HERE / f"resize_{size[0]}x{size[1]}.png")
+
+
+def scoring(random):
+    """Crowds, areas on the size limits, tied scores and IoUs, and over 100 detections in an image."""
+    side, objects, detections = 160, [], []
+
+    def record(image, category, box):
+        x, y, w, h = box
+        outline = [[x, y, x + w, y, x + w, y + h, x + w / 4, y + h]]
+        return {"image_id": image, "category_id": category, "bbox": box, "segmentation": outline}
+
+    for image in [7, 3, 12, 5, 9]:
+        for _ in range(random.integers(3, 9)):
+            box = [*random.integers(0, 50, 2).tolist(), *random.choice([10, 32, 96], 2).tolist()]
+            truth = record(image, int(random.choice([2, 4])), box)
+            crowd = int(random.random() < 0.15)
+            objects.append(
+                truth | {"id": len(objects) + 1, "area": box[2] * box[3], "iscrowd": crowd}
+            )
+            for _ in range(110 if len(objects) == 1 else random.integers(0, 4)):
+                moved = (np.array(box) + random.integers(-3, 4, 4)).tolist()
+                found = record(image, int(random.choice([truth["category_id"]] * 12 + [8])), moved)
+                detections.append(found | {"score": round(random.random(), 1)})
+    truth = {
+        "info": {},
+        "images": [{"id": n, "width": side, "height": side} for n in [7, 3, 12, 5, 9, 1]],
+        "annotations": objects,
+        "categories": [{"id": n, "name": f"class {n}"} for n in [4, 8, 2]],
+    }
+    (HERE / "scoring_truth.json").write_text(json.dumps(truth) + "\n")
+    stats = {}
+    for task, dropped in [("bbox", "segmentation"), ("segm", "bbox")]:
+        results = [d | {"segmentation": encoded(d["segmentation"], side, side)} for d in detections]
+        write_records(
+            f"scoring_{task}.json", [{k: r[k] for k in r if k != dropped} for r in results]
+        )
+        with contextlib.redirect_stdout(io.StringIO()):
+            coco = COCO(HERE / "scoring_truth.json")
+            scorer = COCOeval(coco, coco.loadRes(str(HERE / f"scoring_{task}.json")), task)
+            scorer.evaluate()
+            scorer.accumulate()
+            scorer.summarize()
+        stats[task] = scorer.stats.tolist()
+        stats[f"{task} class 2"] = scorer.eval["precision"][:, :, 0, 0, 2].mean()
+    (HERE / "scoring_stats.json").write_text(json.dumps(stats, indent=1) + "\n")
+
+
+def weights():
+    grid = torch.arange(12.0).view(3, 4) - 5.5
+    tensors = OrderedDict(
+        plain=grid,
+        turned=grid.t(),
+        part=grid[1:, 1::2],
+        half=grid.half(),
+        count=torch.tensor(7),
+        learned=torch.nn.Parameter(grid * 2),
+    )
+    run = {"model": tensors, "optimizer": {"state": {0: torch.ones(5).double()}}, "iteration": 9}
+    torch.save(run, HERE / "zip.pth")
+    torch.save(run, HERE / "legacy.pth", _use_new_zipfile_serialization=False)
+    torch.save(
+        OrderedDict((f"module.{k}", v) for k, v in tensors.items()),
+        HERE / "bare.pth",
+        pickle_protocol=4,
+    )
+    torch.save(torch.nn.Linear(2, 2), HERE / "whole_module.pth")
+    save_file(
+        {k: v.detach().contiguous().clone() for k, v in tensors.items()},
+        HERE / "python.safetensors",
+    )
+
+    array = grid.numpy()
+    blobs = {"fc6_w": array, "fc7_w": np.asfortranarray(array), "fc6_w_momentum": array}
+    blobs["res_conv1_bn_s"] = array[0].copy()
+    for protocol in [2, 4, 5]:
+        content = {"blobs": blobs, "cfg": "text"} if protocol == 2 else blobs
+        (HERE / f"protocol{protocol}.pkl").write_bytes(pickle.dumps(content, protocol))
+
+
+if __name__ == "__main__":
+    for make in [polygons, resizes, scoring]:
+        make(np.random.default_rng(0))
+    weights()

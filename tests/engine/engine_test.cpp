@@ -1,0 +1,87 @@
+#include "goshawk/base/error.h"
+#include "goshawk/engine/checkpoint.h"
+#include "goshawk/engine/datasets.h"
+#include "goshawk/engine/detector.h"
+#include "goshawk/engine/device.h"
+#include "goshawk/weights/assign.h"
+#include "goshawk/weights/safetensors.h"
+#include "tests/support/json.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+class FirstGradients : public ::testing::TestWithParam<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Reference, FirstGradients,
+                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(FirstGradients, HaveTheOriginalsNorms) {
+  const fs::path folder = source_path("tests/data/reference/" + GetParam());
+  const Config config = load_config(folder / "config.yaml");
+  const at::Device device = prepare_device("auto", "");
+  const std::vector<Dataset> datasets = open_datasets(config, Split::kTrain, IfAbsent::kFail);
+  const Detector detector(config, device, LabelMap::from(datasets), datasets);
+  assign_weights(detector.parameters, load_checkpoint(config.weight).model, WeightUse::kWholeModel,
+                 config.weight);
+  const Batch batch =
+      TrainingBatches(datasets, detector.labels, config.input, detector.batch_options(config))(0)
+          .to(device);
+  SingleRank ranks;
+  Tensor total = at::zeros({}, device);
+  for (const Loss& loss : detector.model->losses(batch, ranks)) total = total + loss.value;
+  total.backward();
+
+  const auto known = nlohmann::ordered_json::parse(
+      read_text(folder / "training.json"))["first_step_gradient_norms"];
+  const std::vector<Parameter> trainable = detector.parameters.trainable();
+  ASSERT_EQ(trainable.size(), known.size());
+  std::vector<double> errors;
+  for (const auto& [name, entry] : known.items()) {
+    const Parameter& parameter = trainable[errors.size()];
+    ASSERT_EQ(parameter.name, name);  // the order too is the original's
+    const auto expected = entry.get<double>();
+    const auto norm = parameter.value.grad().norm().item<double>();
+    EXPECT_NEAR(norm, expected, std::max(0.05 * expected, 1e-4)) << name;
+    errors.push_back(std::abs(norm - expected) / std::max(expected, 1e-12));
+  }
+  std::ranges::sort(errors);
+  EXPECT_LT(errors[errors.size() / 2], 1e-3);
+}
+
+TEST(Checkpoints, KeepClassesWithTheirIdsAsWritten) {
+  const Scratch scratch;
+  save_checkpoint(scratch / "a", {.model = {{"weight", floats({1})}},
+                                  .optimizer = {{"momentum/weight", floats({2})}},
+                                  .classes = {{.id = {"90"}, .name = "\"é\""},
+                                              {.id = {.text = "7", .quoted = true}, .name = "b"}},
+                                  .iteration = 12,
+                                  .score = 0.25});
+  const Checkpoint read = load_checkpoint(scratch / "a");
+  EXPECT_TRUE(close(read.optimizer.at("momentum/weight"), floats({2})));
+  EXPECT_EQ(read.model.size(), 1U);
+  EXPECT_EQ(read.classes.at(0).name, "\"é\"");
+  EXPECT_EQ(read.classes.at(0).id.json() + read.classes.at(1).id.json(), "90\"7\"");
+  EXPECT_EQ(read.iteration, 12);
+  EXPECT_EQ(read.score, 0.25);
+}
+
+TEST(Checkpoints, NeverHoldNan) {
+  const Scratch scratch;
+  const fs::path path = scratch.write("a", "earlier");
+  EXPECT_THROW(save_checkpoint(path, {.model = {{"weight", floats({1})}},
+                                      .optimizer = {{"momentum/weight", floats({NAN})}}}),
+               DivergenceError);
+  EXPECT_EQ(read_bytes(path), "earlier");
+}
+
+TEST(Checkpoints, OfANewerFormatAreRefusedWithBothVersions) {
+  const Scratch scratch;
+  write_safetensors(scratch / "a",
+                    {.tensors = {{"weight", floats({1})}}, .metadata = {{"goshawk_format", "99"}}});
+  EXPECT_THAT(error_of([&] { load_checkpoint(scratch / "a"); }),
+              Mentions("of format 99", "up to format 1"));
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,153 @@
+#include "goshawk/modeling/anchor_generator.h"
+#include "goshawk/modeling/box_coder.h"
+#include "goshawk/modeling/detection_filter.h"
+#include "goshawk/modeling/roi_heads/mask_predictor.h"
+#include "goshawk/modeling/rpn/proposals.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+class Parts : public ::testing::Test {
+ protected:
+  Parts() { at::manual_seed(0); }
+
+  /// Gives every tensor made so far random, positive values.
+  void randomize() const {
+    for (const Parameter& parameter : parameters.all()) parameter.value.detach().uniform_(0.1, 0.5);
+  }
+
+  const Tensor& tensor(size_t index) const { return parameters.all().at(index).value; }
+
+  Parameters parameters{at::kCPU, 0};
+  Scope root{parameters};
+};
+
+TEST_F(Parts, AnchorsAreTheOriginals) {
+  const AnchorGenerator generator(
+      root, {.sizes = {{32}, {512}}, .strides = {4, 64}, .aspect_ratios = {0.5, 1, 2}});
+  const auto anchors = generator({at::empty({1, 1, 2, 3}), at::empty({1, 1, 1, 1})});
+  EXPECT_TRUE(close(anchors[0].slice(0, 0, 3),
+                    floats({-22, -10, 25, 13, -14, -14, 17, 17, -10, -22, 13, 25}, {3, 4})));
+  EXPECT_TRUE(close(anchors[0][(1 * 3 + 2) * 3 + 1], floats({-14 + 8, -14 + 4, 17 + 8, 17 + 4})));
+  EXPECT_TRUE(
+      close(anchors[1],
+            floats({-332, -152, 395, 215, -224, -224, 287, 287, -148, -328, 211, 391}, {3, 4})));
+}
+
+TEST_F(Parts, TheBoxCoderInvertsItselfAndLimitsGrowth) {
+  const BoxCoder coder({10, 10, 5, 5});
+  const Tensor anchor = floats({10, 10, 41, 41});
+  const Tensor box = floats({12, 8, 51, 67});
+  EXPECT_TRUE(close(coder.encode(box, anchor), floats({1.875, 3.75, 1.1157, 3.1430}), 1e-4));
+  EXPECT_TRUE(close(coder.decode(coder.encode(box, anchor), anchor), box, 1e-5));
+  EXPECT_TRUE(close(coder.decode(floats({0, 0, 1e9, 0}), anchor),
+                    floats({26 - 1000, 10, 26 + 999, 41}), 1e-5));
+}
+
+TEST_F(Parts, FoldedFrozenNormEqualsTheSeparateLayer) {
+  const Conv conv(root, {.in = 4, .out = 6, .kernel = 3, .geometry = {.stride = 2, .groups = 2}},
+                  {.kind = Norm::Kind::kFrozenBatch});
+  randomize();
+  const Tensor input = at::randn({2, 4, 9, 7});
+  const Tensor filters = tensor(0).detach().clone().requires_grad_();
+  const auto per_channel = [&](size_t index) { return tensor(index).view({-1, 1, 1}); };
+  const Tensor expected = (at::conv2d(input, filters, {}, 2, 1, 1, 2) - per_channel(3)) /
+                              per_channel(4).sqrt() * per_channel(1) +
+                          per_channel(2);
+  const Tensor found = conv(input);
+  EXPECT_TRUE(close(found, expected, 1e-5));
+  found.square().sum().backward();
+  expected.square().sum().backward();
+  EXPECT_TRUE(close(tensor(0).grad(), filters.grad(), 1e-4));
+  EXPECT_EQ(parameters.trainable().size(), 1U);
+}
+
+TEST_F(Parts, GroupsMustDivideTheChannels) {
+  EXPECT_THAT(
+      error_of([&] { GroupNorm(root / "stem", 48, {.channels_per_group = -1, .groups = 32}); }),
+      Mentions("NUM_GROUPS is 32", "48 channels of stem"));
+}
+
+TEST_F(Parts, TheSparseRpnHeadHasTheDenseOnesValuesAndGradients) {
+  const RpnHead head(root, 5, 3);
+  for (const Parameter& parameter : parameters.all())
+    parameter.value.set_data(at::randn_like(parameter.value, at::kDouble));
+  Features features;
+  for (const int64_t side : {6, 3, 1})
+    features.push_back(at::randn({2, 5, side, side + 1}, at::kDouble).requires_grad_());
+  constexpr int64_t kAnchors = int64_t{3} * (42 + 12 + 2);
+  const Tensor anchors = at::stack({at::randperm(kAnchors), at::randint(kAnchors, {kAnchors})});
+
+  const auto results = [&](const Tensor& logits, const Tensor& deltas) {
+    (logits.sin().sum() + deltas.cos().sum()).backward();
+    std::vector<Tensor> all = {logits, deltas};
+    for (const Tensor& level : features) all.push_back(std::exchange(level.mutable_grad(), {}));
+    for (const Parameter& parameter : parameters.all())
+      all.push_back(std::exchange(parameter.value.mutable_grad(), {}));
+    return all;
+  };
+  std::vector<Tensor> logits;
+  std::vector<Tensor> deltas;
+  for (const Tensor& level : features) {
+    logits.push_back(head(level).logits);
+    deltas.push_back(head(level).deltas);
+  }
+  const auto dense = results(at::cat(logits, 1).gather(1, anchors),
+                             at::cat(deltas, 1).take_along_dim(anchors.unsqueeze(2), 1));
+  const AnchorPredictions chosen = head.at_anchors(features, anchors);
+  const auto sparse = results(chosen.logits, chosen.deltas);
+  for (size_t i = 0; i < dense.size(); ++i) EXPECT_TRUE(close(sparse[i], dense[i], 1e-10)) << i;
+}
+
+TEST_F(Parts, TheMaskPredictorEqualsItsConvolutions) {
+  const MaskPredictor upsampling(root, 6, 4, true);
+  const MaskPredictor direct(root, 6, 4, false);
+  randomize();
+  const Tensor features = at::randn({3, 6, 5, 5});
+  const Tensor labels = longs({3, 1, 3});
+  const auto own_class = [&](const Tensor& masks) { return masks.index({at::arange(3), labels}); };
+  const Tensor upsampled = at::conv_transpose2d(features, tensor(0), tensor(1), 2).relu();
+  EXPECT_TRUE(close(upsampling(features, labels),
+                    own_class(at::conv2d(upsampled, tensor(2), tensor(3))), 1e-5));
+  EXPECT_TRUE(
+      close(direct(features, labels), own_class(at::conv2d(features, tensor(4), tensor(5))), 1e-5));
+}
+
+TEST_F(Parts, ProposalsAreCappedByImageOrByBatchAndNeverNan) {
+  const Tensor anchors = floats({0, 0, 9, 9, 20, 0, 29, 9, 40, 0, 59, 9, 60, 0, 69, 9}, {4, 4});
+  const AnchorPredictions level{.logits = floats({5, 6, 7, NAN, 1, 2, 3, 9}, {2, 4}),
+                                .deltas = at::zeros({2, 4, 4})};
+  level.deltas[1][3][0] = NAN;
+  const auto select = [&](const ProposalLimits& limits) {
+    return select_proposals({level}, anchors, floats({50, 50, 99, 99}, {2, 2}),
+                            {.nms_threshold = 0.7}, limits);
+  };
+  const Boxes all = select({.before_nms = 9, .after_nms = 9, .over_levels = 9});
+  EXPECT_TRUE(close(all.counts, longs({3, 3})));
+  EXPECT_TRUE(
+      close(all.corners[0], floats({40, 0, 49, 9, 20, 0, 29, 9, 0, 0, 9, 9, 0, 0, 0, 0}, {4, 4})));
+  EXPECT_TRUE(
+      close(select({.before_nms = 9, .after_nms = 2, .over_levels = 9}).counts, longs({2, 2})));
+  EXPECT_TRUE(
+      close(select({.before_nms = 9, .after_nms = 9, .over_levels = 4, .over_batch = true}).counts,
+            longs({3, 1})));
+}
+
+TEST_F(Parts, DetectionsCompeteOnlyWithinAClassAndTiesPassTheLimit) {
+  const Tensor boxes =
+      floats({0, 0, 9, 9, 0, 0, 9, 8, 50, 50, 59, 59}, {1, 1, 3, 4}).expand({1, 2, 3, 4});
+  const Tensor scores = floats({0.6, 0.7, 0.05, 0.5, 0.1, 0.5}, {1, 2, 3});
+  const auto filter = [&](int limit) {
+    return filter_detections(boxes, scores,
+                             {.score_threshold = 0.05, .nms_threshold = 0.5, .per_image = limit});
+  };
+  for (const int limit : {0, 2}) {
+    EXPECT_TRUE(close(filter(limit).scores[0], floats({0.7, 0.5, 0.5})));
+    EXPECT_TRUE(close(filter(limit).labels[0], longs({1, 2, 2})));
+  }
+  EXPECT_TRUE(close(filter(1).boxes.corners[0], floats({0, 0, 9, 8}, {1, 4})));
+}
+
+}  // namespace
+}  // namespace goshawk::test

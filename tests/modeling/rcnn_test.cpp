@@ -1,0 +1,182 @@
+#include "goshawk/config/config.h"
+#include "goshawk/modeling/builder.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Built {
+  Built(const std::string& recipe, const Words& overrides, int classes,
+        at::Device device = at::kCPU)
+      : parameters(device, 0),
+        model(build_model(load_config(source_path(recipe), overrides).model, classes, parameters)) {
+  }
+
+  Parameters parameters;
+  std::unique_ptr<Model> model;
+};
+
+Built small_model(at::Device device, const Words& overrides = {}) {
+  return {"demo/mask_rcnn_shapes.yaml", overrides, 3, device};
+}
+
+/// An image of 96×64 for each count, with that many of two objects.
+Batch batch_with(const std::vector<int64_t>& counts) {
+  const int64_t images = std::ssize(counts);
+  Batch batch{.images = at::randn({images, 3, 64, 96}).contiguous(at::MemoryFormat::ChannelsLast),
+              .sizes = floats({96, 64}).repeat({images, 1}),
+              .seeds = at::arange(images)};
+  batch.objects.boxes = {
+      .corners = floats({8, 8, 40, 36, 50, 10, 90, 60}, {1, 2, 4}).repeat({images, 1, 1}),
+      .counts = longs(counts)};
+  batch.objects.labels = longs({2, 1}).repeat({images, 1}) * batch.objects.boxes.present();
+  batch.objects.masks.assign(
+      images, {PolygonMask{{8, 8, 40, 8, 8, 36}}, PolygonMask{{50, 10, 90, 10, 70, 60}}});
+  return batch;
+}
+
+Batch image_of(const Batch& batch, int64_t index) {
+  const auto row = [&](const Tensor& tensor) { return tensor.narrow(0, index, 1); };
+  const Objects& objects = batch.objects;
+  return {.images = row(batch.images),
+          .sizes = row(batch.sizes),
+          .seeds = row(batch.seeds),
+          .objects = {
+              .boxes = {.corners = row(objects.boxes.corners), .counts = row(objects.boxes.counts)},
+              .labels = row(objects.labels),
+              .masks = {objects.masks[index]}}};
+}
+
+Tensor stacked(const Losses& losses) {
+  std::vector<Tensor> values;
+  for (const Loss& loss : losses) values.push_back(loss.value);
+  return at::stack(values);
+}
+
+int64_t values_in(const std::vector<Parameter>& parameters) {
+  int64_t count = 0;
+  for (const Parameter& parameter : parameters) count += parameter.value.numel();
+  return count;
+}
+
+TEST(Builder, TheRecipesHaveTheOriginalsTensors) {
+  const Built faster("configs/e2e_faster_rcnn_R_50_FPN_1x.yaml", {}, 81);
+  EXPECT_EQ(faster.parameters.all().size(), 300U);
+  EXPECT_EQ(faster.parameters.trainable().size(), 72U);
+  EXPECT_EQ(values_in(faster.parameters.trainable()), 41'481'636);
+  const Built mask("configs/e2e_mask_rcnn_R_50_FPN_1x.yaml", {}, 81);
+  EXPECT_EQ(mask.parameters.all().size(), 312U);
+  EXPECT_EQ(mask.parameters.trainable().size(), 84U);
+  EXPECT_EQ(values_in(mask.parameters.trainable()), 44'125'173);
+}
+
+TEST(Builder, ResNextHasTheSizeOfThePublishedBody) {
+  std::vector<Parameter> filters =
+      Built("configs/e2e_faster_rcnn_X_101_32x8d_FPN_1x.yaml", {}, 2).parameters.all();
+  std::erase_if(filters, [](const Parameter& parameter) {
+    return !parameter.name.starts_with("backbone.body.") ||
+           parameter.name.find("running_") != std::string::npos;
+  });
+  EXPECT_EQ(values_in(filters),
+            88'791'336 - 2049 * 1000);  // ResNeXt-101 32×8d, less its classifier
+}
+
+using Rcnn = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(Devices, Rcnn, devices());
+
+TEST_P(Rcnn, EveryVariantTrainsAllItsParametersAndDetects) {
+  for (Words variant : std::vector<Words>{
+           {},
+           {"MODEL.CLS_AGNOSTIC_BBOX_REG", "True", "MODEL.FPN.USE_RELU", "True",
+            "MODEL.RPN.STRADDLE_THRESH", "-1"},
+           {"MODEL.RESNETS.NUM_GROUPS", "2", "MODEL.BACKBONE.CONV_BODY", "R-101-FPN",
+            "MODEL.RPN.NMS_THRESH", "0"},
+           {"MODEL.ROI_MASK_HEAD.PREDICTOR", "MaskRCNNConv1x1Predictor",
+            "MODEL.ROI_MASK_HEAD.POOLER_RESOLUTION", "28", "MODEL.ROI_MASK_HEAD.DILATION", "2",
+            "MODEL.ROI_MASK_HEAD.POOLER_SAMPLING_RATIO", "0"}}) {
+    variant.insert(variant.end(), {"MODEL.ROI_HEADS.DETECTIONS_PER_IMG", "5"});
+    const Built built = small_model(device(), variant);
+    const Batch batch = batch_with({2, 1}).to(device());
+    SingleRank ranks;
+    stacked(built.model->losses(batch, ranks)).sum().backward();
+    for (const auto& [name, value, role] : built.parameters.trainable()) {
+      EXPECT_TRUE(value.grad().defined() && value.grad().isfinite().all().item<bool>()) << name;
+    }
+    const Detections found = built.model->detect(batch);
+    EXPECT_TRUE(close(found.boxes.counts, longs({5, 5})));
+    EXPECT_THAT(found.masks.sizes(), ElementsAre(2, 5, 28, 28));
+  }
+}
+
+TEST_P(Rcnn, ClassAgnosticRegressionUsesTheLastFourDeltas) {
+  const Built built = small_model(device(), {"MODEL.CLS_AGNOSTIC_BBOX_REG", "True"});
+  SingleRank ranks;
+  stacked(built.model->losses(batch_with({2}).to(device()), ranks)).sum().backward();
+  const auto bias = std::ranges::find(built.parameters.all(),
+                                      "roi_heads.box.predictor.bbox_pred.bias", &Parameter::name);
+  EXPECT_TRUE(close(bias->value.grad() != 0, longs({0, 0, 0, 0, 1, 1, 1, 1})));
+}
+
+TEST_P(Rcnn, ImagesWithoutObjectsTrainAsBackground) {
+  const Built built = small_model(device(), {"MODEL.ROI_HEADS.SCORE_THRESH", "0.99"});
+  const Batch batch = batch_with({0, 0}).to(device());
+  SingleRank ranks;
+  const Losses losses = built.model->losses(batch, ranks);
+  Words names;
+  for (const Loss& loss : losses) names.push_back(loss.name);
+  EXPECT_THAT(names, ElementsAre("loss_classifier", "loss_box_reg", "loss_mask", "loss_objectness",
+                                 "loss_rpn_box_reg"));
+  EXPECT_TRUE(close(stacked(losses).sign(), longs({1, 0, 0, 1, 0})));
+  EXPECT_THAT(built.model->detect(batch).masks.sizes(), ElementsAre(2, 0, 28, 28));
+}
+
+TEST_P(Rcnn, ANetworkFullOfNanGivesANanLossAndNoDetection) {
+  const Built built = small_model(device());
+  built.parameters.all().front().value.detach().fill_(NAN);
+  const Batch batch = batch_with({2, 1}).to(device());
+  SingleRank ranks;
+  const Tensor loss = stacked(built.model->losses(batch, ranks)).sum();
+  loss.backward();
+  EXPECT_TRUE(loss.isnan().item<bool>());
+  EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0, 0})));
+}
+
+/// Plays two ranks in one thread: a first round of calls notes the terms, and a second gets their
+/// sums.
+class TwoRanks final : public Collective {
+ public:
+  Tensor sum(const Tensor& local) override {
+    terms_.push_back(local);
+    if (round_size_ == 0) return local;
+    const size_t call = (terms_.size() - 1) % round_size_;
+    return terms_[call] + terms_[round_size_ + call];
+  }
+
+  void start_second_round() { round_size_ = terms_.size() / 2; }
+
+ private:
+  std::vector<Tensor> terms_;
+  size_t round_size_ = 0;
+};
+
+TEST(RcnnLosses, TheSharesOfTwoRanksAddUpToTheLossOfOne) {
+  at::manual_seed(0);
+  const Built built = small_model(at::kCPU);
+  for (const int64_t second : {0, 1}) {
+    const Batch batch = batch_with({2, second});
+    TwoRanks two;
+    const auto both_shares = [&] {
+      const Tensor first = stacked(built.model->losses(image_of(batch, 0), two));
+      return first + stacked(built.model->losses(image_of(batch, 1), two));
+    };
+    both_shares();
+    two.start_second_round();
+    SingleRank one;
+    EXPECT_TRUE(close(both_shares(), stacked(built.model->losses(batch, one)), 1e-4));
+  }
+}
+
+}  // namespace
+}  // namespace goshawk::test

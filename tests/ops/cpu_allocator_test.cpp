@@ -1,0 +1,49 @@
+#include "goshawk/ops/cpu_allocator.h"
+
+#include <span>
+
+#include "goshawk/base/random.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+TEST(MemoryPool, BlocksNeverOverlapAndMergeWhenFreed) {
+  ops::MemoryPool pool;
+  void* const start = pool.allocate(1);
+  ASSERT_TRUE(pool.release(start));
+
+  Random random(0);
+  std::vector<std::span<char>> blocks(50);
+  const auto check_and_release = [&](size_t slot) {
+    if (blocks[slot].empty()) return;
+    EXPECT_EQ(std::ranges::count(blocks[slot], static_cast<char>(slot)), std::ssize(blocks[slot]));
+    EXPECT_TRUE(pool.release(blocks[slot].data()));
+  };
+  for (int step = 0; step < 3000; ++step) {
+    const size_t slot = random.below(blocks.size());
+    check_and_release(slot);
+    const size_t size = 1 + random.below(5000);
+    blocks[slot] = {static_cast<char*>(pool.allocate(size)), size};
+    std::ranges::fill(blocks[slot], static_cast<char>(slot));
+    const auto offset = static_cast<size_t>(blocks[slot].data() - static_cast<char*>(start));
+    EXPECT_EQ(offset % ops::MemoryPool::kAlignment, 0U);
+    EXPECT_LT(offset, pool.peak_bytes() * 3 / 2);  // varying sizes do not make it creep
+  }
+  for (size_t slot = 0; slot < blocks.size(); ++slot) check_and_release(slot);
+  EXPECT_EQ(pool.allocate(size_t{1} << 30), start);
+  EXPECT_FALSE(pool.release(&random));
+  EXPECT_THROW(pool.allocate(size_t{1} << 60), std::bad_alloc);
+}
+
+TEST(CachingAllocator, ALargeTensorReusesTheMemoryOfTheLast) {
+  const ops::MemoryPool& pool = ops::use_caching_cpu_allocator();
+  const void* const first = at::ones({20'000'000}).const_data_ptr();
+  const size_t peak = pool.peak_bytes();
+  EXPECT_GE(peak, 80'000'000U);
+  EXPECT_EQ(at::ones({19'000'000}).const_data_ptr(), first);
+  EXPECT_EQ(pool.peak_bytes(), peak);
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,111 @@
+#include "goshawk/ops/roi_align.h"
+
+#include <ATen/Parallel.h>
+
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+using RoiAlign = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(Devices, RoiAlign, devices());
+
+struct Case {
+  std::vector<Tensor> levels;
+  Rois rois;
+  ops::RoiAlignOptions options{.scales = {0.25, 0.125, 0.0625, 0.03125}, .resolution = 3};
+
+  /// Two images of 512×384, with RoIs on every level, some partly or wholly outside.
+  explicit Case(int64_t channels) : rois(Rois::all_of(random_boxes({2, 20}, 700) - 60)) {
+    for (const int64_t stride : {4, 8, 16, 32})
+      levels.push_back(at::randn({2, channels, 384 / stride, 512 / stride}));
+  }
+
+  /// The output, then the gradient of each level.
+  std::vector<Tensor> run(decltype(ops::roi_align) pool, at::DeviceType device) const {
+    std::vector<Tensor> inputs;
+    for (const Tensor& level : levels) inputs.push_back(level.detach().to(device).requires_grad_());
+    const Tensor pooled = pool(
+        inputs, {.corners = rois.corners.to(device), .images = rois.images.to(device)}, options);
+    (pooled * at::arange(pooled.numel(), pooled.options()).sin().view(pooled.sizes()))
+        .sum()
+        .backward();
+    std::vector<Tensor> results = {pooled};
+    for (const Tensor& input : inputs)
+      results.push_back(input.grad().defined() ? input.grad() : at::zeros_like(input));
+    return results;
+  }
+
+  void expect_plain_results(at::DeviceType device) const {
+    const auto expected = run(ops::roi_align_plain, at::kCPU);
+    const auto found = run(ops::roi_align, device);
+    for (size_t i = 0; i < expected.size(); ++i)
+      EXPECT_TRUE(close(found[i], expected[i], 2e-5)) << "result " << i;
+  }
+};
+
+TEST_P(RoiAlign, ARampGivesTheCentresOfTheBins) {
+  const Tensor ramp =
+      (at::arange(10.) + 100 * at::arange(8.).unsqueeze(1)).view({1, 1, 8, 10}).to(device());
+  const Rois rois = Rois::all_of(floats({2, 4, 10, 12, 6, 6, 6, 6}, {1, 2, 4}).to(device()));
+  for (const auto pool : {ops::roi_align, ops::roi_align_plain}) {
+    // The second RoI has no extent, and is widened to one cell.
+    EXPECT_TRUE(close(pool(ramp, rois, {.scales = {0.5}, .resolution = 2}),
+                      floats({302, 304, 502, 504, 328.25, 328.75, 378.25, 378.75}, {2, 1, 2, 2}),
+                      1e-6));
+  }
+}
+
+TEST_P(RoiAlign, LevelsFollowTheSizeOfTheBox) {
+  const Tensor last = floats({0, 110, 111, 222, 223, 446, 447, 5000, NAN, -9}).unsqueeze(1);
+  const Tensor boxes = at::cat({at::zeros({10, 2}), last, last.abs()}, 1).to(device());
+  EXPECT_TRUE(close(ops::pyramid_levels(boxes, {0.25, 0.125, 0.0625, 0.03125}),
+                    longs({0, 0, 1, 1, 2, 2, 3, 3, 0, 0})));
+}
+
+TEST_P(RoiAlign, TheKernelEqualsThePlainVersion) {
+  for (const int64_t channels : {1, 19, 80}) {
+    for (const int sampling_ratio : {0, 2}) {
+      Case problem(channels);
+      problem.options.sampling_ratio = sampling_ratio;
+      if (channels == 19) {
+        for (Tensor& level : problem.levels)
+          level = level.contiguous(at::MemoryFormat::ChannelsLast);
+      }
+      problem.expect_plain_results(device());
+    }
+  }
+}
+
+TEST_P(RoiAlign, AnyCornersAreSafe) {
+  for (const int sampling_ratio : {0, 2}) {
+    Case problem(2);
+    problem.options.sampling_ratio = sampling_ratio;
+    problem.rois = Rois::all_of(
+        floats({NAN, 0, 9, 9, 0, 0, INFINITY, 9, -1e30, 0, 1e30, 9, 50, 50, 10, 10}, {2, 2, 4}));
+    problem.expect_plain_results(device());
+  }
+}
+
+TEST_P(RoiAlign, NoRoisGiveAZeroGradient) {
+  Case problem(4);
+  problem.rois = Rois::all_of(at::zeros({2, 0, 4}));
+  const auto results = problem.run(ops::roi_align, device());
+  EXPECT_THAT(results[0].sizes(), ElementsAre(0, 4, 3, 3));
+  EXPECT_TRUE(close(results[1], at::zeros_like(problem.levels[0])));
+}
+
+TEST(RoiAlignCpu, TheGradientDoesNotDependOnTheThreads) {
+  at::manual_seed(0);
+  const Case problem(70);
+  const int threads = at::get_num_threads();
+  at::set_num_threads(1);
+  const auto alone = problem.run(ops::roi_align, at::kCPU);
+  at::set_num_threads(6);
+  const auto shared = problem.run(ops::roi_align, at::kCPU);
+  at::set_num_threads(threads);
+  for (size_t i = 0; i < alone.size(); ++i) EXPECT_TRUE(close(shared[i], alone[i]));
+}
+
+}  // namespace
+}  // namespace goshawk::test

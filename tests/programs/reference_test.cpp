@@ -1,0 +1,85 @@
+// The programs against what maskrcnn-benchmark gives for the models in tests/data/reference.
+
+#include "goshawk/annotations/rle.h"
+#include "tests/programs/process.h"
+#include "tests/support/json.h"
+
+namespace goshawk::test {
+namespace {
+
+constexpr double kScoreTolerance = 1e-3;
+constexpr double kCertainScore =
+    0.05 + kScoreTolerance;  // a lower one may fall on either side of the floor
+
+Rle mask_in(const Json& detection) {
+  const Json& mask = detection["segmentation"];
+  return {.height = mask["size"][0],
+          .width = mask["size"][1],
+          .runs = decode_runs(mask["counts"].get<std::string>()).value_or(std::vector<uint32_t>())};
+}
+
+bool same_detection(const Json& a, const Json& b) {
+  const auto near = [](const Json& x, const Json& y, double limit) {
+    return std::abs(x.get<double>() - y.get<double>()) <= limit;
+  };
+  if (a["image_id"] != b["image_id"] || a["category_id"] != b["category_id"] ||
+      !near(a["score"], b["score"], kScoreTolerance))
+    return false;
+  if (a.contains("bbox")) {
+    return std::equal(a["bbox"].begin(), a["bbox"].end(), b["bbox"].begin(),
+                      [&](const Json& x, const Json& y) { return near(x, y, 0.05); });
+  }
+  return 100 * overlap_of(mask_in(a), mask_in(b)) >= 99 * area_of(union_of(mask_in(a), mask_in(b)));
+}
+
+void expect_detections(Json found, const Json& expected) {
+  ASSERT_FALSE(expected.empty());
+  for (const Json& wanted : expected) {
+    const auto match = std::find_if(found.begin(), found.end(), [&](const Json& candidate) {
+      return same_detection(wanted, candidate);
+    });
+    if (match != found.end()) {
+      found.erase(match);
+    } else {
+      EXPECT_LE(wanted["score"], kCertainScore) << "no match for " << wanted;
+    }
+  }
+  for (const Json& extra : found)
+    EXPECT_LE(extra["score"], kCertainScore) << "not in the reference: " << extra;
+}
+
+class Parity : public ::testing::TestWithParam<std::string> {
+ protected:
+  fs::path folder = source_path("tests/data/reference/" + GetParam());
+  Scratch scratch;
+  Words arguments = {"--config-file", folder / "config.yaml"};
+};
+INSTANTIATE_TEST_SUITE_P(Reference, Parity, ::testing::Values("faster_fpn", "mask_fpn", "mask_gn"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(Parity, TestNetGivesTheOriginalsDetectionsAndScores) {
+  ASSERT_TRUE(succeeded(run("test_net", arguments, scratch.folder())));
+  const Json scores = read_json(scratch / "inference/val/metrics.json");
+  const Json stats = read_json(folder / "coco_stats.json");
+  for (const auto& [task, known] : stats.items()) {
+    expect_detections(read_json(scratch / ("inference/val/" + task + ".json")),
+                      read_json(folder / (task + ".json")));
+    EXPECT_NEAR(scores[task + "/AP"], known[0], 1e-3);
+  }
+}
+
+TEST_P(Parity, TrainNetGivesTheOriginalsLosses) {
+  ASSERT_TRUE(succeeded(run("train_net", arguments + Words{"--skip-test"}, scratch.folder())));
+  const std::vector<Json> found = read_json_lines(scratch / "metrics.jsonl");
+  const Json expected = read_json(folder / "training.json")["losses"];
+  ASSERT_EQ(found.size(), expected.size());
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const auto& [name, value] : expected[i].items()) {
+      EXPECT_NEAR(found[i].at(name), value, std::max(1e-3 * value.get<double>(), 1e-5))
+          << name << " of update " << i + 1;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,66 @@
+#include <opencv2/core.hpp>
+
+#include "goshawk/annotations/polygon.h"
+#include "goshawk/report/drawing.h"
+#include "goshawk/report/metrics_file.h"
+#include "goshawk/report/training_meter.h"
+#include "tests/support/json.h"
+#include "tests/support/scratch.h"
+
+namespace goshawk::test {
+namespace {
+
+UpdateRecord update(int iteration) {
+  return {.iteration = iteration,
+          .losses = {{.name = "loss", .value = 1.0 * iteration}},
+          .rate = 0.1,
+          .seconds = 2,
+          .data_seconds = 0.5};
+}
+
+TEST(TrainingMeter, PrintsTheFamiliarLine) {
+  TrainingMeter meter;
+  for (int iteration = 1; iteration <= 40; ++iteration) meter.add(update(iteration));
+  EXPECT_EQ(
+      meter.line(2000, 0.0072, size_t{1404} << 20),
+      "eta: 1:05:20  iter: 40  loss: 30.0000 (20.5000)  time: 2.0000 (2.0000)  data: 0.5000 (0.5000)  lr: 0.007200  max mem: 1404");
+}
+
+TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
+  const Scratch scratch;
+  const fs::path path = scratch / "metrics.jsonl";
+  const ValidationRecord validation{.dataset = "val",
+                                    .scores = {{.task = Task::kMasks, .stats = {0.25, 0.5}}}};
+  {
+    MetricsFile first(path, 0);
+    first.add(update(1));
+    first.add(1, validation);
+    first.add(update(2));
+  }
+  std::ofstream(path, std::ios::app) << R"({"iter": 3, "lo)";
+  MetricsFile resumed(path, 1);
+  resumed.add(1, validation);
+  resumed.add(update(2));
+
+  const std::vector<Json> lines = read_json_lines(path);
+  ASSERT_EQ(lines.size(), 3U);
+  EXPECT_EQ(lines[1]["segm/AP50"], 0.5);
+  EXPECT_EQ(lines[2], Json::parse(R"({"iter": 2, "loss": 2, "lr": 0.1, "time": 2, "data": 0.5})"));
+}
+
+TEST(Drawing, TintsTheMaskAndLeavesTheRest) {
+  const cv::Mat black(320, 320, CV_8UC3, cv::Scalar::all(0));
+  const Result result{.score = 0.9,
+                      .box = Rect{.x = 100, .y = 100, .width = 100, .height = 100},
+                      .mask = rasterize({{100, 100, 200, 100, 100, 200}}, 320, 320)};
+  const cv::Mat3b picture =
+      draw_results(black, std::span(&result, 1), std::vector<Category>{{.name = "cat"}});
+  ASSERT_EQ(picture.size(), cv::Size(640, 640));
+  EXPECT_NE(picture(250, 250), cv::Vec3b());  // the mask
+  EXPECT_EQ(picture(380, 380), cv::Vec3b());  // the rest of the box
+  EXPECT_NE(picture(380, 400), cv::Vec3b());  // its frame
+  EXPECT_EQ(cv::norm(black), 0);
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,100 @@
+#include "goshawk/weights/download.h"
+
+#include "goshawk/weights/weight_source.h"
+#include "tests/support/scratch.h"
+#include "tests/support/server.h"
+
+namespace goshawk::test {
+namespace {
+
+using httplib::Request;
+using httplib::Response;
+
+class Download : public ::testing::Test {
+ protected:
+  Download() {
+    ::setenv("TORCH_MODEL_ZOO", cache.folder().c_str(), 1);
+    ::unsetenv("GOSHAWK_CATALOG_URL");
+  }
+
+  void fetch(const Server& server) const {
+    download(server.url("/file"), cache / "file",
+             {.attempts = 3, .first_wait = std::chrono::milliseconds(1)});
+  }
+
+  static void cut_short(Response& response) {
+    response.set_content_provider(
+        1000, "text/plain", [](size_t /*offset*/, size_t /*length*/, httplib::DataSink& sink) {
+          sink.write("half", 4);
+          return false;
+        });
+  }
+
+  Scratch cache;
+};
+
+TEST_F(Download, SurvivesAnErrorACutAndARedirect) {
+  const Server server([](int number, const Request& request, Response& response) {
+    if (number == 1) response.status = 503;
+    if (number == 2) cut_short(response);
+    if (number == 3) response.set_redirect("/moved");
+    if (request.path == "/moved") response.set_content("whole", "text/plain");
+  });
+  fetch(server);
+  EXPECT_EQ(read_bytes(cache / "file"), "whole");
+  EXPECT_EQ(server.requests(), 4);
+}
+
+TEST_F(Download, GivesUpAndLeavesNothing) {
+  const Server server(
+      [](int /*number*/, const Request& /*request*/, Response& response) { cut_short(response); });
+  EXPECT_THAT([&] { fetch(server); }, ::testing::ThrowsMessage<std::runtime_error>(
+                                          Mentions("after 3 attempts", "save it as")));
+  EXPECT_EQ(server.requests(), 3);
+  EXPECT_TRUE(fs::is_empty(cache.folder()));
+}
+
+TEST_F(Download, DoesNotRetryARefusal) {
+  const Server server([](int /*number*/, const Request& /*request*/, Response& response) {
+    response.status = 404;
+  });
+  EXPECT_THAT(error_of([&] { fetch(server); }), Mentions("/file", "404"));
+  EXPECT_EQ(server.requests(), 1);
+}
+
+TEST_F(Download, CachesWeightsButNotAnErrorPage) {
+  const std::string weights = read_bytes(source_path("tests/data/oracles/protocol2.pkl"));
+  const Server server([&](int number, const Request& request, Response& response) {
+    EXPECT_EQ(request.path, "/mirror/ImageNetPretrained/MSRA/R-50.pkl");
+    response.set_content(number == 1 ? "<html>Sign in to use this network</html>" : weights,
+                         "text/plain");
+  });
+  ::setenv("GOSHAWK_CATALOG_URL", server.url("/mirror").c_str(), 1);
+  const WeightSource source = find_weights("catalog://ImageNetPretrained/MSRA/R-50", "KEY");
+  EXPECT_THAT(error_of([&] { fetch_weights(source); }), Mentions(source.url, "web page"));
+  EXPECT_TRUE(fs::is_empty(cache.folder()));
+  fetch_weights(source);
+  fetch_weights(source);
+  EXPECT_EQ(read_bytes(cache / "R-50.pkl"), weights);
+  EXPECT_EQ(server.requests(), 2);
+}
+
+TEST_F(Download, NamesResolveWithoutAConnection) {
+  const WeightSource detector =
+      find_weights("catalog://Caffe2Detectron/COCO/35858933/e2e_mask_rcnn_R-50-FPN_1x", "KEY");
+  EXPECT_EQ(
+      detector.url,
+      "https://dl.fbaipublicfiles.com/detectron/35858933/12_2017_baselines/e2e_mask_rcnn_R-50-FPN_1x.yaml.01_48_14.DzEQe4wC"
+      "/output/train/coco_2014_train%3Acoco_2014_valminusminival/generalized_rcnn/model_final.pkl");
+  EXPECT_THAT(detector.file.filename().string(),
+              ::testing::StartsWith("_detectron_35858933_12_2017"));
+  EXPECT_NE(find_weights("http://127.0.0.1/a/model.pth", "KEY").file,
+            find_weights("http://127.0.0.1/b/model.pth", "KEY").file);
+  EXPECT_THAT(error_of([] { find_weights("catalog://ImageNetPretrained/MSRA/R50", "KEY"); }),
+              Mentions("KEY", "MSRA/R-50."));
+  EXPECT_THAT(error_of([] { find_weights("gone.pth", "KEY"); }),
+              Mentions("gone.pth", "no such file"));
+}
+
+}  // namespace
+}  // namespace goshawk::test
