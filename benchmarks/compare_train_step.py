@@ -63,16 +63,16 @@ def write_data(folder: Path, objects: int) -> Path:
     circle = (np.stack([np.cos(angles), np.sin(angles)], axis=1) + 1) / 2
     annotations = []
     for index, side in enumerate(np.geomspace(24, 600, objects)):
-        size = side * np.array([1, random.uniform(0.6, 1.2)])
-        corner = random.uniform(0, np.array([WIDTH, HEIGHT]) - size)
+        size = np.array([side, side * random.uniform(0.6, 1.2)])
+        corner = (np.array([WIDTH, HEIGHT]) - size) * random.random(2)
         annotations.append(
             {
                 "id": index + 1,
                 "image_id": 1,
                 "category_id": index % CLASSES + 1,
-                "bbox": [*corner, *size],
+                "bbox": [*corner.tolist(), *size.tolist()],
                 "iscrowd": 0,
-                "segmentation": [list((corner + circle * size).flatten())],
+                "segmentation": [(corner + circle * size).flatten().tolist()],
             }
         )
     content = {

@@ -101,6 +101,8 @@ TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
   EXPECT_THAT(error("MODEL:\n  KEYPOINT_ON: True\n"),
               Mentions("mine.yaml:3", "does not support keypoints"));
   EXPECT_THAT(error("", {"INPUT.HUE", "0.1"}), Mentions("colour jitter"));
+  EXPECT_THAT(error("", {"PATHS_CATALOG", "mine.py"}), Mentions("Python catalogs"));
+  EXPECT_NO_THROW(load("PATHS_CATALOG: config/paths_catalog.py"));
   EXPECT_THAT(error("", {"DTYPE", "float16"}), Mentions("float16", "does not support"));
   EXPECT_THAT(error("DATASETS:\n  CLASS_MAP: {cat: dog}\n"),
               Mentions("DATASETS.CLASS_MAP", "does not support"));

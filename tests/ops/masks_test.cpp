@@ -26,6 +26,11 @@ TEST(MaskTargets, ABitmapGivesWhatItsPolygonDoesWhenScaledAndMirrored) {
   EXPECT_LT((target_of(bitmap, box) != expected).sum().item<int>(), 10);
 }
 
+TEST(MaskTargets, ABoxThatStartsOutsideTheImageIsMovedIn) {
+  const PolygonMask triangle = {{0, 0, 9, 0, 0, 9}};
+  EXPECT_TRUE(close(target_of(triangle, {-0.75, 0, 8.25, 9}), target_of(triangle, {0, 0, 9, 9})));
+}
+
 TEST(MaskTargets, ABitmapKeepsItsHole) {
   const Tensor ring = target_of(
       BitmapMask{.pixels = {.height = 4, .width = 4, .runs = {0, 5, 2, 2, 2, 5}}}, {0, 0, 4, 4});

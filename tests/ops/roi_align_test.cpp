@@ -24,6 +24,7 @@ struct Case {
   /// The output, then the gradient of each level.
   std::vector<Tensor> run(decltype(ops::roi_align) pool, at::DeviceType device) const {
     std::vector<Tensor> inputs;
+    inputs.reserve(levels.size());
     for (const Tensor& level : levels) inputs.push_back(level.detach().to(device).requires_grad_());
     const Tensor pooled = pool(
         inputs, {.corners = rois.corners.to(device), .images = rois.images.to(device)}, options);

@@ -35,9 +35,8 @@ bool same_detection(const Json& a, const Json& b) {
 void expect_detections(Json found, const Json& expected) {
   ASSERT_FALSE(expected.empty());
   for (const Json& wanted : expected) {
-    const auto match = std::find_if(found.begin(), found.end(), [&](const Json& candidate) {
-      return same_detection(wanted, candidate);
-    });
+    const auto match = std::ranges::find_if(
+        found, [&](const Json& candidate) { return same_detection(wanted, candidate); });
     if (match != found.end()) {
       found.erase(match);
     } else {

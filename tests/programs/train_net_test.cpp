@@ -122,7 +122,9 @@ TEST_F(Programs, AFinishedRunSaysSoAndAnotherRunCannotTakeItsFolder) {
   ASSERT_TRUE(succeeded(train()));
   const auto before = metrics("run");
   const std::string config = read_text(scratch / "run/config.yml");
-  EXPECT_THAT(train().out, HasSubstr("This run is finished"));
+  EXPECT_THAT(train({"SEED", "7"}).out, HasSubstr("This run is finished"));
+  EXPECT_THAT(failure(train({"MODEL.MASK_ON", "False"})),
+              Mentions("cannot resume", "roi_heads.mask"));
   EXPECT_THAT(failure(train({"SOLVER.OPTIMIZER", "AdamW"})),
               Mentions("cannot resume", "SOLVER.OPTIMIZER"));
   EXPECT_THAT(failure(train({"SOLVER.IMS_PER_BATCH", "1"})), Mentions("updates of 2 images"));
@@ -136,6 +138,11 @@ TEST_F(Programs, AFinishedRunSaysSoAndAnotherRunCannotTakeItsFolder) {
   ASSERT_TRUE(succeeded(train(
       {"--skip-test", "MODEL.WEIGHT", "run/model_final.safetensors", "OUTPUT_DIR", "tuned"})));
   EXPECT_EQ(metrics("tuned").size(), 5U);
+
+  fs::copy(scratch / "run/last_checkpoint", scratch.write("copy/log.txt", "").parent_path());
+  EXPECT_THAT(failure(train({"OUTPUT_DIR", "copy"})), Mentions("not in that folder"));
+  fs::remove(scratch / "run/last_checkpoint");
+  EXPECT_THAT(failure(train()), Mentions("model_final.safetensors that a new run would replace"));
 }
 
 TEST_F(Programs, ARunOfFormatOneResumesAndTests) {

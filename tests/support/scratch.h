@@ -44,8 +44,7 @@ std::string error_of(const std::function<void()>& action);
 
 /// Matches text that holds every one of the parts.
 template <class... Parts>
-auto Mentions(
-    const Parts&... parts) {  // NOLINT(readability-identifier-naming): as gMock's matchers
+auto Mentions(const Parts&... parts) {
   return AllOf(HasSubstr(parts)...);
 }
 

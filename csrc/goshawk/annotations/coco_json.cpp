@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
@@ -37,7 +38,7 @@ std::string reason_for(simdjson::error_code code) {
 
 simdjson::ondemand::array list_of(std::string_view items, JsonValue value) {
   if (value.type() != json_type::array) expected(fmt::format("a list of {}", items), value);
-  return value.get_array();
+  return value.get_array().value();
 }
 
 void add_part(Polygons& polygons, std::vector<double>& numbers) {
@@ -95,7 +96,7 @@ Segmentation read_rle(JsonValue value) {
   if (size.size() != 2) throw InputError("an RLE mask needs \"size\": [height, width]");
   const int64_t pixels = int64_t{size[0]} * size[1];
   const int64_t covered = std::accumulate(runs.begin(), runs.end(), int64_t{0});
-  if (pixels > std::numeric_limits<uint32_t>::max()) {
+  if (!std::in_range<uint32_t>(pixels)) {
     throw InputError("the mask has {} pixels, and the limit is 2^32", pixels);
   }
   if (covered != pixels) {

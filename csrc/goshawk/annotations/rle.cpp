@@ -1,7 +1,7 @@
 #include "goshawk/annotations/rle.h"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 namespace goshawk {
 namespace {
@@ -149,7 +149,7 @@ std::optional<std::vector<uint32_t>> decode_runs(std::string_view text) {
     if ((group & kContinues) != 0) continue;
     if ((group & kSignBit) != 0) number -= int64_t{1} << bits;
     if (runs.size() >= kAbsoluteRuns) number += runs[runs.size() - 2];
-    if (number < 0 || number > std::numeric_limits<uint32_t>::max()) return std::nullopt;
+    if (!std::in_range<uint32_t>(number)) return std::nullopt;
     runs.push_back(static_cast<uint32_t>(number));
     number = bits = 0;
   }

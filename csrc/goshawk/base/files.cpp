@@ -41,8 +41,9 @@ std::string read_bytes(const fs::path& path) {
   std::array<char, size_t{1} << 16> block;
   for (size_t count = block.size(); count == block.size();) {
     count = std::fread(block.data(), 1, block.size(), file.get());
-    if (std::ferror(file.get()))
+    if (std::ferror(file.get()) != 0) {
       throw InputError("cannot read {}: {}.", path.string(), last_error());
+    }
     bytes.append(block.data(), count);
   }
   return bytes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/config/batch_scaling.h"
 #include "goshawk/config/consistency.h"
@@ -33,6 +34,20 @@ void refuse_unbuilt_feature(const Setting& setting) {
       "{}: {} is {}, but Goshawk does not support {}.\nRemove the key, or set it to {}.",
       setting.origin, key.name, excerpt(spelled(setting.value)), key.unbuilt_feature,
       config::spelled({key.default_text}));
+}
+
+/// Every saved config names the stock catalog, which users may have edited in place.
+void check_paths_catalog(const Setting& setting) {
+  const std::string& file = setting.value.text;
+  if (setting.key->name != "PATHS_CATALOG" || file.empty()) return;
+  constexpr const char* kAdvice =
+      "Give data sets and weights that are not in its own catalog by their paths.";
+  if (!file.ends_with("paths_catalog.py")) {
+    throw InputError(
+        "{}: PATHS_CATALOG is {}, but Goshawk does not support Python catalogs.\nRemove the key. {}",
+        setting.origin, excerpt(file), kAdvice);
+  }
+  log::warn("{}: Goshawk does not read PATHS_CATALOG. {}", setting.origin, kAdvice);
 }
 
 void refuse_unbuilt_choice(const Key& key, const Config& config) {
@@ -82,7 +97,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   }
 
   for (const Key& key : schema.keys()) {
-    if (in_force.contains(&key)) refuse_unbuilt_feature(*in_force[&key]);
+    if (!in_force.contains(&key)) continue;
+    refuse_unbuilt_feature(*in_force[&key]);
+    check_paths_catalog(*in_force[&key]);
   }
   for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
   config::check_consistency(config);

@@ -320,8 +320,9 @@ void declare_keys(const Section& root, Config& config) {
       .at_least(0);
   root.add("DTYPE", &config.dtype, "float32", "Precision of the network")
       .one_of({"float32"}, {"float16", "bfloat16"});
-  root.inert("PATHS_CATALOG", "",
-             "Goshawk runs no Python; give a data set outside the catalog by its path");
+  root.inert(
+      "PATHS_CATALOG", "",
+      "Goshawk runs no Python. The stock paths_catalog.py gets a warning, and any other file is refused");
   root.inert("AMP_VERBOSE", "False", "It only made apex print more");
   root.inert("DEBUG", "False", "FreeAnchor never read it");
 

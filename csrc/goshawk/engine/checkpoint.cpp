@@ -55,7 +55,7 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
   for (const auto& [name, tensor] : file.tensors) {
     if (tensor.isfinite().all().item<bool>()) continue;
     throw DivergenceError(fmt::format(
-        "training diverged: after update {}, {} is not finite, so {} was not written.\nLower SOLVER.BASE_LR and run the command again.",
+        "training diverged: after update {}, {} is not finite, so {} was not written.\nLower SOLVER.BASE_LR, and go on from a checkpoint from before the loss rose.",
         checkpoint.iteration, name, path.string()));
   }
   write_safetensors(path, file);

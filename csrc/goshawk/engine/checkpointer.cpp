@@ -18,12 +18,11 @@ constexpr const char* kBest = "model_best.safetensors";
 std::optional<fs::path> last_checkpoint_in(const fs::path& folder) {
   if (folder.empty() || !is_present(folder / kPointer)) return std::nullopt;
   const fs::path named = trimmed(read_text(folder / kPointer));
-  // The folder's own file comes first, so that a copy of a run never reaches back to the original.
-  for (const fs::path& file : {folder / named.filename(), named}) {
-    if (is_present(file) && !fs::is_directory(file)) return file;
-  }
+  // Only the name counts, so that a copy of a run never reaches back to the original.
+  if (named.has_filename() && is_present(folder / named.filename()))
+    return folder / named.filename();
   throw InputError(
-      "{} names \"{}\", which is not there.\nWrite the name of a checkpoint into it, or delete it to start afresh.",
+      "{} names \"{}\", which is not in that folder.\nWrite the name of one of its checkpoints there, or choose another OUTPUT_DIR.",
       (folder / kPointer).string(), excerpt(named.filename().string()));
 }
 
@@ -33,6 +32,11 @@ Checkpointer::Checkpointer(const Config& config, const Detector& detector,
 
 int64_t Checkpointer::resume() {
   const auto file = last_checkpoint_in(folder_);
+  if (!file && !folder_.empty() && is_present(folder_ / kFinal)) {
+    throw InputError(
+        "{} has a {} that a new run would replace, but no {}.\nChoose another OUTPUT_DIR, or delete the file.",
+        folder_.string(), kFinal, kPointer);
+  }
   if (!file) return 0;
   const Checkpoint checkpoint = load_checkpoint(*file);
   require_same_run(checkpoint, *file);
@@ -59,6 +63,11 @@ void Checkpointer::require_same_run(const Checkpoint& checkpoint, const fs::path
   if (checkpoint.batch_size != config_->solver.batch_size) {
     throw refuse(fmt::format("it counts updates of {} images, but SOLVER.IMS_PER_BATCH is {}",
                              checkpoint.batch_size, config_->solver.batch_size));
+  }
+  const NamedTensors model = snapshot(0).model;
+  for (const auto& [name, tensor] : checkpoint.model) {
+    if (!model.contains(name))
+      throw refuse(fmt::format("it holds {}, which this model lacks", excerpt(name)));
   }
   for (const auto& [name, average] : optimizer_->state()) {
     const auto saved = checkpoint.optimizer.find(name);

@@ -30,7 +30,8 @@ c10::Device resolve(const std::string& name, const std::string& cited_key) {
   if (name == "auto") return gpus > 0 ? c10::Device(at::kCUDA, 0) : c10::Device(at::kCPU);
   const auto index = name.starts_with("cuda:") ? parse_integer(name.substr(5)) : std::nullopt;
   if (name != "cuda" && index.value_or(-1) < 0) {
-    throw InputError("{} must be auto, cpu, cuda or cuda:N, but is {}.", cited_key, excerpt(name));
+    throw InputError("{} must be auto, cpu, cuda or cuda:N, but is \"{}\".", cited_key,
+                     excerpt(name));
   }
   if (index.value_or(0) < gpus)
     return {at::kCUDA, static_cast<c10::DeviceIndex>(index.value_or(0))};

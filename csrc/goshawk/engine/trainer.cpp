@@ -27,7 +27,8 @@ void Trainer::run(int64_t done) {
       validate(done);  // it was stopped in the middle of one
     train(done);
   }
-  if (options_.validate_at_end) validate(std::max(done, last));
+  const int64_t end = std::max(done, last);
+  if (options_.validate_at_end && !was_validated(end)) validate(end);
 }
 
 void Trainer::train(int64_t done) {
@@ -85,10 +86,11 @@ void Trainer::validate(int64_t iteration) {
 void Trainer::require_finite(const UpdateRecord& update) const {
   if (std::isfinite(update.losses.front().value)) return;
   std::vector<std::string> losses;
+  losses.reserve(update.losses.size());
   for (const auto& [name, value] : update.losses)
     losses.push_back(fmt::format("{} {:.4g}", name, value));
   throw DivergenceError(fmt::format(
-      "training diverged at update {}, at a rate of {:.4g}: {}.\nIts images were {}. The update was not applied, and the checkpoints are intact.\nLower SOLVER.BASE_LR, which is {}, and run the command again.",
+      "training diverged at update {}, at a rate of {:.4g}: {}.\nIts images were {}. The update was not applied.\nLower SOLVER.BASE_LR, which is {}. Then start in a new OUTPUT_DIR, or write the name of a checkpoint from before the loss rose into last_checkpoint.",
       update.iteration, update.rate, listed(losses),
       listed(parts_.batches.files(update.iteration - 1)), options_.schedule.base_rate));
 }

@@ -82,8 +82,10 @@ std::unique_ptr<MetricsFile> open_output_folder(const Config& config, const Labe
   make_folder(folder);
   log::copy_to(folder / "log.txt");
   remove_abandoned_drafts(folder);
-  write_atomically(folder / "config.yml", to_yaml(config));
-  write_atomically(folder / "labels.json", labels_json(labels));
+  if (done < config.solver.schedule.updates) {  // a finished run keeps the settings that made it
+    write_atomically(folder / "config.yml", to_yaml(config));
+    write_atomically(folder / "labels.json", labels_json(labels));
+  }
   return std::make_unique<MetricsFile>(folder / "metrics.jsonl", done);
 }
 

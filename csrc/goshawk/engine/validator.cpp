@@ -57,7 +57,15 @@ Validator::Validator(const Config& config, const Detector& detector, std::vector
       pictures_(config.test.pictures) {
   if (config.model.masks) tasks_.push_back(Task::kMasks);
   make_names_distinct(datasets_);
-  for (const Dataset& dataset : datasets_) check_classes(dataset, detector.labels);
+  for (const Dataset& dataset : datasets_) {
+    check_classes(dataset, detector.labels);
+    if (std::ranges::all_of(dataset.images,
+                            [](const Image& image) { return image.objects.empty(); })) {
+      log::warn(
+          "{} has no \"annotations\". Its detections are written, but every score will be -1.",
+          dataset.file.string());
+    }
+  }
 }
 
 std::vector<ValidationRecord> Validator::run() const {

@@ -108,7 +108,7 @@ void MemoryPool::absorb_next(Blocks::iterator block) {
 
 const MemoryPool& use_caching_cpu_allocator() {
   static auto* const allocator = new CachingAllocator;
-  c10::SetCPUAllocator(allocator, /*priority=*/1);
+  if (c10::GetCPUAllocator() != allocator) c10::SetCPUAllocator(allocator, /*priority=*/1);
   return process_pool();
 }
 

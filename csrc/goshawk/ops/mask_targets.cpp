@@ -65,6 +65,13 @@ void draw(const BitmapMask& mask, const Box& box, int side, uint8_t* target) {
   }
 }
 
+/// Mirroring a shrunk image puts a box at its border just outside. The original moves it back in.
+Box shifted_inside(const Box& box) {
+  const float x = std::min(box.x1, 0.F);
+  const float y = std::min(box.y1, 0.F);
+  return {.x1 = box.x1 - x, .y1 = box.y1 - y, .x2 = box.x2 - x, .y2 = box.y2 - y};
+}
+
 /// An object's mask, and the box through which it is seen.
 struct View {
   const InstanceMask* mask;
@@ -100,7 +107,7 @@ MaskTargets mask_targets(const Tensor& boxes, const Tensor& objects,
     if (fields[4] < 0) continue;
     const InstanceMask& mask = masks[position / objects.size(1)].at(static_cast<size_t>(fields[4]));
     if (std::holds_alternative<std::monostate>(mask)) continue;
-    views.push_back({.mask = &mask, .box = Box::at(fields, 0)});
+    views.push_back({.mask = &mask, .box = shifted_inside(Box::at(fields, 0))});
     chosen.push_back(position);
   }
   return {.chosen = at::tensor(chosen, at::kLong).to(boxes.device()),

@@ -32,10 +32,10 @@ class Optimizer {
   Optimizer(const Parameters& parameters, const OptimizerOptions& options,
             std::vector<std::string> average_kinds);
 
+ private:
   virtual void apply(const Slot& slot, const at::Tensor& gradient, double rate,
                      int64_t update) const = 0;
 
- private:
   std::vector<std::string> average_kinds_;
   std::vector<Slot> slots_;
 };

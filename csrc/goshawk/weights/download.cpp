@@ -51,7 +51,7 @@ class Transfer {
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     const bool refused = status >= 400 && status < 500 && status != 408 && status != 429;
-    const std::string reason = message_[0] != 0 ? message_.data() : curl_easy_strerror(result);
+    std::string reason = message_[0] != 0 ? message_.data() : curl_easy_strerror(result);
     if (refused || result == CURLE_URL_MALFORMAT) {
       throw InputError("cannot download {}: {}.\nCheck the address.", url_, reason);
     }

@@ -25,15 +25,15 @@ at::ScalarType storage_type(const Node& id) {
   return element_type(&ElementType::torch, id.item(1).bytes);
 }
 
-const Node& state_dict_in(const Node& root) {
+const Node* state_dict_in(const Node* root) {
   for (const char* name : {"model", "state_dict", "model_state_dict"}) {
-    if (const Node* const inner = root.find(name)) return *inner;
+    if (const Node* const inner = root->find(name)) return inner;
   }
   return root;
 }
 
 NamedTensors read_tensors(const Node& root, const StorageLoader& load_storage) {
-  const Node& state_dict = state_dict_in(root);
+  const Node& state_dict = *state_dict_in(&root);
   if (state_dict.kind == Node::Kind::kCall && state_dict.named_entries().empty()) {
     throw InputError("it holds a whole {} object. In Python, save its state_dict() instead",
                      excerpt(state_dict.bytes));

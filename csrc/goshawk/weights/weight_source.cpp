@@ -60,6 +60,7 @@ WeightSource from_catalog(const std::string& name, const std::string& cited_key)
   const auto found = paths.find(name);
   if (found == paths.end()) {
     std::vector<std::string> names;
+    names.reserve(paths.size());
     for (const auto& entry : paths) names.push_back(entry.first);
     throw InputError("{} is {}, which is not in the catalog.\nThe nearest name is {}.", cited_key,
                      name, nearest(name, names));

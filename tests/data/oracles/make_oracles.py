@@ -52,7 +52,7 @@ def resizes(random):
 
 
 def scoring(random):
-    """Crowds, areas on the size limits, tied scores and IoUs, and over 100 detections in an image."""
+    """Crowds, areas on the size limits, tied scores and IoUs, and an image with 100+ detections."""
     side, objects, detections = 160, [], []
 
     def record(image, category, box):
