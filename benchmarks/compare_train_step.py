@@ -1,7 +1,7 @@
-"""Times a Mask R-CNN R-50-FPN training step in Goshawk and in detectron2, on the CPU.
+"""Times R-50-FPN training steps in Goshawk and in detectron2, on the CPU.
 
-Each side is a process that makes one update when told to. They take turns, so both meet the same
-state of the machine, and neither runs while the other is timed.
+Each side is a process that makes one update when told to. They take turns, so all meet the same
+state of the machine, and none runs while another is timed.
 """
 
 import argparse
@@ -20,8 +20,26 @@ import numpy as np
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
-HEIGHT, WIDTH, CLASSES, ROIS = 800, 1216, 80, 512
-WARM_UP_STEPS = 2
+HEIGHT, CLASSES, ROIS, MOST_POSITIVES = 800, 80, 512, 128
+
+# For each model, detectron2's recipe and ours. FreeAnchor stands beside its RetinaNet.
+MODELS = {
+    "faster_rcnn": (
+        "COCO-Detection/faster_rcnn_R_50_FPN_1x.yaml",
+        {"Faster R-CNN": "e2e_faster_rcnn_R_50_FPN_1x.yaml"},
+    ),
+    "mask_rcnn": (
+        "COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_1x.yaml",
+        {"Mask R-CNN": "e2e_mask_rcnn_R_50_FPN_1x.yaml"},
+    ),
+    "retinanet": (
+        "COCO-Detection/retinanet_R_50_FPN_1x.yaml",
+        {
+            "RetinaNet": "retinanet/retinanet_R-50-FPN_1x.yaml",
+            "FreeAnchor": "free_anchor_R-50-FPN_1x.yaml",
+        },
+    ),
+}
 
 
 class Contender:
@@ -54,17 +72,17 @@ class Contender:
         return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
 
-def write_data(folder: Path, objects: int) -> Path:
+def write_data(folder: Path, width: int, objects: int) -> Path:
     """Writes one image of noise, with ellipses from 24 to 600 pixels wide as its objects."""
     random = np.random.default_rng(0)
-    pixels = random.normal(115, 50, (HEIGHT, WIDTH, 3)).clip(0, 255).astype(np.uint8)
+    pixels = random.normal(115, 50, (HEIGHT, width, 3)).clip(0, 255).astype(np.uint8)
     Image.fromarray(pixels).save(folder / "image.png")
     angles = np.linspace(0, 2 * math.pi, 24, endpoint=False)
     circle = (np.stack([np.cos(angles), np.sin(angles)], axis=1) + 1) / 2
     annotations = []
     for index, side in enumerate(np.geomspace(24, 600, objects)):
         size = np.array([side, side * random.uniform(0.6, 1.2)])
-        corner = (np.array([WIDTH, HEIGHT]) - size) * random.random(2)
+        corner = (np.array([width, HEIGHT]) - size) * random.random(2)
         annotations.append(
             {
                 "id": index + 1,
@@ -76,7 +94,7 @@ def write_data(folder: Path, objects: int) -> Path:
             }
         )
     content = {
-        "images": [{"id": 1, "file_name": "image.png", "width": WIDTH, "height": HEIGHT}],
+        "images": [{"id": 1, "file_name": "image.png", "width": width, "height": HEIGHT}],
         "annotations": annotations,
         "categories": [{"id": n, "name": f"class {n}"} for n in range(1, CLASSES + 1)],
     }
@@ -89,27 +107,68 @@ def as_words(settings: Mapping[str, object]) -> list[object]:
     return [word for pair in settings.items() for word in pair]
 
 
-def start_contenders(goshawk: Path, data: Path, objects: int, threads: int) -> list[Contender]:
+def start_contenders(
+    model: str, data: Path, objects: int, options: argparse.Namespace
+) -> list[Contender]:
+    """Starts the peer, and then each of our recipes."""
     both = {
         "MODEL.DEVICE": "cpu",
         "SOLVER.IMS_PER_BATCH": 1,
         "SOLVER.BASE_LR": 1e-7,
         "INPUT.MIN_SIZE_TRAIN": (HEIGHT,),
+        "INPUT.MAX_SIZE_TRAIN": options.width,
         "MODEL.ROI_BOX_HEAD.POOLER_SAMPLING_RATIO": 2,
         "MODEL.ROI_MASK_HEAD.POOLER_SAMPLING_RATIO": 2,
         # Each object's own box is a positive, so this cap is always reached: both sides run their
-        # mask head on exactly as many RoIs as there are objects.
-        "MODEL.ROI_HEADS.POSITIVE_FRACTION": objects / ROIS,
+        # mask head on the same number of RoIs.
+        "MODEL.ROI_HEADS.POSITIVE_FRACTION": min(objects, MOST_POSITIVES) / ROIS,
     }
     deviation = [57.375, 57.12, 58.395]  # keeps the features of random weights in range
     ours = {"DATASETS.TRAIN": data, "SOLVER.SCALE_WITH_BATCH": False, "INPUT.PIXEL_STD": deviation}
     theirs = {"MODEL.PIXEL_STD": deviation}
-    recipe = ROOT / "configs" / "e2e_mask_rcnn_R_50_FPN_1x.yaml"
-    peer = [sys.executable, "-W", "ignore", ROOT / "benchmarks" / "detectron2_step.py", data]
-    return [
-        Contender("Goshawk", [goshawk, recipe, *as_words(both | ours)], threads),
-        Contender("detectron2", [*peer, *as_words(both | theirs)], threads),
+    peer_recipe, recipes = MODELS[model]
+    peer = [
+        sys.executable,
+        "-W",
+        "ignore",
+        ROOT / "benchmarks" / "detectron2_step.py",
+        peer_recipe,
+        data,
     ]
+    commands = {f"detectron2 {next(iter(recipes))}": [*peer, *as_words(both | theirs)]}
+    for name, recipe in recipes.items():
+        commands[f"Goshawk {name}"] = [
+            options.goshawk,
+            ROOT / "configs" / recipe,
+            *as_words(both | ours),
+        ]
+    return [Contender(name, command, options.threads) for name, command in commands.items()]
+
+
+def compare(model: str, objects: int, options: argparse.Namespace) -> list[str]:
+    """Returns a row of the table for the peer and for each of our recipes."""
+    with tempfile.TemporaryDirectory() as folder:
+        data = write_data(Path(folder), options.width, objects)
+        contenders = start_contenders(model, data, objects, options)
+        for turn in range(-options.warm_up, options.steps):
+            for contender in contenders:
+                seconds = contender.step()
+                label = "warm-up" if turn < 0 else f"step {turn + 1}"
+                print(f"{label}: {contender.name} {seconds:.2f} s", file=sys.stderr)
+                if turn >= 0:
+                    contender.seconds.append(seconds)
+
+    peer_median = statistics.median(contenders[0].seconds)
+    rows = []
+    for contender in contenders:
+        times = contender.seconds
+        median = statistics.median(times)
+        rows.append(
+            f"| {contender.name} | {objects} | {median:.2f} s "
+            f"| {min(times):.2f} to {max(times):.2f} s | {peer_median / median:.2f} "
+            f"| {contender.finish():.2f} GB |"
+        )
+    return rows
 
 
 def processor_name() -> str:
@@ -122,38 +181,28 @@ def processor_name() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--goshawk", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--steps", type=int, default=7, help="timed steps of each side")
-    parser.add_argument("--objects", type=int, default=7, help="objects, and so mask RoIs")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=["mask_rcnn", "retinanet"])
+    parser.add_argument("--objects", nargs="+", type=int, default=[7], help="objects in the image")
+    parser.add_argument(
+        "--width", type=int, default=1216, help=f"of the image, which is {HEIGHT} high"
+    )
+    parser.add_argument("--steps", type=int, default=5, help="timed steps of each side")
+    parser.add_argument("--warm-up", type=int, default=2, help="steps before those")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    arguments = parser.parse_args()
-    if min(arguments.steps, arguments.objects, arguments.threads) < 1 or arguments.objects > ROIS:
-        parser.error(f"counts start at 1, and --objects ends at {ROIS}")
+    options = parser.parse_args()
+    if min(options.steps, options.threads, *options.objects) < 1 or options.width < HEIGHT:
+        parser.error(f"counts start at 1, and --width at {HEIGHT}")
 
-    with tempfile.TemporaryDirectory() as folder:
-        data = write_data(Path(folder), arguments.objects)
-        contenders = start_contenders(arguments.goshawk, data, arguments.objects, arguments.threads)
-        for turn in range(-WARM_UP_STEPS, arguments.steps):
-            for contender in contenders:
-                seconds = contender.step()
-                label = "warm-up" if turn < 0 else f"step {turn + 1}"
-                print(f"{label}: {contender.name} {seconds:.2f} s", file=sys.stderr)
-                if turn >= 0:
-                    contender.seconds.append(seconds)
-
-    print(
-        f"\nMask R-CNN R-50-FPN, one {HEIGHT}x{WIDTH} image with {arguments.objects} objects, "
-        f"float32, {arguments.threads} threads of {processor_name()}\n"
-    )
-    print("| | Median step | Fastest | Slowest | Peak memory |\n|---|--:|--:|--:|--:|")
-    medians = [statistics.median(contender.seconds) for contender in contenders]
-    peaks = [contender.finish() for contender in contenders]
-    for contender, median, peak in zip(contenders, medians, peaks, strict=True):
-        times = (median, min(contender.seconds), max(contender.seconds))
-        print(f"| {contender.name} | {' | '.join(f'{t:.2f} s' for t in times)} | {peak:.2f} GB |")
-    print(
-        f"\nGoshawk has {medians[1] / medians[0]:.2f} times the speed, "
-        f"in {peaks[0] / peaks[1]:.2f} of the memory."
-    )
+    rows = [
+        row
+        for model in options.models
+        for objects in options.objects
+        for row in compare(model, objects, options)
+    ]
+    machine = f"{options.threads} threads of {processor_name()}"
+    print(f"\nOne {HEIGHT}x{options.width} image, float32, {machine}\n")
+    print("| | Objects | Median step | Range | Speed over the peer's | Peak memory |")
+    print("|---|--:|--:|--:|--:|--:|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

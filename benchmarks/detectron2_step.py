@@ -1,6 +1,6 @@
 """detectron2's side of compare_train_step.py.
 
-usage: detectron2_step.py ANNOTATIONS [KEY VALUE ...]
+usage: detectron2_step.py RECIPE ANNOTATIONS [KEY VALUE ...]
 
 For each line on standard input it makes one update on the same batch, and prints the seconds that
 it took.
@@ -24,9 +24,9 @@ from detectron2.utils.file_io import PathManager
 def main() -> None:
     PathManager.set_logging(False)
     seed_all_rng(0)
-    annotations = Path(sys.argv[1])
-    config = model_zoo.get_config("COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_1x.yaml")
-    config.merge_from_list(sys.argv[2:])
+    annotations = Path(sys.argv[2])
+    config = model_zoo.get_config(sys.argv[1])
+    config.merge_from_list(sys.argv[3:])
     model = build_model(config)
     optimizer = build_optimizer(config, model)
     records = load_coco_json(str(annotations), str(annotations.parent), "benchmark")

@@ -1,7 +1,7 @@
 # The kernels see raw pointers and a stream, never LibTorch, so each compiles in seconds.
 find_package(CUDAToolkit REQUIRED)
 
-add_library(goshawk_cuda_ops STATIC nms.cu roi_align.cu)
+add_library(goshawk_cuda_ops STATIC focal_loss.cu nms.cu roi_align.cu)
 target_include_directories(goshawk_cuda_ops PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(goshawk_cuda_ops PUBLIC goshawk_flags CUDA::cudart)
 # Without fused multiply-adds, an IoU next to its threshold falls on the same side as on the CPU.

@@ -34,7 +34,7 @@ __global__ void find_overlaps(NmsProblem problem, Word* overlaps) {
   const int lane = static_cast<int>(threadIdx.x);
   const int others = boxes_in(other_tile, count);
   const int64_t first = row * problem.capacity;
-  __shared__ Box other[kTile];
+  __shared__ Box other[kTile];  // NOLINT(*-avoid-c-arrays)
   if (lane < others) other[lane] = Box::at(problem.corners, first + other_tile * kTile + lane);
   __syncthreads();
   if (lane >= boxes_in(own_tile, count)) return;
@@ -43,9 +43,21 @@ __global__ void find_overlaps(NmsProblem problem, Word* overlaps) {
   const Box box = Box::at(problem.corners, own);
   Word bits = 0;
   for (int j = own_tile == other_tile ? lane + 1 : 0; j < others; ++j) {
+    if (!problem.compete(own, first + other_tile * kTile + j)) break;  // the groups are sorted
     if (iou(box, other[j]) > problem.threshold) bits |= Word{1} << j;
   }
   overlaps[own * tiles_of(problem.capacity) + other_tile] = bits;
+}
+
+/// The survivors of one tile, no more than `room`. This is the only serial part.
+__device__ Word settle_tile(const Word* within_tile, int boxes, Word gone, int64_t room) {
+  Word alive = 0;
+  for (int i = 0; i < boxes && __popcll(alive) < room; ++i) {
+    if ((gone >> i & 1) != 0) continue;
+    alive |= Word{1} << i;
+    gone |= within_tile[i];
+  }
+  return alive;
 }
 
 /// One block for each row. `suppressed` [rows, tiles] collects what the survivors so far overlap.
@@ -59,7 +71,7 @@ __global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* s
   suppressed += row * stride;
   for (int64_t tile = thread; tile < tiles; tile += kScanThreads) suppressed[tile] = 0;
 
-  __shared__ Word within_tile[kTile];
+  __shared__ Word within_tile[kTile];  // NOLINT(*-avoid-c-arrays)
   __shared__ Word survivors;
   int64_t kept = 0;  // the same in every thread
   for (int64_t tile = 0; tile < tiles && kept < problem.limit; ++tile) {
@@ -68,16 +80,8 @@ __global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* s
     if (thread < boxes) within_tile[thread] = words[thread * stride + tile];
     __syncthreads();
 
-    if (thread == 0) {  // only this part is serial
-      Word gone = suppressed[tile];
-      Word alive = 0;
-      for (int i = 0; i < boxes && kept + __popcll(alive) < problem.limit; ++i) {
-        if ((gone >> i & 1) != 0) continue;
-        alive |= Word{1} << i;
-        gone |= within_tile[i];
-      }
-      survivors = alive;
-    }
+    if (thread == 0)
+      survivors = settle_tile(within_tile, boxes, suppressed[tile], problem.limit - kept);
     __syncthreads();
 
     const Word alive = survivors;

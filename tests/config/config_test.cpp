@@ -179,6 +179,40 @@ TEST_F(Configs, TheResolvedFileReadsBackUnchanged) {
   EXPECT_THAT(again.datasets.test, ElementsAre("x, y.json", "(z)"));
 }
 
+constexpr const char* kForkLayout =
+    "MODEL:\n  META_ARCHITECTURE: RetinaNet\n  MASK_ON: False\n  RPN:\n    NMS_THRESH: 0.55\n    MIN_SIZE: 2\n"
+    "RETINANET:\n  RETINANET_ON: True\n  NUM_CLASSES: 5\n  BBOX_REG_WEIGHT: 9\n  INFERENCE_TH: 0.3\n  POSITIVE_OVERLAP: 0.1\n";
+
+TEST_F(Configs, FreeAnchorsLayoutTakesTheKeysThatItReallyReads) {
+  const Config config = load(kForkLayout);
+  const DenseOptions& dense = config.model.dense;
+  EXPECT_TRUE(dense.on);
+  EXPECT_FALSE(dense.p6_from_c5);
+  EXPECT_EQ(config.model.classes(), 5);
+  EXPECT_EQ(dense.selection.filter.nms_threshold, 0.55);
+  EXPECT_EQ(dense.selection.min_size, 2);
+  EXPECT_EQ(dense.selection.filter.score_threshold, 0.05);
+  EXPECT_EQ(dense.loss.matcher.foreground_iou, 0.7);
+  EXPECT_EQ(dense.loss.box_divisor, 4);
+  EXPECT_EQ(to_yaml(load_config(scratch.write("config.yml", to_yaml(config)))), to_yaml(config));
+  EXPECT_EQ(load(kForkLayout, {"MODEL.RETINANET.NMS_TH", "0.2"})
+                .model.dense.selection.filter.nms_threshold,
+            0.2);
+}
+
+TEST_F(Configs, DenseKeysMustFitTogether) {
+  EXPECT_THAT(error("", {"FREEANCHOR.FREEANCHOR_ON", "True"}),
+              Mentions("Set MODEL.RETINANET_ON True"));
+  EXPECT_THAT(error("", {"MODEL.RPN_ONLY", "True"}), Mentions("the RPN alone"));
+  EXPECT_THAT(error("", {"MODEL.RETINANET_ON", "True", "MODEL.MASK_ON", "False"}),
+              Mentions("Set it to R-50-FPN-RETINANET"));
+  EXPECT_THAT(error("", {"RETINANET.RETINANET_ON", "Ture"}), Mentions("True or False"));
+  EXPECT_THAT(error(kForkLayout, {"MODEL.MASK_ON", "True"}), Mentions("masks in a dense detector"));
+  EXPECT_THAT(error(kForkLayout, {"RETINANET.ANCHOR_STRIDES", "(4, 8, 16, 32, 64)"}),
+              Mentions("(8, 16, 32, 64, 128)"));
+  EXPECT_THAT(error(kForkLayout, {"RETINANET.PRIOR_PROB", "0"}), Mentions("PRIOR_PROB must be"));
+}
+
 TEST(ConfigReference, IsUpToDate) {
   EXPECT_TRUE(read_text(source_path("docs/config-keys.md")) == config_reference())
       << "run build/bin/train_net --list-keys > docs/config-keys.md";

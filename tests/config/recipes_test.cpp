@@ -17,22 +17,39 @@ std::vector<fs::path> yaml_files_under(const fs::path& folder) {
 
 TEST(Recipes, AllLoadAndCapProposalsPerImage) {
   const auto recipes = yaml_files_under(source_path("configs"));
-  EXPECT_GE(recipes.size(), 8U);
-  for (const fs::path& recipe : recipes)
-    EXPECT_FALSE(load_config(recipe).model.rpn.proposals.train.over_batch) << recipe;
+  EXPECT_GE(recipes.size(), 14U);
+  for (const fs::path& recipe : recipes) {
+    const ModelOptions model = load_config(recipe).model;
+    EXPECT_TRUE(model.dense.on || !model.rpn.proposals.train.over_batch) << recipe;
+  }
+}
+
+/// Gives `ours` the original's values of what the model does not read, or says in another way.
+void excuse_known_differences(Config& ours, const Config& theirs) {
+  ours.datasets = theirs.datasets;  // the same images under newer names
+  ours.output_dir = theirs.output_dir;
+  ModelOptions& model = ours.model;
+  model.architecture = theirs.model.architecture;
+  model.dense.classes = theirs.model.dense.classes;
+  model.rpn.proposals.train.over_batch = true;
+  model.rpn.proposals.train.over_levels *= 2;
+  if (!model.masks) model.mask_head = theirs.model.mask_head;
+  if (model.dense.on)
+    std::tie(model.rpn, model.box_head) = std::tie(theirs.model.rpn, theirs.model.box_head);
+  if (model.dense.free_anchor.on) model.dense.loss = theirs.model.dense.loss;
 }
 
 TEST(Recipes, ResolveToTheOriginalsOfTheirNames) {
-  const fs::path originals = shared_path("data/upstream_configs/maskrcnn-benchmark");
-  if (!is_present(originals)) GTEST_SKIP() << originals << " is not there";
+  const fs::path folder = shared_path("data/upstream_configs");
+  if (!is_present(folder)) GTEST_SKIP() << folder << " is not there";
+
   for (const fs::path& recipe : yaml_files_under(source_path("configs"))) {
+    const char* const project =
+        recipe.filename().string().starts_with("free_anchor") ? "FreeAnchor" : "maskrcnn-benchmark";
     Config ours = load_config(recipe);
     const Config theirs =
-        load_config(originals / recipe.lexically_relative(source_path("configs")));
-    ours.datasets = theirs.datasets;  // the same images under newer names
-    ours.model.rpn.proposals.train.over_batch = true;
-    ours.model.rpn.proposals.train.over_levels *= 2;
-    if (!ours.model.masks) ours.model.mask_head = theirs.model.mask_head;
+        load_config(folder / project / recipe.lexically_relative(source_path("configs")));
+    excuse_known_differences(ours, theirs);
     EXPECT_EQ(to_yaml(ours), to_yaml(theirs)) << recipe;
   }
 }
@@ -49,7 +66,7 @@ TEST(Recipes, EachOriginalLoadsOrNamesAMissingFeature) {
       EXPECT_THAT(error.what(), HasSubstr("does not support"));
     }
   }
-  EXPECT_GE(loaded, 30);
+  EXPECT_GE(loaded, 42);
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace {
 
 class FirstGradients : public ::testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Reference, FirstGradients,
-                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn"),
+                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",
+                                           "free_anchor"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(FirstGradients, HaveTheOriginalsNorms) {

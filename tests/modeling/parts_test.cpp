@@ -139,7 +139,7 @@ TEST_F(Parts, DetectionsCompeteOnlyWithinAClassAndTiesPassTheLimit) {
       floats({0, 0, 9, 9, 0, 0, 9, 8, 50, 50, 59, 59}, {1, 1, 3, 4}).expand({1, 2, 3, 4});
   const Tensor scores = floats({0.6, 0.7, 0.05, 0.5, 0.1, 0.5}, {1, 2, 3});
   const auto filter = [&](int limit) {
-    return filter_detections(boxes, scores,
+    return filter_detections(boxes, scores, longs({1, 2}, {2, 1}).expand_as(scores),
                              {.score_threshold = 0.05, .nms_threshold = 0.5, .per_image = limit});
   };
   for (const int limit : {0, 2}) {

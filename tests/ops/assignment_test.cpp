@@ -47,7 +47,7 @@ TEST_P(Matching, ThresholdsAndBestAnchors) {
 }
 
 TEST_P(Matching, EqualsTheDenseMatrix) {
-  // The largest case makes the plain version take its objects in two chunks.
+  // The largest case makes the plain version take its objects in several chunks.
   for (const auto& [count, most] : {std::pair{3, 2}, {1025, 9}, {20'001, 300}}) {
     const Tensor candidates = random_boxes({count == 1025 ? 3 : 1, count}, 200).round();
     const Boxes objects{.corners = random_boxes({3, most}, 200).round(),

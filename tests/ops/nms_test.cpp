@@ -27,6 +27,20 @@ TEST_P(Nms, ASuppressedBoxSuppressesNoOtherAndTiesGoToTheEarlier) {
   expect_survivors(device(), chain, floats({1, 0, 2}), {.limit = 1}, longs({0, 0, 1}));
 }
 
+TEST_P(Nms, OnlyBoxesOfOneGroupCompete) {
+  const Tensor boxes = random_boxes({2, 400}, 40).round();
+  const Tensor scores =
+      at::randn({2, 400}).clamp_min(-1).masked_fill(at::rand({2, 400}) < 0.2, ops::kAbsent);
+  const Tensor groups = at::randint(1200, 1204, {2, 400}, at::kLong);
+  Tensor expected = at::zeros({2, 400}, at::kBool);
+  for (int group = 1200; group < 1204; ++group) {
+    expected |= ops::nms_plain(boxes, scores.masked_fill(groups != group, ops::kAbsent),
+                               {.threshold = 0.3});
+  }
+  expect_survivors(device(), boxes, scores, {.threshold = 0.3, .groups = groups.to(device())},
+                   expected);
+}
+
 TEST_P(Nms, WhatIsNotFiniteIsLeftOut) {
   const Tensor boxes =
       floats({0, 0, 9, 9, 0, 0, 9, 9, 0, 0, NAN, 9, 0, 0, INFINITY, 9, 0, 0, 9, 9}, {5, 4});
@@ -37,7 +51,7 @@ TEST_P(Nms, WhatIsNotFiniteIsLeftOut) {
 
 TEST_P(Nms, TheKernelEqualsThePlainVersion) {
   for (const int64_t count : {1, 7, 64, 65, 700}) {
-    for (const ops::NmsOptions options :
+    for (const ops::NmsOptions& options :
          {ops::NmsOptions{.threshold = 0.25}, {.threshold = 0.7, .limit = 70}}) {
       const Tensor boxes = random_boxes({2, 3, count}, 40).round();  // whole pixels make IoUs tie
       const Tensor scores = at::randint(50, {2, 3, count}, at::kFloat)

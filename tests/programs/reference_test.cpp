@@ -1,4 +1,4 @@
-// The programs against what maskrcnn-benchmark gives for the models in tests/data/reference.
+// The programs against what the original code gives for the models in tests/data/reference.
 
 #include "goshawk/annotations/rle.h"
 #include "tests/programs/process.h"
@@ -53,7 +53,9 @@ class Parity : public ::testing::TestWithParam<std::string> {
   Scratch scratch;
   Words arguments = {"--config-file", folder / "config.yaml"};
 };
-INSTANTIATE_TEST_SUITE_P(Reference, Parity, ::testing::Values("faster_fpn", "mask_fpn", "mask_gn"),
+INSTANTIATE_TEST_SUITE_P(Reference, Parity,
+                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",
+                                           "free_anchor"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(Parity, TestNetGivesTheOriginalsDetectionsAndScores) {

@@ -7,6 +7,7 @@
 #include "goshawk/base/text.h"
 #include "goshawk/config/batch_scaling.h"
 #include "goshawk/config/consistency.h"
+#include "goshawk/config/fork_layout.h"
 #include "goshawk/config/layers.h"
 
 namespace goshawk {
@@ -36,6 +37,12 @@ void refuse_unbuilt_feature(const Setting& setting) {
       config::spelled({key.default_text}));
 }
 
+void warn_if_unread(const Setting& setting) {
+  const Key& key = *setting.key;
+  if (!key.warns_if_set || equivalent(setting.value, {key.default_text})) return;
+  log::warn("{}: {} has no effect: {}.", setting.origin, key.name, key.meaning);
+}
+
 /// Every saved config names the stock catalog, which users may have edited in place.
 void check_paths_catalog(const Setting& setting) {
   const std::string& file = setting.value.text;
@@ -52,7 +59,9 @@ void check_paths_catalog(const Setting& setting) {
 
 void refuse_unbuilt_choice(const Key& key, const Config& config) {
   if (key.unbuilt_choices.empty()) return;
-  if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && !config.model.masks) return;
+  const bool dense = config.model.dense.on;
+  if (key.name.starts_with("MODEL.ROI_BOX_HEAD.") && dense) return;
+  if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && (dense || !config.model.masks)) return;
   const std::string& choice = *std::get<std::string*>(key.field);
   if (std::ranges::count(key.unbuilt_choices, choice) == 0) return;
   throw InputError("{} is {}, which Goshawk does not support.\nSet it to {}.",
@@ -99,7 +108,12 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   for (const Key& key : schema.keys()) {
     if (!in_force.contains(&key)) continue;
     refuse_unbuilt_feature(*in_force[&key]);
+    warn_if_unread(*in_force[&key]);
     check_paths_catalog(*in_force[&key]);
+  }
+  const auto fork_switch = in_force.find(&schema.at("RETINANET.RETINANET_ON", ""));
+  if (fork_switch != in_force.end() && equivalent(fork_switch->second->value, {"True"})) {
+    config::translate_fork_layout(config);
   }
   for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
   config::check_consistency(config);

@@ -6,11 +6,13 @@
 #include <array>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/log.h"
 
 namespace goshawk::config {
 namespace {
 
-constexpr std::array kPyramidStrides = {4, 8, 16, 32, 64};
+constexpr std::array kRcnnStrides = {4, 8, 16, 32, 64};
+constexpr std::array kDenseStrides = {8, 16, 32, 64, 128};
 constexpr std::array kPooledScales = {0.25, 0.125, 0.0625, 0.03125, 0.015625};
 
 void check_matcher(const Config& config, const std::string& section,
@@ -21,13 +23,16 @@ void check_matcher(const Config& config, const std::string& section,
                    matcher.foreground_iou);
 }
 
+void check_strides(const Config& config, const std::string& key, std::span<const int> strides,
+                   std::span<const int> pyramid) {
+  if (std::ranges::equal(strides, pyramid)) return;
+  throw InputError("{} is ({}), but the pyramid's strides are ({}).\nSet it to those.",
+                   config.cite(key), fmt::join(strides, ", "), fmt::join(pyramid, ", "));
+}
+
 void check_anchors(const Config& config) {
   const AnchorOptions& anchors = config.model.rpn.anchors;
-  if (!std::ranges::equal(anchors.strides, kPyramidStrides)) {
-    throw InputError("{} is ({}), but the pyramid's strides are ({}).\nSet it to those.",
-                     config.cite("MODEL.RPN.ANCHOR_STRIDE"), fmt::join(anchors.strides, ", "),
-                     fmt::join(kPyramidStrides, ", "));
-  }
+  check_strides(config, "MODEL.RPN.ANCHOR_STRIDE", anchors.strides, kRcnnStrides);
   if (anchors.sizes.size() != anchors.strides.size()) {
     throw InputError(
         "{} has {} entries, but the pyramid has {} levels.\nGive one size, or one tuple of sizes, for each level.",
@@ -80,14 +85,60 @@ void check_schedule(const Config& config) {
                    fmt::join(steps, ", "));
 }
 
+/// COCO's 81 is what the older frameworks save for the detector that is not in use.
+void warn_of_misplaced_classes(const Config& config, const std::string& key,
+                               std::optional<int> classes) {
+  if (classes.value_or(81) == 81 || classes == config.model.classes()) return;
+  log::warn("{} has no effect on this detector, whose class count is {}.", config.cite(key),
+            config.model.classes_key());
+}
+
+void check_rcnn(const Config& config) {
+  const ModelOptions& model = config.model;
+  const auto refuse_if = [&](bool set, const std::string& key) {
+    if (!set) return;
+    throw InputError(
+        "{} is for a dense detector, but RETINANET_ON is not set.\nSet MODEL.RETINANET_ON True, or remove the key.",
+        config.cite(key));
+  };
+  refuse_if(model.architecture == "RetinaNet", "MODEL.META_ARCHITECTURE");
+  refuse_if(model.body.ends_with("-RETINANET"), "MODEL.BACKBONE.CONV_BODY");
+  refuse_if(model.dense.free_anchor.on, "FREEANCHOR.FREEANCHOR_ON");
+  refuse_if(model.dense.group_norm, "MODEL.USE_GN");
+  if (model.rpn_only) {
+    throw InputError(
+        "{} is True, but Goshawk does not support training the RPN alone.\nRemove the key.",
+        config.cite("MODEL.RPN_ONLY"));
+  }
+  check_anchors(config);
+  check_matcher(config, "MODEL.RPN", model.rpn.matcher);
+  check_matcher(config, "MODEL.ROI_HEADS", model.box_head.matcher);
+  check_pooler(config, "MODEL.ROI_BOX_HEAD", model.box_head.pooler);
+  if (model.masks) check_mask_head(config);
+  warn_of_misplaced_classes(config, "MODEL.RETINANET.NUM_CLASSES", model.dense.classes);
+}
+
+void check_dense_detector(const Config& config) {
+  const ModelOptions& model = config.model;
+  if (model.masks) {
+    throw InputError(
+        "{} is True, but Goshawk does not support masks in a dense detector.\nSet it to False, or use a Mask R-CNN recipe.",
+        config.cite("MODEL.MASK_ON"));
+  }
+  if (!model.body.ends_with("-RETINANET")) {
+    throw InputError(
+        "{0} is {1}, but MODEL.RETINANET_ON needs the levels P3 to P7.\nSet it to {1}-RETINANET.",
+        config.cite("MODEL.BACKBONE.CONV_BODY"), model.body);
+  }
+  check_strides(config, "MODEL.RETINANET.ANCHOR_STRIDES", model.dense.strides, kDenseStrides);
+  check_matcher(config, "MODEL.RETINANET", model.dense.loss.matcher);
+  warn_of_misplaced_classes(config, "MODEL.ROI_BOX_HEAD.NUM_CLASSES", model.box_head.classes);
+}
+
 }  // namespace
 
 void check_consistency(const Config& config) {
-  check_anchors(config);
-  check_matcher(config, "MODEL.RPN", config.model.rpn.matcher);
-  check_matcher(config, "MODEL.ROI_HEADS", config.model.box_head.matcher);
-  check_pooler(config, "MODEL.ROI_BOX_HEAD", config.model.box_head.pooler);
-  if (config.model.masks) check_mask_head(config);
+  (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
   check_group_norm(config);
   check_schedule(config);
 }

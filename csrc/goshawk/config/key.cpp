@@ -158,7 +158,7 @@ void Key::set(const Value& value, const std::string& origin) const {
   const bool fits = std::visit(
       [&]<class Target>(Target target) {
         if constexpr (std::is_pointer_v<Target>) return Reader{*this}(value, *target);
-        return true;
+        return !as_boolean({default_text}) || as_boolean(Reader::literal(value));
       },
       field);
   if (fits) return;
@@ -181,7 +181,7 @@ std::optional<std::string> Key::yaml() const {
 std::string Key::accepted() const {
   if (choices.size() == 1) return choices.front();
   if (!choices.empty()) return "one of " + listed(choices, choices.size());
-  if (is_any_of<bool>(field)) return "True or False";
+  if (as_boolean({default_text})) return "True or False";
   if (is_any_of<int, std::optional<int>>(field)) return "a whole number" + in_words(range);
   if (is_any_of<double>(field)) return "a number" + in_words(range);
   if (is_any_of<std::string>(field)) return "text";

@@ -35,6 +35,7 @@ struct Key {
   std::vector<std::string> choices;
   std::vector<std::string> unbuilt_choices;  // valid in the older frameworks; refused here
   std::string unbuilt_feature;               // if set, only the default is accepted
+  bool warns_if_set = false;
   bool holds_paths = false;
 
   Key& at_least(double low);

@@ -13,9 +13,9 @@ constexpr int kMaxPooledSide = 256;
 void declare_backbone(const Section& model, ModelOptions& o) {
   const Section backbone = model / "BACKBONE";
   backbone.add("CONV_BODY", &o.body, "R-50-C4", "The body and the features made from it")
-      .one_of({"R-50-FPN", "R-101-FPN", "R-152-FPN"},
-              {"R-50-C4", "R-50-C5", "R-101-C4", "R-101-C5", "R-50-FPN-RETINANET",
-               "R-101-FPN-RETINANET", "FBNet"});
+      .one_of({"R-50-FPN", "R-101-FPN", "R-152-FPN", "R-50-FPN-RETINANET", "R-101-FPN-RETINANET",
+               "R-152-FPN-RETINANET"},
+              {"R-50-C4", "R-50-C5", "R-101-C4", "R-101-C5", "FBNet"});
   backbone
       .add("FREEZE_CONV_BODY_AT", &o.resnet.frozen_stages, "2",
            "Stages that do not train: 0 none, 1 the stem, 2 the stem and layer1, and so on")
@@ -58,15 +58,6 @@ void declare_backbone(const Section& model, ModelOptions& o) {
            "Channels of a group, or -1 to use NUM_GROUPS")
       .at_least(-1);
   norm.add("EPSILON", &o.group_norm.epsilon, "1e-5", "Added to the variance").above(0);
-}
-
-void declare_matcher(const Section& section, MatcherOptions& o, const char* foreground,
-                     const char* background) {
-  section.add("FG_IOU_THRESHOLD", &o.foreground_iou, foreground, "Least IoU of a positive")
-      .above(0)
-      .at_most(1);
-  section.add("BG_IOU_THRESHOLD", &o.background_iou, background, "A negative's IoU is below this")
-      .between(0, 1);
 }
 
 void declare_sampler(const Section& section, SamplerOptions& o, const char* count,
@@ -196,8 +187,12 @@ void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
 
 void declare_model(const Section& model, Config& config) {
   ModelOptions& o = config.model;
-  model.add("META_ARCHITECTURE", &o.architecture, "GeneralizedRCNN", "The kind of model")
-      .one_of({"GeneralizedRCNN"}, {"RetinaNet"});
+  model
+      .add("META_ARCHITECTURE", &o.architecture, "GeneralizedRCNN",
+           "FreeAnchor's layout says RetinaNet; RETINANET_ON decides")
+      .one_of({"GeneralizedRCNN", "RetinaNet"});
+  model.add("RPN_ONLY", &o.rpn_only, "False",
+            "No RoI heads; supported only with RETINANET_ON, which implies it");
   model.add("DEVICE", &config.device, "auto",
             "cpu, cuda, cuda:N, or auto for a GPU if there is one");
   model
@@ -312,6 +307,17 @@ void declare_solver(const Section& solver, SolverOptions& o) {
 
 }  // namespace
 
+void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,
+                     const char* background) {
+  section.add("FG_IOU_THRESHOLD", &options.foreground_iou, foreground, "Least IoU of a positive")
+      .above(0)
+      .at_most(1);
+  section
+      .add("BG_IOU_THRESHOLD", &options.background_iou, background,
+           "A negative's IoU is below this")
+      .between(0, 1);
+}
+
 void declare_keys(const Section& root, Config& config) {
   root.add("OUTPUT_DIR", &config.output_dir, ".",
            "Folder for the log, checkpoints and results; empty writes none");
@@ -327,6 +333,7 @@ void declare_keys(const Section& root, Config& config) {
   root.inert("DEBUG", "False", "FreeAnchor never read it");
 
   declare_model(root / "MODEL", config);
+  declare_dense_keys(root, config.model.dense);
   declare_data(root, config);
   declare_solver(root / "SOLVER", config.solver);
 

@@ -110,9 +110,53 @@ struct MaskHeadOptions {
   bool shares_box_extractor{};
 };
 
+struct RetinaNetLossOptions {
+  MatcherOptions matcher;
+  bool keep_best_anchors{};
+  double least_best_iou{};
+  double alpha{};
+  double gamma{};
+  double beta{};
+  double box_divisor{};
+};
+
+struct FreeAnchorOptions {
+  bool on{};
+  int bag_size{};
+  double iou_threshold{};
+  double box_weight{};
+  double beta{};
+  double alpha{};
+  double gamma{};
+};
+
+struct DenseSelectionOptions {
+  int per_level{};
+  double min_size{};
+  DetectionFilterOptions filter;
+};
+
+struct DenseOptions {
+  bool on{};
+  std::optional<int> classes;
+  std::vector<double> base_sizes;
+  std::vector<int> strides;
+  std::vector<double> aspect_ratios;
+  double octave{};
+  int scales_per_octave{};
+  bool p6_from_c5{};
+  int convs{};
+  bool group_norm{};
+  double prior{};
+  DenseSelectionOptions selection;
+  RetinaNetLossOptions loss;
+  FreeAnchorOptions free_anchor;
+};
+
 struct ModelOptions {
   std::string architecture;
   std::string body;
+  bool rpn_only{};
   bool masks{};
   GroupNormOptions group_norm;
   ResNetOptions resnet;
@@ -120,6 +164,14 @@ struct ModelOptions {
   RpnOptions rpn;
   BoxHeadOptions box_head;
   MaskHeadOptions mask_head;
+  DenseOptions dense;
+
+  /// The class count of the detector in use, and the key that sets it.
+  std::optional<int>& classes() { return dense.on ? dense.classes : box_head.classes; }
+  const std::optional<int>& classes() const { return dense.on ? dense.classes : box_head.classes; }
+  const char* classes_key() const {
+    return dense.on ? "MODEL.RETINANET.NUM_CLASSES" : "MODEL.ROI_BOX_HEAD.NUM_CLASSES";
+  }
 };
 
 struct PixelOptions {

@@ -8,8 +8,16 @@
 namespace goshawk::config {
 namespace {
 
+/// FreeAnchor's layout, and maskrcnn-benchmark's of 2018, have other names for some keys.
 std::string present_name(const std::string& name) {
-  return name == "MODEL.BACKBONE.OUT_CHANNELS" ? "MODEL.RESNETS.BACKBONE_OUT_CHANNELS" : name;
+  if (name == "MODEL.BACKBONE.OUT_CHANNELS") return "MODEL.RESNETS.BACKBONE_OUT_CHANNELS";
+  for (const std::string key : {"NUM_CLASSES", "ANCHOR_SIZES", "ANCHOR_STRIDES", "ASPECT_RATIOS",
+                                "OCTAVE", "SCALES_PER_OCTAVE", "STRADDLE_THRESH", "NUM_CONVS",
+                                "BBOX_REG_BETA", "LOSS_ALPHA", "LOSS_GAMMA", "PRIOR_PROB",
+                                "PRE_NMS_TOP_N", "LOW_QUALITY_MATCHES", "LOW_QUALITY_THRESHOLD"}) {
+    if (name == "RETINANET." + key) return "MODEL." + name;
+  }
+  return name;
 }
 
 std::string_view last_part(std::string_view name) {
@@ -62,6 +70,10 @@ Key& Section::add(const char* name, Field field, const char* default_text,
 
 void Section::inert(const char* name, const char* default_text, const char* reason) const {
   add(name, {}, default_text, reason);
+}
+
+void Section::unread(const char* name, const char* default_text, const char* reason) const {
+  add(name, {}, default_text, reason).warns_if_set = true;
 }
 
 void Section::unbuilt(const char* feature,

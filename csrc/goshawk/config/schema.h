@@ -39,6 +39,9 @@ class Section {
   /// A key that changes no result in the older frameworks either.
   void inert(const char* name, const char* default_text, const char* reason) const;
 
+  /// The same, for one that looks as if it did. Any value but the default gets a warning.
+  void unread(const char* name, const char* default_text, const char* reason) const;
+
   /// Keys, with their defaults, of a feature that Goshawk lacks. Any other value is refused.
   void unbuilt(const char* feature,
                std::initializer_list<std::pair<const char*, const char*>> defaults) const;
@@ -49,6 +52,9 @@ class Section {
 };
 
 void declare_keys(const Section& root, Config& config);
+void declare_dense_keys(const Section& root, DenseOptions& options);
 void declare_unbuilt_keys(const Section& root);
+void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,
+                     const char* background);
 
 }  // namespace goshawk::config

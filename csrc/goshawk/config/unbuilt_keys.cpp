@@ -6,56 +6,6 @@
 namespace goshawk::config {
 namespace {
 
-void declare_dense_detectors(const Section& root) {
-  const Section model = root / "MODEL";
-  model.unbuilt("RetinaNet", {{"RETINANET_ON", "False"}, {"USE_GN", "False"}});
-  for (const Section& retinanet : {model / "RETINANET", root / "RETINANET"}) {
-    retinanet.unbuilt("RetinaNet", {{"NUM_CLASSES", "81"},
-                                    {"ANCHOR_SIZES", "(32, 64, 128, 256, 512)"},
-                                    {"ANCHOR_STRIDES", "(8, 16, 32, 64, 128)"},
-                                    {"ASPECT_RATIOS", "(0.5, 1.0, 2.0)"},
-                                    {"OCTAVE", "2.0"},
-                                    {"SCALES_PER_OCTAVE", "3"},
-                                    {"STRADDLE_THRESH", "0"},
-                                    {"NUM_CONVS", "4"},
-                                    {"BBOX_REG_BETA", "0.11"},
-                                    {"LOSS_ALPHA", "0.25"},
-                                    {"LOSS_GAMMA", "2.0"},
-                                    {"PRIOR_PROB", "0.01"},
-                                    {"PRE_NMS_TOP_N", "1000"},
-                                    {"INFERENCE_TH", "0.05"}});
-  }
-  (model / "RETINANET")
-      .unbuilt("RetinaNet", {{"USE_C5", "True"},
-                             {"BBOX_REG_WEIGHT", "4.0"},
-                             {"FG_IOU_THRESHOLD", "0.5"},
-                             {"BG_IOU_THRESHOLD", "0.4"},
-                             {"NMS_TH", "0.4"}});
-  (root / "RETINANET")
-      .unbuilt("RetinaNet", {{"RETINANET_ON", "False"},
-                             {"BACKBONE", "p3p7"},
-                             {"LOW_QUALITY_MATCHES", "True"},
-                             {"LOW_QUALITY_THRESHOLD", "0.0"},
-                             {"BBOX_REG_WEIGHT", "1.0"},
-                             {"POSITIVE_OVERLAP", "0.5"},
-                             {"NEGATIVE_OVERLAP", "0.4"},
-                             {"SHARE_CLS_BBOX_TOWER", "False"},
-                             {"CLASS_SPECIFIC_BBOX", "False"},
-                             {"SOFTMAX", "False"},
-                             {"NUM_MASKS_TEST", "50"},
-                             {"SELFADJUST_SMOOTH_L1", "False"}});
-  (root / "TEST").unbuilt("RetinaNet", {{"DETECTIONS_PER_IMG", "100"}});
-  (root / "FREEANCHOR")
-      .unbuilt("FreeAnchor", {{"FREEANCHOR_ON", "False"},
-                              {"PRE_ANCHOR_TOPK", "50"},
-                              {"BBOX_REG_WEIGHT", "0.75"},
-                              {"BBOX_REG_BETA", "0.11"},
-                              {"BBOX_THRESHOLD", "0.6"},
-                              {"IOU_THRESHOLD", "0.3"},
-                              {"FOCAL_LOSS_ALPHA", "0.5"},
-                              {"FOCAL_LOSS_GAMMA", "2.0"}});
-}
-
 void declare_other_models(const Section& model) {
   model.unbuilt("keypoints", {{"KEYPOINT_ON", "False"}});
   (model / "ROI_KEYPOINT_HEAD")
@@ -69,7 +19,7 @@ void declare_other_models(const Section& model) {
                              {"CONV_LAYERS", "(512, 512, 512, 512, 512, 512, 512, 512)"},
                              {"RESOLUTION", "14"},
                              {"SHARE_BOX_FEATURE_EXTRACTOR", "True"}});
-  model.unbuilt("training the RPN alone", {{"RPN_ONLY", "False"}});
+
   (model / "RESNETS").unbuilt("C4 and C5 bodies", {{"RES5_DILATION", "1"}});
   (model / "RESNETS")
       .unbuilt("deformable convolution", {{"STAGE_WITH_DCN", "(False, False, False, False)"},
@@ -134,7 +84,6 @@ void declare_data_and_testing(const Section& root) {
 }  // namespace
 
 void declare_unbuilt_keys(const Section& root) {
-  declare_dense_detectors(root);
   declare_other_models(root / "MODEL");
   declare_data_and_testing(root);
 }

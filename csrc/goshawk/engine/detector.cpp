@@ -11,9 +11,9 @@ Detector::Detector(const Config& config, at::Device where, LabelMap classes,
                    std::span<const Dataset> datasets)
     : device(where),
       labels(std::move(classes)),
-      outputs(config.model.box_head.classes.value_or(labels.size())),
+      outputs(config.model.classes().value_or(labels.size())),
       parameters(device, config.seed) {
-  require_outputs(labels, outputs, config.cite("MODEL.ROI_BOX_HEAD.NUM_CLASSES"), datasets);
+  require_outputs(labels, outputs, config.cite(config.model.classes_key()), datasets);
   model = build_model(config.model, outputs, parameters);
   size_divisibility =
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));

@@ -10,6 +10,7 @@
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/trainer.h"
+#include "goshawk/modeling/builder.h"
 #include "goshawk/weights/assign.h"
 #include "goshawk/weights/weight_source.h"
 
@@ -19,7 +20,7 @@ namespace {
 /// For a dry run without its data: as many classes as the config says, or else as COCO has.
 LabelMap placeholder_classes(const Config& config) {
   constexpr int kCocoOutputs = 81;
-  std::vector<Category> classes(config.model.box_head.classes.value_or(kCocoOutputs) - 1);
+  std::vector<Category> classes(config.model.classes().value_or(kCocoOutputs) - 1);
   for (int label = 1; Category& category : classes)
     category.name = category.id.text = std::to_string(label++);
   return LabelMap(std::move(classes));
@@ -54,13 +55,12 @@ void log_plan(const Config& config, const Detector& detector, int64_t done) {
   const SolverOptions& solver = config.solver;
   const ScheduleOptions& schedule = solver.schedule;
   log::info(
-      "Plan\nmodel: {} R-CNN on {}, {} trainable values\nclasses: {} ({})\ndevice: {}\n"
+      "Plan\nmodel: {} on {}, {} trainable values\nclasses: {} ({})\ndevice: {}\n"
       "updates: {} of {} images each, {} done\n{}: rate {}, warm-up {}, steps at ({})\noutput: {}",
-      config.model.masks ? "Mask" : "Faster", config.model.body, trainable,
-      detector.labels.classes().size(), listed(detector.labels.names()), describe(detector.device),
-      schedule.updates, solver.batch_size, done, solver.optimizer.name, schedule.base_rate,
-      schedule.warmup_updates, fmt::join(schedule.steps, ", "),
-      config.output_dir.empty() ? "none" : config.output_dir);
+      model_name(config.model), config.model.body, trainable, detector.labels.classes().size(),
+      listed(detector.labels.names()), describe(detector.device), schedule.updates,
+      solver.batch_size, done, solver.optimizer.name, schedule.base_rate, schedule.warmup_updates,
+      fmt::join(schedule.steps, ", "), config.output_dir.empty() ? "none" : config.output_dir);
 }
 
 std::string labels_json(const LabelMap& labels) {
@@ -115,7 +115,7 @@ void run_training(TrainingJob job) {
   const bool has_data = !training.empty();
   const Detector detector(
       config, device, has_data ? LabelMap::from(training) : placeholder_classes(config), training);
-  config.model.box_head.classes = detector.outputs;
+  config.model.classes() = detector.outputs;
   std::optional<TrainingBatches> batches;
   if (has_data)
     batches.emplace(training, detector.labels, config.input, detector.batch_options(config));

@@ -2,9 +2,13 @@
 
 #include "goshawk/modeling/builder.h"
 
+#include <cmath>
 #include <map>
 
 #include "goshawk/modeling/backbone/fpn.h"
+#include "goshawk/modeling/dense_detector.h"
+#include "goshawk/modeling/losses/free_anchor_loss.h"
+#include "goshawk/modeling/losses/retinanet_loss.h"
 #include "goshawk/modeling/rcnn.h"
 
 namespace goshawk {
@@ -15,32 +19,35 @@ Norm group_norm_if(bool wanted, const ModelOptions& options,
   return {.kind = wanted ? Norm::Kind::kGroup : otherwise, .group = options.group_norm};
 }
 
-std::unique_ptr<Backbone> build_backbone(const Scope& scope, const ModelOptions& options) {
+ResNet build_body(const Scope& scope, const ModelOptions& options) {
   const std::map<std::string, std::vector<int>> depths = {
-      {"R-50-FPN", {3, 4, 6, 3}}, {"R-101-FPN", {3, 4, 23, 3}}, {"R-152-FPN", {3, 8, 36, 3}}};
-  ResNet body(
-      scope / "body", depths.at(options.body), options.resnet,
+      {"R-50", {3, 4, 6, 3}}, {"R-101", {3, 4, 23, 3}}, {"R-152", {3, 8, 36, 3}}};
+  return {
+      scope, depths.at(options.body.substr(0, options.body.find("-FPN"))), options.resnet,
       group_norm_if(options.resnet.stem == "StemWithGN", options, Norm::Kind::kFrozenBatch),
-      group_norm_if(options.resnet.block == "BottleneckWithGN", options, Norm::Kind::kFrozenBatch));
-  return std::make_unique<Fpn>(scope / "fpn", std::move(body), options.fpn,
-                               group_norm_if(options.fpn.group_norm, options));
+      group_norm_if(options.resnet.block == "BottleneckWithGN", options, Norm::Kind::kFrozenBatch)};
+}
+
+std::unique_ptr<Backbone> build_pyramid(const Scope& root, const ModelOptions& options,
+                                        Fpn::Levels levels, const Norm& norm) {
+  const Scope scope = root / "backbone";
+  return std::make_unique<Fpn>(scope / "fpn", build_body(scope / "body", options), levels,
+                               options.fpn, norm);
 }
 
 std::unique_ptr<BoxExtractor> build_box_extractor(const Scope& scope, int64_t channels,
                                                   const ModelOptions& options) {
   const BoxHeadOptions& head = options.box_head;
   const Norm norm = group_norm_if(head.group_norm, options);
-  if (head.extractor == "FPNXconv1fcFeatureExtractor")
+  if (head.extractor == "FPNXconv1fcFeatureExtractor") {
     return std::make_unique<ConvExtractor>(scope, channels, head, norm);
+  }
   return std::make_unique<MlpExtractor>(scope, channels, head, norm);
 }
 
-}  // namespace
-
-std::unique_ptr<Model> build_model(const ModelOptions& options, int classes,
-                                   Parameters& parameters) {
-  const Scope root(parameters);
-  auto backbone = build_backbone(root / "backbone", options);
+std::unique_ptr<Model> build_rcnn(const Scope& root, const ModelOptions& options, int classes) {
+  auto backbone = build_pyramid(root, options, Fpn::Levels::kP2ToP6,
+                                group_norm_if(options.fpn.group_norm, options));
   const int64_t channels = backbone->channels();
   Rpn rpn(root / "rpn", channels, options.rpn);
 
@@ -54,6 +61,57 @@ std::unique_ptr<Model> build_model(const ModelOptions& options, int classes,
   }
   return std::make_unique<Rcnn>(std::move(backbone), std::move(rpn), std::move(box_head),
                                 std::move(mask_head));
+}
+
+AnchorOptions anchors_in_octaves(const DenseOptions& dense) {
+  AnchorOptions anchors{.strides = dense.strides, .aspect_ratios = dense.aspect_ratios};
+  for (const double base : dense.base_sizes) {
+    std::vector<double>& sizes = anchors.sizes.emplace_back();
+    for (int i = 0; i < dense.scales_per_octave; ++i) {
+      sizes.push_back(base *
+                      std::pow(dense.octave, static_cast<double>(i) / dense.scales_per_octave));
+    }
+  }
+  return anchors;
+}
+
+std::unique_ptr<DenseLoss> build_dense_loss(const BoxCoder& coder, const DenseOptions& dense) {
+  if (dense.free_anchor.on) return std::make_unique<FreeAnchorLoss>(coder, dense.free_anchor);
+  return std::make_unique<RetinaNetLoss>(coder, dense.loss);
+}
+
+std::unique_ptr<Model> build_dense_detector(const Scope& root, const ModelOptions& options,
+                                            int classes) {
+  const DenseOptions& dense = options.dense;
+  Norm norm = group_norm_if(dense.group_norm, options);
+  norm.keeps_bias = true;
+  auto backbone = build_pyramid(
+      root, options, dense.p6_from_c5 ? Fpn::Levels::kP3ToP7FromC5 : Fpn::Levels::kP3ToP7FromP5,
+      dense.group_norm ? norm : group_norm_if(options.fpn.group_norm, options));
+  AnchorGenerator anchors(root / "rpn" / "anchor_generator", anchors_in_octaves(dense));
+  DenseHead head(root / "rpn" / "head",
+                 {.channels = backbone->channels(),
+                  .anchors_per_cell = anchors.per_cell(),
+                  .classes = classes - 1,
+                  .convs = dense.convs,
+                  .prior = dense.prior},
+                 norm);
+  const BoxCoder coder({10, 10, 5, 5});
+  return std::make_unique<DenseDetector>(std::move(backbone), std::move(anchors), std::move(head),
+                                         coder, build_dense_loss(coder, dense), dense.selection);
+}
+
+}  // namespace
+
+std::unique_ptr<Model> build_model(const ModelOptions& options, int classes,
+                                   Parameters& parameters) {
+  return (options.dense.on ? build_dense_detector : build_rcnn)(Scope(parameters), options,
+                                                                classes);
+}
+
+std::string model_name(const ModelOptions& options) {
+  if (options.dense.on) return options.dense.free_anchor.on ? "FreeAnchor" : "RetinaNet";
+  return options.masks ? "Mask R-CNN" : "Faster R-CNN";
 }
 
 }  // namespace goshawk

@@ -13,4 +13,7 @@ namespace goshawk {
 std::unique_ptr<Model> build_model(const ModelOptions& options, int classes,
                                    Parameters& parameters);
 
+/// Such as "Mask R-CNN".
+std::string model_name(const ModelOptions& options);
+
 }  // namespace goshawk

@@ -1,16 +1,18 @@
 #include "goshawk/modeling/detection_filter.h"
 
+#include <limits>
+
 #include "goshawk/ops/boxes.h"
 #include "goshawk/ops/nms.h"
 
 namespace goshawk {
 
-Detections filter_detections(const Tensor& boxes, const Tensor& scores,
+Detections filter_detections(const Tensor& boxes, const Tensor& scores, const Tensor& labels,
                              const DetectionFilterOptions& options) {
-  Tensor keep = (scores > options.score_threshold) & boxes.sum(3).isfinite();
+  Tensor keep = (scores > options.score_threshold) & boxes.sum(-1).isfinite();
   if (options.nms_threshold > 0) {
     keep = ops::nms(boxes, scores.masked_fill(~keep, ops::kAbsent),
-                    {.threshold = options.nms_threshold});
+                    {.threshold = options.nms_threshold, .groups = labels});
   }
   const Tensor kept_scores = scores.masked_fill(~keep, ops::kAbsent).flatten(1);
   keep = keep.flatten(1);
@@ -19,12 +21,13 @@ Detections filter_detections(const Tensor& boxes, const Tensor& scores,
   }
 
   const Tensor counts = keep.sum(1);
-  const Tensor chosen = keep.to(at::kByte)
-                            .argsort(/*stable=*/true, 1, /*descending=*/true)
-                            .slice(1, 0, counts.max().item<int64_t>());
-  return {.boxes = {.corners = ops::gather_boxes(boxes.flatten(1, 2), chosen), .counts = counts},
+  const Tensor all_labels = labels.flatten(1);
+  const Tensor order = all_labels.masked_fill(~keep, std::numeric_limits<int64_t>::max())
+                           .argsort(/*stable=*/true, 1, /*descending=*/false);
+  const Tensor chosen = order.slice(1, 0, counts.max().item<int64_t>());
+  return {.boxes = {.corners = ops::gather_boxes(boxes.flatten(1, -2), chosen), .counts = counts},
           .scores = kept_scores.gather(1, chosen),
-          .labels = chosen.floor_divide(scores.size(2)) + 1};
+          .labels = all_labels.gather(1, chosen)};
 }
 
 }  // namespace goshawk

@@ -41,17 +41,11 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
     : geometry_(spec.geometry),
       weight_(scope.learned(
           "weight", {spec.out, spec.in / geometry_.groups, spec.kernel, spec.kernel}, spec.init)) {
-  switch (norm.kind) {
-    case Norm::Kind::kNone:
-      bias_ = scope.learned("bias", {spec.out}, Init::constant(0));
-      break;
-    case Norm::Kind::kFrozenBatch:
-      frozen_norm_.emplace(norm_scope, spec.out);
-      break;
-    case Norm::Kind::kGroup:
-      group_norm_.emplace(norm_scope, spec.out, norm.group);
-      break;
+  if (norm.kind == Norm::Kind::kNone || norm.keeps_bias) {
+    bias_ = scope.learned("bias", {spec.out}, Init::constant(spec.initial_bias));
   }
+  if (norm.kind == Norm::Kind::kFrozenBatch) frozen_norm_.emplace(norm_scope, spec.out);
+  if (norm.kind == Norm::Kind::kGroup) group_norm_.emplace(norm_scope, spec.out, norm.group);
 }
 
 Tensor Conv::operator()(const Tensor& input) const {
@@ -65,8 +59,20 @@ Tensor Conv::operator()(const Tensor& input) const {
 }
 
 Tensor Conv::on_patches(const Tensor& patches) const {
-  TORCH_INTERNAL_ASSERT(bias_.defined() && geometry_.groups == 1);
+  TORCH_INTERNAL_ASSERT(!frozen_norm_ && !group_norm_ && geometry_.groups == 1);
   return at::linear(patches, weight_.permute({0, 2, 3, 1}).flatten(1), bias_);
+}
+
+ConvStack::ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& norm) {
+  const int64_t step = norm.kind == Norm::Kind::kNone ? 2 : 3;
+  for (int64_t i = 0; i < count; ++i, first.in = first.out) {
+    convs_.emplace_back(scope / (i * step), first, scope / (i * step + 1), norm);
+  }
+}
+
+Tensor ConvStack::operator()(Tensor features) const {
+  for (const Conv& conv : convs_) features = conv(features).relu_();
+  return features;
 }
 
 Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm)

@@ -8,12 +8,13 @@
 
 namespace goshawk {
 
-/// The normalisation that follows a layer. A layer with one has no bias.
+/// The normalisation that follows a layer. A layer with one has no bias, unless it `keeps_bias`.
 struct Norm {
   enum class Kind { kNone, kFrozenBatch, kGroup };
 
   Kind kind = Kind::kNone;
   GroupNormOptions group;
+  bool keeps_bias = false;
 };
 
 class GroupNorm {
@@ -47,6 +48,7 @@ struct ConvSpec {
   int64_t kernel = 1;
   ops::ConvOptions geometry;
   Init init;
+  double initial_bias = 0;
 };
 
 /// A convolution and its norm.
@@ -70,6 +72,19 @@ class Conv {
   Tensor bias_;
   std::optional<FrozenBatchNorm> frozen_norm_;
   std::optional<GroupNorm> group_norm_;
+};
+
+/// Convolutions of one width, each with its norm and a ReLU. They are named by their positions in a
+/// list that also holds the norms and ReLUs.
+class ConvStack {
+ public:
+  /// `first` describes the first of them.
+  ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& norm);
+
+  Tensor operator()(Tensor features) const;
+
+ private:
+  std::vector<Conv> convs_;
 };
 
 /// A fully connected layer and its norm, named as in Conv.

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "goshawk/ops/geometry.h"
@@ -26,7 +27,18 @@ class BoxLanes {
       : stride_(hwy::RoundUpTo(capacity, hn::Lanes(Floats()))),
         planes_(kPlanes * stride_, kFarAway) {}
 
+  /// All of `corners` [count, 4].
+  BoxLanes(const float* corners, int64_t count) : BoxLanes(count) {
+    for (int64_t i = 0; i < count; ++i) push_back(Box::at(corners, i));
+  }
+
   size_t size() const { return size_; }
+
+  void clear() {
+    for (size_t plane = 0; plane < kPlanes; ++plane)
+      std::fill_n(planes_.data() + plane * stride_, size_, kFarAway);
+    size_ = 0;
+  }
 
   void push_back(const Box& box) {
     for (size_t plane = 0; const float value : {box.x1, box.y1, box.x2, box.y2, box.area()}) {

@@ -1,5 +1,9 @@
 #include "goshawk/ops/boxes.h"
 
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+
 #include "goshawk/ops/geometry.h"
 
 namespace goshawk::ops {
@@ -19,6 +23,11 @@ Tensor box_iou(const Tensor& a, const Tensor& b) {
   const Tensor overlap = overlap_along(0) * overlap_along(1);
   return overlap /
          (box_sides(a).prod(-1).unsqueeze(-1) + box_sides(b).prod(-1).unsqueeze(-2) - overlap);
+}
+
+int64_t objects_at_once(int64_t boxes) {
+  constexpr int64_t kPairs = int64_t{1} << 22;
+  return at::divup(kPairs, std::max<int64_t>(boxes, 1));
 }
 
 Tensor clip_boxes(const Tensor& corners, const Tensor& sizes) {

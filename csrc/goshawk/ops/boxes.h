@@ -12,6 +12,9 @@ Tensor box_sides(const Tensor& corners);
 /// [..., A, B]: the IoU of each of `a` [..., A, 4] with each of `b` [..., B, 4].
 Tensor box_iou(const Tensor& a, const Tensor& b);
 
+/// How many objects to give `box_iou` against this many boxes, so that its result stays small.
+int64_t objects_at_once(int64_t boxes);
+
 /// `corners` [N, ..., 4] moved inside images of `sizes` [N, 2].
 Tensor clip_boxes(const Tensor& corners, const Tensor& sizes);
 

@@ -130,15 +130,21 @@ struct RoiGrid {
           problem.sampling_ratio) {}
 };
 
-/// One NMS call, as the kernels see it. Each row holds `counts[row]` boxes by descending score.
+/// One NMS call, as the kernels see it. Each row holds `counts[row]` boxes, by group and then by
+/// descending score.
 struct NmsProblem {
   const float* corners;   // [rows, capacity, 4]
   const int64_t* counts;  // [rows]
+  const int64_t* groups;  // [rows, capacity], or null for one group
   bool* keep;             // [rows, capacity], false at the start
   int64_t rows;
   int64_t capacity;
   int64_t limit;  // of survivors in a row
   float threshold;
+
+  GOSHAWK_HOST_DEVICE bool compete(int64_t a, int64_t b) const {
+    return groups == nullptr || groups[a] == groups[b];
+  }
 };
 
 }  // namespace goshawk::ops

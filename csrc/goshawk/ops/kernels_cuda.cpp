@@ -11,6 +11,15 @@
 
 namespace goshawk::ops {
 
+at::Tensor focal_loss_cuda(const FocalProblem& problem, c10::Device device) {
+  const c10::cuda::CUDAGuard guard(device);
+  const at::Tensor sums =
+      at::empty({cuda::focal_loss_sums(problem)}, at::device(device).dtype(at::kFloat));
+  C10_CUDA_CHECK(
+      cuda::launch_focal_loss(problem, sums.data_ptr<float>(), c10::cuda::getCurrentCUDAStream()));
+  return sums.sum();
+}
+
 void nms_cuda(const NmsProblem& problem, c10::Device device) {
   const c10::cuda::CUDAGuard guard(device);
   const at::Tensor workspace =

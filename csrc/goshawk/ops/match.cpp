@@ -1,7 +1,5 @@
 #include "goshawk/ops/match.h"
 
-#include <algorithm>
-
 #include "goshawk/ops/boxes.h"
 
 namespace goshawk::ops {
@@ -17,7 +15,6 @@ Tensor match_boxes(const Tensor& candidates, const Boxes& objects, const MatchOp
 
 Tensor match_boxes_plain(const Tensor& candidates, const Boxes& objects,
                          const MatchOptions& options) {
-  constexpr int64_t kPairsAtOnce = int64_t{1} << 24;
   constexpr float kNoOverlap = -1;
   const Tensor present = objects.present();
   Tensor best_iou =
@@ -26,7 +23,7 @@ Tensor match_boxes_plain(const Tensor& candidates, const Boxes& objects,
   if (best_iou.numel() == 0) return best_object;
   Tensor promoted = at::zeros_like(best_iou, at::kBool);
 
-  const int64_t chunk = std::max<int64_t>(kPairsAtOnce / best_iou.numel(), 1);
+  const int64_t chunk = objects_at_once(best_iou.numel());
   for (int64_t first = 0; first < present.size(1); first += chunk) {
     const Tensor ious =
         box_iou(objects.corners.slice(1, first, first + chunk), candidates)
@@ -36,7 +33,9 @@ Tensor match_boxes_plain(const Tensor& candidates, const Boxes& objects,
     best_object = at::where(chunk_iou > best_iou, chunk_object + first, best_object);
     best_iou = at::maximum(best_iou, chunk_iou);
     if (options.keep_best_of_each_object) {
-      promoted |= ((ious == ious.amax(2, /*keepdim=*/true)) & (ious > 0)).any(1);
+      promoted |=
+          ((ious == ious.amax(2, /*keepdim=*/true)) & (ious > 0) & (ious >= options.least_best_iou))
+              .any(1);
     }
   }
   const Tensor otherwise = at::where(best_iou < options.background_iou, kBackground, kIgnored);

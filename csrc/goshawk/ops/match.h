@@ -10,8 +10,10 @@ constexpr int64_t kIgnored = -2;
 struct MatchOptions {
   float foreground_iou = 0.5;
   float background_iou = 0.5;
-  /// Also makes positive the candidates that overlap some object best, however little.
+  /// Also makes positive the candidates that overlap some object best, if at all, and by no less
+  /// than `least_best_iou`.
   bool keep_best_of_each_object = false;
+  float least_best_iou = 0;
 };
 
 /// Gives each of `candidates` [N or 1, A, 4] the object of its image with the highest IoU, the

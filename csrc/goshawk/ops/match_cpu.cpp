@@ -24,8 +24,7 @@ void match_block(const float* candidates, std::span<float> best_iou, int64_t* be
                  const float* objects, std::span<float> object_peaks) {
   const Floats d;
   const size_t count = best_iou.size();
-  BoxLanes block(count);
-  for (size_t i = 0; i < count; ++i) block.push_back(Box::at(candidates, static_cast<int64_t>(i)));
+  const BoxLanes block(candidates, std::ssize(best_iou));
 
   std::vector<float> ious(hwy::RoundUpTo(count, hn::Lanes(d)), -1);
   std::vector<float> owners(ious.size());  // indices, which are exact as floats up to 2^24
@@ -81,7 +80,8 @@ void match_image(const float* candidates, std::span<int64_t> matches, const floa
     const auto peak_in = [&](int64_t block) { return peaks[block * object_count + object]; };
     float peak = 0;
     for (int64_t block = 0; block < blocks; ++block) peak = std::max(peak, peak_in(block));
-    for (int64_t block = 0; peak > 0 && block < blocks; ++block) {
+    if (peak == 0 || peak < options.least_best_iou) continue;
+    for (int64_t block = 0; block < blocks; ++block) {
       if (peak_in(block) != peak) continue;
       for (int64_t i = block * kBlock; i < end_of(block); ++i) {
         if (iou(Box::at(objects, object), Box::at(candidates, i)) == peak) best_iou[i] = 1;

@@ -11,6 +11,9 @@ struct NmsOptions {
   double threshold = 0.5;
   /// Only this many of a row's survivors are kept, the best ones.
   int64_t limit = std::numeric_limits<int64_t>::max();
+  /// [..., K] int64, such as labels. If given, only boxes of one group compete, and there is no
+  /// limit.
+  Tensor groups;
 };
 
 /// The score of a box that is not there, such as padding.

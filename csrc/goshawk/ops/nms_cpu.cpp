@@ -28,6 +28,7 @@ void scan_row(const NmsProblem& problem, int64_t row) {
   const int64_t end = first + problem.counts[row];
   BoxLanes survivors(std::min(problem.counts[row], problem.limit));
   for (int64_t i = first; i < end && std::ssize(survivors) < problem.limit; ++i) {
+    if (i > first && !problem.compete(i - 1, i)) survivors.clear();
     const Box box = Box::at(problem.corners, i);
     if (is_suppressed(box, survivors, problem.threshold)) continue;
     survivors.push_back(box);

@@ -1,5 +1,7 @@
 #include "goshawk/weights/assign.h"
 
+#include <algorithm>
+
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
@@ -21,13 +23,14 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor,
                     const std::string& source) {
   const std::string& name = parameter.name;
   if (tensor.sizes() != parameter.value.sizes()) {
-    const bool by_class =
-        name.find(".predictor.") != std::string::npos && name.find("conv5") == std::string::npos;
+    const bool by_class = std::ranges::any_of(
+        std::array{".cls_score.", ".mask_fcn_logits.", ".cls_logits."},
+        [&](const char* layer) { return name.find(layer) != std::string::npos; });
     throw InputError(
         "{}: {} has the shape {}, but the model needs {}.\n{}", source, name,
         c10::str(tensor.sizes()), c10::str(parameter.value.sizes()),
         by_class
-            ? "The weights seem to be for another number of classes. Set MODEL.ROI_BOX_HEAD.NUM_CLASSES to theirs, or start from backbone weights."
+            ? "The weights seem to be for another number of classes. Set NUM_CLASSES to theirs, or start from backbone weights."
             : "Use the config that the weights were trained with.");
   }
   if (!tensor.to(at::kFloat).isfinite().all().item<bool>()) {

@@ -2,20 +2,31 @@
 
 namespace goshawk {
 
-Fpn::Fpn(const Scope& scope, ResNet body, const FpnOptions& options, const Norm& norm)
-    : body_(std::move(body)), relu_(options.relu) {
+Fpn::Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options,
+         const Norm& norm)
+    : body_(std::move(body)), levels_(levels), relu_(options.relu) {
   const int64_t width = options.channels;
-  for (const int64_t channels : body_.stage_channels()) {
-    const std::string stage = std::to_string(laterals_.size() + 1);
-    laterals_.emplace_back(scope / ("fpn_inner" + stage), ConvSpec{.in = channels, .out = width},
-                           norm);
-    outputs_.emplace_back(scope / ("fpn_layer" + stage),
+  const std::vector<int64_t>& stages = body_.stage_channels();
+  for (size_t stage = levels == Levels::kP2ToP6 ? 0 : 1; stage < stages.size(); ++stage) {
+    const std::string number = std::to_string(stage + 1);
+    laterals_.emplace_back(scope / ("fpn_inner" + number),
+                           ConvSpec{.in = stages[stage], .out = width}, norm);
+    outputs_.emplace_back(scope / ("fpn_layer" + number),
                           ConvSpec{.in = width, .out = width, .kernel = 3}, norm);
   }
+  if (levels == Levels::kP2ToP6) return;
+  const auto halving = [&](int64_t in) {
+    return ConvSpec{.in = in, .out = width, .kernel = 3, .geometry = {.stride = 2}};
+  };
+  top_.emplace_back(scope / "top_blocks" / "p6",
+                    halving(levels == Levels::kP3ToP7FromC5 ? stages.back() : width));
+  top_.emplace_back(scope / "top_blocks" / "p7", halving(width));
 }
 
 Features Fpn::operator()(const Tensor& images) const {
   Features levels = body_(images);
+  levels.erase(levels.begin(), levels.end() - std::ssize(laterals_));
+  const Tensor c5 = levels.back();
   Tensor merged;
   for (int64_t i = std::ssize(levels) - 1; i >= 0; --i) {
     const Tensor lateral = activated(laterals_[i](levels[i]));
@@ -24,7 +35,12 @@ Features Fpn::operator()(const Tensor& images) const {
                  : lateral;
     levels[i] = activated(outputs_[i](merged));
   }
-  levels.push_back(at::max_pool2d(levels.back(), /*kernel_size=*/1, /*stride=*/2));
+  if (levels_ == Levels::kP2ToP6) {
+    levels.push_back(at::max_pool2d(levels.back(), /*kernel_size=*/1, /*stride=*/2));
+  } else {
+    levels.push_back(top_[0](levels_ == Levels::kP3ToP7FromC5 ? c5 : levels.back()));
+    levels.push_back(top_[1](levels.back().relu()));
+  }
   return levels;
 }
 

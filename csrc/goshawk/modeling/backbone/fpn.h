@@ -4,10 +4,16 @@
 
 namespace goshawk {
 
-/// A feature pyramid on a ResNet: P2 to P5, and P6 as every other row and column of P5.
+/// A feature pyramid of five levels on a ResNet.
 class Fpn final : public Backbone {
  public:
-  Fpn(const Scope& scope, ResNet body, const FpnOptions& options, const Norm& norm);
+  enum class Levels {
+    kP2ToP6,        // P6 is every other row and column of P5
+    kP3ToP7FromC5,  // P6 and P7 are strided convolutions, starting from the body's last stage
+    kP3ToP7FromP5,
+  };
+
+  Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options, const Norm& norm);
 
   Features operator()(const Tensor& images) const override;
   int64_t channels() const override { return outputs_.front().channels(); }
@@ -17,8 +23,10 @@ class Fpn final : public Backbone {
   Tensor activated(const Tensor& features) const { return relu_ ? features.relu_() : features; }
 
   ResNet body_;
+  Levels levels_;
   std::vector<Conv> laterals_;
   std::vector<Conv> outputs_;
+  std::vector<Conv> top_;  // for P6 and P7
   bool relu_;
 };
 

@@ -2,13 +2,17 @@
 
 namespace goshawk {
 
-Tensor box_regression_loss(const Tensor& deltas, const Assignment& assignment,
-                           const BoxCoder& coder, double beta) {
-  const Tensor positive = assignment.sample.positive.unsqueeze(2);
+Tensor within_reach(const Tensor& outputs) {
+  constexpr double kReach = 1e6;
+  const Tensor values = outputs.to(at::kFloat);
+  return values.detach().clamp(-kReach, kReach) + (values - values.detach());
+}
+
+Tensor box_errors(const Tensor& deltas, const Tensor& wanted, const Tensor& counted, double beta) {
   // Other boxes may have no extent, and so infinite deltas that no factor of 0 would remove.
-  const Tensor wanted =
-      coder.encode(assignment.targets, assignment.boxes).masked_fill_(~positive, 0);
-  return (at::smooth_l1_loss(deltas, wanted, at::Reduction::None, beta) * positive).sum();
+  const Tensor finite = wanted.masked_fill(~counted.unsqueeze(-1), 0);
+  return at::smooth_l1_loss(within_reach(deltas), finite, at::Reduction::None, beta).sum(-1) *
+         counted;
 }
 
 }  // namespace goshawk

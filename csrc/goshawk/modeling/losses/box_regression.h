@@ -1,13 +1,15 @@
 #pragma once
 
-#include "goshawk/modeling/assigner.h"
-#include "goshawk/modeling/box_coder.h"
+#include "goshawk/structures/boxes.h"
 
 namespace goshawk {
 
-/// The smooth L1 distance of `deltas` [N, S, 4] from those that would turn the assigned boxes into
-/// their targets, summed over the positives. It is quadratic below `beta`.
-Tensor box_regression_loss(const Tensor& deltas, const Assignment& assignment,
-                           const BoxCoder& coder, double beta);
+/// `outputs` in float32, and no larger than a loss can sum without overflowing. The gradient passes
+/// unchanged, and what is not finite becomes NaN.
+Tensor within_reach(const Tensor& outputs);
+
+/// [...]: the smooth L1 distance of `deltas` [..., 4] from `wanted`, which is quadratic below
+/// `beta`, where `counted` [...] is true; elsewhere 0, whatever `wanted` holds.
+Tensor box_errors(const Tensor& deltas, const Tensor& wanted, const Tensor& counted, double beta);
 
 }  // namespace goshawk

@@ -35,7 +35,7 @@ class ConvExtractor final : public BoxExtractor {
   int64_t channels() const override { return last_.channels(); }
 
  private:
-  std::vector<Conv> convs_;
+  ConvStack convs_;
   Linear last_;
 };
 

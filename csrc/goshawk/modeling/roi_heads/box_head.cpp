@@ -45,11 +45,12 @@ Losses BoxHead::losses(const Features& features, const Assignment& rois, Collect
   const Tensor labels = rois.labels.unsqueeze(2);
   const Tensor log_likelihoods = logits.log_softmax(2).gather(2, labels).squeeze(2);
   const Tensor own_deltas = deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
+  const Tensor errors = box_errors(own_deltas, coder_.encode(rois.targets, rois.boxes),
+                                   rois.sample.positive, kSmoothL1Beta);
   const Tensor sampled = normalizer(rois.sample.present, ranks);
   return {{.name = "loss_classifier",
            .value = (-log_likelihoods * rois.sample.present).sum() / sampled},
-          {.name = "loss_box_reg",
-           .value = box_regression_loss(own_deltas, rois, coder_, kSmoothL1Beta) / sampled}};
+          {.name = "loss_box_reg", .value = errors.sum() / sampled}};
 }
 
 Detections BoxHead::detect(const Features& features, const Boxes& proposals,
@@ -59,7 +60,9 @@ Detections BoxHead::detect(const Features& features, const Boxes& proposals,
   const Tensor boxes = coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1));
   const Tensor scores =
       by_class(logits.softmax(2)).masked_fill(~proposals.present().unsqueeze(1), ops::kAbsent);
-  return filter_detections(ops::clip_boxes(boxes, sizes), scores, filter_);
+  const Tensor labels = at::arange(1, logits.size(2), proposals.counts.options()).unsqueeze(1);
+  return filter_detections(ops::clip_boxes(boxes, sizes), scores, labels.expand_as(scores),
+                           filter_);
 }
 
 }  // namespace goshawk

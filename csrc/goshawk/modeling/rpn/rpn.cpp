@@ -1,5 +1,6 @@
 #include "goshawk/modeling/rpn/rpn.h"
 
+#include "goshawk/modeling/box_coder.h"
 #include "goshawk/modeling/losses/box_regression.h"
 #include "goshawk/modeling/losses/normalizer.h"
 #include "goshawk/modeling/rpn/proposals.h"
@@ -46,7 +47,8 @@ Losses Rpn::losses(const Features& features, const Batch& batch, Collective& ran
   const Tensor objectness = at::binary_cross_entropy_with_logits(
       logits, sample.positive.to(at::kFloat), /*weight=*/sample.present.to(at::kFloat), {},
       at::Reduction::Sum);
-  const Tensor regression = box_regression_loss(deltas, assignment, BoxCoder(), kSmoothL1Beta);
+  const Tensor wanted = BoxCoder().encode(assignment.targets, assignment.boxes);
+  const Tensor regression = box_errors(deltas, wanted, sample.positive, kSmoothL1Beta).sum();
   const Tensor sampled = normalizer(sample.present, ranks);
   return {{.name = "loss_objectness", .value = objectness / sampled},
           {.name = "loss_rpn_box_reg", .value = regression / sampled}};

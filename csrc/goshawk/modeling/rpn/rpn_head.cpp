@@ -14,8 +14,8 @@ RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell)
 
 AnchorPredictions RpnHead::operator()(const Tensor& level) const {
   const Tensor hidden = hidden_(level).relu_();
-  return {.logits = logits_(hidden).permute({0, 2, 3, 1}).flatten(1),
-          .deltas = deltas_(hidden).permute({0, 2, 3, 1}).reshape({level.size(0), -1, 4})};
+  return {.logits = by_anchor(logits_(hidden), 1).squeeze(2),
+          .deltas = by_anchor(deltas_(hidden), 4)};
 }
 
 AnchorPredictions RpnHead::at_anchors(const Features& features, const Tensor& anchors) const {

@@ -1,15 +1,10 @@
 #pragma once
 
+#include "goshawk/modeling/anchor_predictions.h"
 #include "goshawk/modeling/backbone/backbone.h"
 #include "goshawk/modeling/layers.h"
 
 namespace goshawk {
-
-/// What a head says about K anchors of each image.
-struct AnchorPredictions {
-  Tensor logits;  // [N, K]
-  Tensor deltas;  // [N, K, 4]
-};
 
 /// A 3×3 convolution, shared by all levels, and then an objectness and deltas for each anchor.
 class RpnHead {

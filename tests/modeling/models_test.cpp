@@ -22,6 +22,18 @@ Built small_model(at::Device device, const Words& overrides = {}) {
   return {"demo/mask_rcnn_shapes.yaml", overrides, 3, device};
 }
 
+constexpr const char* kRetinaNet = "configs/retinanet/retinanet_R-50-FPN_1x.yaml";
+constexpr const char* kFreeAnchor = "configs/free_anchor_R-50-FPN_1x.yaml";
+
+Built small_dense_model(const char* recipe, at::Device device, int classes = 3,
+                        Words overrides = {}) {
+  for (const char* width :
+       {"STEM_OUT_CHANNELS", "WIDTH_PER_GROUP", "RES2_OUT_CHANNELS", "BACKBONE_OUT_CHANNELS"}) {
+    overrides.insert(overrides.end(), {std::string("MODEL.RESNETS.") + width, "8"});
+  }
+  return {recipe, overrides, classes, device};
+}
+
 /// An image of 96×64 for each count, with that many of two objects.
 Batch batch_with(const std::vector<int64_t>& counts) {
   const int64_t images = std::ssize(counts);
@@ -70,6 +82,27 @@ TEST(Builder, TheRecipesHaveTheOriginalsTensors) {
   EXPECT_EQ(mask.parameters.all().size(), 312U);
   EXPECT_EQ(mask.parameters.trainable().size(), 84U);
   EXPECT_EQ(values_in(mask.parameters.trainable()), 44'125'173);
+}
+
+TEST(Builder, TheDenseRecipesHaveTheOriginalsTensors) {
+  for (const auto& [recipe, values] :
+       {std::pair{kRetinaNet, 37'693'172}, {kFreeAnchor, 33'564'404}}) {
+    const Built dense(recipe, {}, 81);
+    EXPECT_EQ(dense.parameters.all().size(), 306U);
+    EXPECT_EQ(dense.parameters.trainable().size(), 78U);
+    EXPECT_EQ(values_in(dense.parameters.trainable()), values);
+  }
+}
+
+TEST(Builder, FreeAnchorsGroupNormKeepsTheBiases) {
+  const Built dense = small_dense_model(
+      kFreeAnchor, at::kCPU, 3, {"MODEL.USE_GN", "True", "MODEL.GROUP_NORM.NUM_GROUPS", "2"});
+  Words names;
+  for (const Parameter& parameter : dense.parameters.all()) names.push_back(parameter.name);
+  EXPECT_THAT(names, ::testing::IsSupersetOf(
+                         {"backbone.fpn.fpn_inner2.0.bias", "backbone.fpn.fpn_inner2.1.weight",
+                          "backbone.fpn.top_blocks.p6.bias", "rpn.head.cls_tower.9.bias",
+                          "rpn.head.bbox_tower.10.weight"}));
 }
 
 TEST(Builder, ResNextHasTheSizeOfThePublishedBody) {
@@ -132,15 +165,42 @@ TEST_P(Rcnn, ImagesWithoutObjectsTrainAsBackground) {
   EXPECT_THAT(built.model->detect(batch).masks.sizes(), ElementsAre(2, 0, 28, 28));
 }
 
-TEST_P(Rcnn, ANetworkFullOfNanGivesANanLossAndNoDetection) {
-  const Built built = small_model(device());
-  built.parameters.all().front().value.detach().fill_(NAN);
-  const Batch batch = batch_with({2, 1}).to(device());
-  SingleRank ranks;
-  const Tensor loss = stacked(built.model->losses(batch, ranks)).sum();
-  loss.backward();
-  EXPECT_TRUE(loss.isnan().item<bool>());
-  EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0, 0})));
+using Detectors = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(Devices, Detectors, devices());
+
+TEST_P(Detectors, ANetworkFullOfNanGivesANanLossAndNoDetection) {
+  for (const Built& built : {small_model(device()), small_dense_model(kRetinaNet, device()),
+                             small_dense_model(kFreeAnchor, device())}) {
+    built.parameters.all().front().value.detach().fill_(NAN);
+    const Batch batch = batch_with({2, 1}).to(device());
+    SingleRank ranks;
+    const Tensor loss = stacked(built.model->losses(batch, ranks)).sum();
+    loss.backward();
+    EXPECT_TRUE(loss.isnan().item<bool>());
+    EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0, 0})));
+  }
+}
+
+TEST_P(Detectors, ADenseOneFindsNothingAtFirstAndThenTheLastOf1203Classes) {
+  constexpr int kClasses = 1203;
+  for (const char* recipe : {kRetinaNet, kFreeAnchor}) {
+    const Built built = small_dense_model(recipe, device(), kClasses + 1);
+    Batch batch = batch_with({1});
+    batch.objects.labels[0][0] = kClasses;
+    batch = std::move(batch).to(device());
+    EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0})));
+
+    // Teaches the class biases alone, by the sign of their gradient.
+    const Tensor bias =
+        std::ranges::find(built.parameters.all(), "rpn.head.cls_logits.bias", &Parameter::name)
+            ->value;
+    SingleRank ranks;
+    stacked(built.model->losses(batch, ranks)).sum().backward();
+    bias.detach().sub_(bias.grad().sign(), 5);
+    const Tensor found = built.model->detect(batch).labels;
+    ASSERT_GT(found.numel(), 0);
+    EXPECT_TRUE(close(found, at::full_like(found, kClasses)));
+  }
 }
 
 /// Plays two ranks in one thread: a first round of calls notes the terms, and a second gets their
@@ -161,9 +221,7 @@ class TwoRanks final : public Collective {
   size_t round_size_ = 0;
 };
 
-TEST(RcnnLosses, TheSharesOfTwoRanksAddUpToTheLossOfOne) {
-  at::manual_seed(0);
-  const Built built = small_model(at::kCPU);
+void expect_shares_to_add_up(const Built& built) {
   for (const int64_t second : {0, 1}) {
     const Batch batch = batch_with({2, second});
     TwoRanks two;
@@ -176,6 +234,13 @@ TEST(RcnnLosses, TheSharesOfTwoRanksAddUpToTheLossOfOne) {
     SingleRank one;
     EXPECT_TRUE(close(both_shares(), stacked(built.model->losses(batch, one)), 1e-4));
   }
+}
+
+TEST(Losses, TheSharesOfTwoRanksAddUpToTheLossOfOne) {
+  at::manual_seed(0);
+  expect_shares_to_add_up(small_model(at::kCPU));
+  for (const char* recipe : {kRetinaNet, kFreeAnchor})
+    expect_shares_to_add_up(small_dense_model(recipe, at::kCPU));
 }
 
 }  // namespace

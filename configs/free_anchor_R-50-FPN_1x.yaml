@@ -1,0 +1,16 @@
+_BASE_: base/retinanet.yaml
+MODEL:
+  WEIGHT: catalog://ImageNetPretrained/MSRA/R-50
+  BACKBONE:
+    CONV_BODY: R-50-FPN-RETINANET
+  RETINANET:
+    USE_C5: False
+    PRIOR_PROB: 0.02
+    NMS_TH: 0.5
+FREEANCHOR:
+  FREEANCHOR_ON: True
+SOLVER:
+  IMS_PER_BATCH: 16
+  BASE_LR: 0.01
+  MAX_ITER: 90000
+  STEPS: (60000, 80000)

@@ -1,0 +1,11 @@
+_BASE_: ../base/retinanet.yaml
+MODEL:
+  WEIGHT: catalog://ImageNetPretrained/MSRA/R-50
+  BACKBONE:
+    CONV_BODY: R-50-FPN-RETINANET
+SOLVER:
+  IMS_PER_BATCH: 8
+  BASE_LR: 0.005
+  MAX_ITER: 180000
+  STEPS: (120000, 160000)
+  WARMUP_ITERS: 500

@@ -1,0 +1,131 @@
+// The keys of RetinaNet and FreeAnchor, in maskrcnn-benchmark's layout and in FreeAnchor's.
+
+#include "goshawk/config/schema.h"
+
+namespace goshawk::config {
+namespace {
+
+constexpr double kMaxFactor = 1000;  // keeps every loss within float32
+
+void declare_retinanet(const Section& retinanet, DenseOptions& o) {
+  retinanet
+      .add("NUM_CLASSES", &o.classes, "None",
+           "Classes with the background; taken from the data when not set")
+      .between(2, 65536);
+  retinanet
+      .add("ANCHOR_SIZES", &o.base_sizes, "(32, 64, 128, 256, 512)",
+           "Smallest anchor size of each level")
+      .above(0)
+      .of_length(5);
+  retinanet.add("ANCHOR_STRIDES", &o.strides, "(8, 16, 32, 64, 128)", "Stride of each level")
+      .at_least(1)
+      .not_empty();
+  retinanet
+      .add("ASPECT_RATIOS", &o.aspect_ratios, "(0.5, 1.0, 2.0)", "Height over width of the anchors")
+      .above(0)
+      .not_empty();
+  retinanet.add("OCTAVE", &o.octave, "2.0", "A level's anchor sizes span this factor")
+      .above(0)
+      .at_most(kMaxFactor);
+  retinanet.add("SCALES_PER_OCTAVE", &o.scales_per_octave, "3", "Anchor sizes of a level")
+      .between(1, 64);
+  retinanet.add("USE_C5", &o.p6_from_c5, "True", "Make P6 from the body's last stage, not from P5");
+  retinanet.add("NUM_CONVS", &o.convs, "4", "Depth of the two towers").between(0, 64);
+  retinanet.add("PRIOR_PROB", &o.prior, "0.01", "Probability of each class at the start")
+      .above(0)
+      .below(1);
+  retinanet.inert("STRADDLE_THRESH", "0", "The dense losses use all anchors");
+
+  DenseSelectionOptions& selection = o.selection;
+  retinanet
+      .add("PRE_NMS_TOP_N", &selection.per_level, "1000", "Candidates of each level before NMS")
+      .at_least(1);
+  retinanet.add("MIN_SIZE", &selection.min_size, "0", "Least side of a detection, in input pixels")
+      .at_least(0);
+  retinanet
+      .add("INFERENCE_TH", &selection.filter.score_threshold, "0.05",
+           "A detection scores above this")
+      .between(0, 1);
+  retinanet
+      .add("NMS_TH", &selection.filter.nms_threshold, "0.4",
+           "IoU above which a detection of the same class is suppressed; 0 or less skips NMS")
+      .at_most(1);
+
+  RetinaNetLossOptions& loss = o.loss;
+  declare_matcher(retinanet, loss.matcher, "0.5", "0.4");
+  retinanet.add("LOW_QUALITY_MATCHES", &loss.keep_best_anchors, "True",
+                "Each object's best anchors are positive too");
+  retinanet.add("LOW_QUALITY_THRESHOLD", &loss.least_best_iou, "0.0", "Least IoU of such an anchor")
+      .between(0, 1);
+  retinanet.add("LOSS_ALPHA", &loss.alpha, "0.25", "The focal loss's weight of the true class")
+      .between(0, 1);
+  retinanet.add("LOSS_GAMMA", &loss.gamma, "2.0", "The focal loss's exponent")
+      .between(0, kMaxFactor);
+  retinanet.add("BBOX_REG_BETA", &loss.beta, "0.11", "The box loss is quadratic below this error")
+      .at_least(1e-6);
+  retinanet.add("BBOX_REG_WEIGHT", &loss.box_divisor, "4.0", "Divides the box loss").above(0);
+}
+
+void declare_free_anchor(const Section& free_anchor, FreeAnchorOptions& o) {
+  free_anchor.add("FREEANCHOR_ON", &o.on, "False",
+                  "Train a RetinaNet with FreeAnchor's loss in place of its own");
+  free_anchor
+      .add("PRE_ANCHOR_TOPK", &o.bag_size, "50",
+           "Anchors in each object's bag; all of them, if an image has fewer")
+      .between(1, 10000);
+  free_anchor
+      .add("BBOX_THRESHOLD", &o.iou_threshold, "0.6",
+           "A box has found an object if their IoU is above this")
+      .at_least(0)
+      .below(1);
+  free_anchor.add("BBOX_REG_WEIGHT", &o.box_weight, "0.75", "Multiplies the box error in a bag")
+      .between(0, kMaxFactor);
+  free_anchor.add("BBOX_REG_BETA", &o.beta, "0.11", "That error is quadratic below this")
+      .at_least(1e-6);
+  free_anchor
+      .add("FOCAL_LOSS_ALPHA", &o.alpha, "0.5",
+           "Weight of the positive loss; the negative has the rest")
+      .between(0, 1);
+  free_anchor.add("FOCAL_LOSS_GAMMA", &o.gamma, "2.0", "The negative loss's exponent")
+      .between(0, kMaxFactor);
+  free_anchor.unread("IOU_THRESHOLD", "0.3", "FreeAnchor dropped it; bags have no threshold");
+}
+
+/// The rest of this group's keys are other names for those of MODEL.RETINANET; see `present_name`.
+void declare_fork_layout(const Section& retinanet) {
+  retinanet.inert(
+      "RETINANET_ON", "False",
+      "By itself. It selects FreeAnchor's layout, which is translated to the keys above");
+  retinanet.unread("BACKBONE", "p3p7", "The head sees P3 to P7 in any case");
+  retinanet.unread("BBOX_REG_WEIGHT", "1.0",
+                   "FreeAnchor never read it; MODEL.RETINANET.BBOX_REG_WEIGHT works");
+  retinanet.unread("POSITIVE_OVERLAP", "0.5",
+                   "FreeAnchor never read it; MODEL.RETINANET.FG_IOU_THRESHOLD works");
+  retinanet.unread("NEGATIVE_OVERLAP", "0.4",
+                   "FreeAnchor never read it; MODEL.RETINANET.BG_IOU_THRESHOLD works");
+  retinanet.unread("INFERENCE_TH", "0.05",
+                   "FreeAnchor never read it; MODEL.RETINANET.INFERENCE_TH works");
+  retinanet.unread("NUM_MASKS_TEST", "50", "FreeAnchor never read it");
+  for (const char* name : {"SHARE_CLS_BBOX_TOWER", "CLASS_SPECIFIC_BBOX", "SOFTMAX"}) {
+    retinanet.unread(name, "False", "FreeAnchor never read it");
+  }
+  retinanet.unbuilt("a self-adjusting smooth L1 loss", {{"SELFADJUST_SMOOTH_L1", "False"}});
+}
+
+}  // namespace
+
+void declare_dense_keys(const Section& root, DenseOptions& options) {
+  const Section model = root / "MODEL";
+  model.add("RETINANET_ON", &options.on, "False", "A dense detector, with no RPN and no RoI heads");
+  model.add(
+      "USE_GN", &options.group_norm, "False",
+      "GroupNorm in a dense detector's pyramid and towers, whose convolutions keep their bias");
+  declare_retinanet(model / "RETINANET", options);
+  declare_free_anchor(root / "FREEANCHOR", options.free_anchor);
+  declare_fork_layout(root / "RETINANET");
+  (root / "TEST")
+      .add("DETECTIONS_PER_IMG", &options.selection.filter.per_image, "100",
+           "Most detections of a dense detector in an image; 0 or less is no limit");
+}
+
+}  // namespace goshawk::config

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "goshawk/structures/boxes.h"
+
+namespace goshawk {
+
+/// What a head says about K anchors of each image.
+struct AnchorPredictions {
+  Tensor logits;  // [N, K] of an RPN, or [N, K, classes] of a dense head, with no background
+  Tensor deltas;  // [N, K, 4]
+};
+
+/// A convolution's output [N, A·values, H, W] as [N, H·W·A, values], in the order of the anchors.
+inline Tensor by_anchor(const Tensor& map, int64_t values) {
+  return map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values});
+}
+
+}  // namespace goshawk

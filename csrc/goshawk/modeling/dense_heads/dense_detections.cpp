@@ -1,0 +1,32 @@
+#include "goshawk/modeling/dense_heads/dense_detections.h"
+
+#include <algorithm>
+
+#include "goshawk/ops/boxes.h"
+#include "goshawk/ops/nms.h"
+
+namespace goshawk {
+
+Detections select_detections(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
+                             const Tensor& sizes, const BoxCoder& coder,
+                             const DenseSelectionOptions& options) {
+  std::vector<Tensor> boxes;
+  std::vector<Tensor> logits;
+  std::vector<Tensor> labels;
+  for (size_t i = 0; i < levels.size(); ++i) {
+    const int64_t classes = levels[i].logits.size(2);
+    const Tensor pairs = levels[i].logits.flatten(1).nan_to_num(ops::kAbsent);
+    const auto [best, indices] = pairs.topk(std::min<int64_t>(options.per_level, pairs.size(1)), 1);
+    const Tensor chosen = indices.floor_divide(classes);
+    boxes.push_back(coder.decode(ops::gather_boxes(levels[i].deltas, chosen),
+                                 ops::gather_boxes(anchors[i].unsqueeze(0), chosen)));
+    logits.push_back(best);
+    labels.push_back(indices % classes + 1);
+  }
+  const Tensor clipped = ops::clip_boxes(at::cat(boxes, 1), sizes);
+  const Tensor large_enough = (ops::box_sides(clipped) >= options.min_size).all(2);
+  const Tensor scores = at::cat(logits, 1).sigmoid().masked_fill_(~large_enough, ops::kAbsent);
+  return filter_detections(clipped, scores, at::cat(labels, 1), options.filter);
+}
+
+}  // namespace goshawk

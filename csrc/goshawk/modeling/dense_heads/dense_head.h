@@ -1,0 +1,32 @@
+#pragma once
+
+#include "goshawk/modeling/anchor_predictions.h"
+#include "goshawk/modeling/layers.h"
+
+namespace goshawk {
+
+struct DenseHeadSpec {
+  int64_t channels = 0;
+  int64_t anchors_per_cell = 0;
+  int64_t classes = 0;  // without the background
+  int convs = 0;
+  double prior = 0;  // the probability of each class at the start
+};
+
+/// RetinaNet's head: one tower of convolutions for the classes and one for the boxes, shared by all
+/// levels.
+class DenseHead {
+ public:
+  DenseHead(const Scope& scope, const DenseHeadSpec& spec, const Norm& norm);
+
+  AnchorPredictions operator()(const Tensor& level) const;
+
+ private:
+  int64_t classes_;
+  ConvStack class_tower_;
+  ConvStack box_tower_;
+  Conv logits_;
+  Conv deltas_;
+};
+
+}  // namespace goshawk

@@ -1,0 +1,35 @@
+#include "goshawk/modeling/losses/retinanet_loss.h"
+
+#include "goshawk/modeling/losses/box_regression.h"
+#include "goshawk/ops/boxes.h"
+#include "goshawk/ops/focal_loss.h"
+#include "goshawk/ops/match.h"
+
+namespace goshawk {
+
+Losses RetinaNetLoss::operator()(const AnchorPredictions& predictions, const Tensor& anchors,
+                                 const Objects& truth, Collective& ranks) const {
+  const Tensor matches =
+      ops::match_boxes(anchors, truth.boxes,
+                       {.foreground_iou = static_cast<float>(options_.matcher.foreground_iou),
+                        .background_iou = static_cast<float>(options_.matcher.background_iou),
+                        .keep_best_of_each_object = options_.keep_best_anchors,
+                        .least_best_iou = static_cast<float>(options_.least_best_iou)});
+  const Tensor positive = matches >= 0;
+  const Tensor objects = matches.clamp_min(0);
+  const Tensor labels =
+      (truth.labels.gather(1, objects) * positive).masked_fill_(matches == ops::kIgnored, -1);
+  const Tensor classification = ops::focal_loss(predictions.logits, labels, /*discounts=*/{},
+                                                {.alpha = options_.alpha, .gamma = options_.gamma});
+  const Tensor wanted = coder_.encode(ops::gather_boxes(truth.boxes.corners, objects), anchors);
+  const Tensor regression = box_errors(predictions.deltas, wanted, positive, options_.beta).sum();
+
+  const Tensor per_image = positive.sum(1, /*keepdim=*/false, at::kFloat);
+  const Tensor totals =
+      ranks.sum(at::stack({per_image, at::ones_like(per_image)}).sum(1));  // positives, images
+  return {{.name = "loss_retina_cls", .value = classification / totals.sum()},
+          {.name = "loss_retina_reg",
+           .value = regression / (options_.box_divisor * totals[0]).clamp_min(1)}};
+}
+
+}  // namespace goshawk
