@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
+#include <ranges>
 
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
@@ -63,7 +64,7 @@ cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
   for (const Result& result : results) {
     if (result.mask) draw_mask(picture, *result.mask, colour_of(result.category), thickness);
   }
-  for (const Result& result : results) {
+  for (const Result& result : results | std::views::reverse) {
     const Rect box = result.box.value_or(Rect{});
     const cv::Rect frame =
         cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);

@@ -9,7 +9,7 @@
 namespace goshawk {
 
 /// A copy of the BGR `image` with the masks, boxes, class names and scores of `results`. A small
-/// image is enlarged, so that the names can be read.
+/// image is enlarged, so that the names can be read. Earlier results lie on top.
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
                      std::span<const Category> categories);
 
