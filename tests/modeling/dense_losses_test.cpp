@@ -215,6 +215,7 @@ TEST_P(DenseLosses, AnyFiniteInputGivesAFiniteLossAndGradient) {
        .strides = options.strides,
        .aspect_ratios = options.aspect_ratios});
   std::vector<Tensor> levels;
+  levels.reserve(options.strides.size());
   for (const int stride : options.strides)
     levels.push_back(at::empty({1, 1, 512 / stride, 512 / stride}));
   anchors = at::cat(generator(levels));

@@ -60,35 +60,45 @@ namespace {
 
 constexpr int64_t kBlock = 1024;
 
+/// Raises to 1 the `best_iou` of each object's best candidates. `peaks` is [blocks, objects].
+void promote_best(const float* candidates, const float* objects, std::span<const float> peaks,
+                  float least_iou, std::span<float> best_iou) {
+  const int64_t count = std::ssize(best_iou);
+  const int64_t blocks = at::divup(count, kBlock);
+  const int64_t object_count = blocks > 0 ? std::ssize(peaks) / blocks : 0;
+  for (int64_t object = 0; object < object_count; ++object) {
+    const auto peak_in = [&](int64_t block) { return peaks[block * object_count + object]; };
+    float peak = 0;
+    for (int64_t block = 0; block < blocks; ++block) peak = std::max(peak, peak_in(block));
+    if (peak == 0 || peak < least_iou) continue;
+    for (int64_t block = 0; block < blocks; ++block) {
+      if (peak_in(block) != peak) continue;
+      for (int64_t i = block * kBlock; i < std::min((block + 1) * kBlock, count); ++i) {
+        if (iou(Box::at(objects, object), Box::at(candidates, i)) == peak) best_iou[i] = 1;
+      }
+    }
+  }
+}
+
 void match_image(const float* candidates, std::span<int64_t> matches, const float* objects,
                  int64_t object_count, const MatchOptions& options) {
   const int64_t count = std::ssize(matches);
   const int64_t blocks = at::divup(count, kBlock);
-  const auto end_of = [&](int64_t block) { return std::min((block + 1) * kBlock, count); };
   std::vector<float> best_iou(count);
   std::vector<float> peaks(blocks * object_count);
   at::parallel_for(0, blocks, 1, [&](int64_t begin, int64_t end) {
     for (int64_t block = begin; block < end; ++block) {
       const int64_t first = block * kBlock;
       HWY_DYNAMIC_DISPATCH(match_block)(
-          candidates + 4 * first, std::span(best_iou).subspan(first, end_of(block) - first),
-          &matches[first], objects, std::span(peaks).subspan(block * object_count, object_count));
+          candidates + 4 * first,
+          std::span(best_iou).subspan(first, std::min(kBlock, count - first)), &matches[first],
+          objects, std::span(peaks).subspan(block * object_count, object_count));
     }
   });
 
-  for (int64_t object = 0; options.keep_best_of_each_object && object < object_count; ++object) {
-    const auto peak_in = [&](int64_t block) { return peaks[block * object_count + object]; };
-    float peak = 0;
-    for (int64_t block = 0; block < blocks; ++block) peak = std::max(peak, peak_in(block));
-    if (peak == 0 || peak < options.least_best_iou) continue;
-    for (int64_t block = 0; block < blocks; ++block) {
-      if (peak_in(block) != peak) continue;
-      for (int64_t i = block * kBlock; i < end_of(block); ++i) {
-        if (iou(Box::at(objects, object), Box::at(candidates, i)) == peak) best_iou[i] = 1;
-      }
-    }
+  if (options.keep_best_of_each_object) {
+    promote_best(candidates, objects, peaks, options.least_best_iou, best_iou);
   }
-
   for (int64_t i = 0; i < count; ++i) {
     if (best_iou[i] >= options.foreground_iou) continue;
     matches[i] = best_iou[i] < options.background_iou ? kBackground : kIgnored;
