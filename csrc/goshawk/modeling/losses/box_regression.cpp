@@ -1,11 +1,13 @@
 #include "goshawk/modeling/losses/box_regression.h"
 
+#include "goshawk/ops/focal_term.h"
+
 namespace goshawk {
 
 Tensor within_reach(const Tensor& outputs) {
-  constexpr double kReach = 1e6;
   const Tensor values = outputs.to(at::kFloat);
-  return values.detach().clamp(-kReach, kReach) + (values - values.detach());
+  return values.detach().clamp(-ops::kLargestLogit, ops::kLargestLogit) +
+         (values - values.detach());
 }
 
 Tensor box_errors(const Tensor& deltas, const Tensor& wanted, const Tensor& counted, double beta) {
