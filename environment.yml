@@ -21,6 +21,8 @@ dependencies:
   - cli11=2
   - libcurl=8
   - simdjson
+  - pugixml=1
+  - libjpeg-turbo=3
   - libhwy=1
   # test and lint
   - gtest=1

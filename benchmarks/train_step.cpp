@@ -18,12 +18,12 @@ int main(int argc, char** argv) {
     if (argc < 2) throw InputError("usage: train_step CONFIG [KEY VALUE ...]");
     const Config config = load_config(argv[1], std::vector<std::string>(argv + 2, argv + argc));
     const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
-    const std::vector<Dataset> datasets = open_datasets(config, Split::kTrain, IfAbsent::kFail);
-    const Detector detector(config, device, LabelMap::from(datasets), datasets);
+    const RunData data = open_training_data(config);
+    const Detector detector(config, device, data.labels);
     const auto optimizer = build_optimizer(detector.parameters, config.solver.optimizer);
-    const Batch batch =
-        TrainingBatches(datasets, detector.labels, config.input, detector.batch_options(config))(0)
-            .to(device);
+    const Batch batch = TrainingBatches(data.training, detector.labels, config.input,
+                                        detector.batch_options(config))(0)
+                            .to(device);
     SingleRank ranks;
 
     int64_t iteration = 0;

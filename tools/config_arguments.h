@@ -8,9 +8,12 @@ namespace goshawk {
 /// The arguments of a program that reads a config: --config-file F [KEY VALUE ...].
 class ConfigArguments {
  public:
-  explicit ConfigArguments(CLI::App& app) : app_(&app) {
+  enum class File { kRequired, kOptional };
+
+  explicit ConfigArguments(CLI::App& app, File file = File::kRequired)
+      : app_(&app), optional_(file == File::kOptional) {
     app.add_option("--config-file,--config", file_, "The YAML config")
-        ->required()
+        ->required(!optional_)
         ->type_name("FILE");
     app.add_option("--local_rank,--local-rank", "Accepted, as PyTorch's launchers pass it")
         ->type_name("N");
@@ -28,11 +31,12 @@ class ConfigArguments {
       if (word.starts_with("--"))
         throw InputError("there is no option {}.\nSee {} --help.", word, app_->get_name());
     }
-    return load_config(file_, words);
+    return optional_ && file_.empty() ? default_config(words) : load_config(file_, words);
   }
 
  private:
   CLI::App* app_;
+  bool optional_;
   std::string file_;
 };
 

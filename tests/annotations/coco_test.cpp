@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
-#include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/coco_reader.h"
-#include "goshawk/annotations/label_map.h"
 #include "goshawk/annotations/results.h"
-#include "tests/support/scratch.h"
+#include "tests/support/datasets.h"
 
 namespace goshawk::test {
 namespace {
@@ -30,7 +28,10 @@ class Coco : public ::testing::Test {
   }
 
   std::string error(std::string_view fields) const {
-    return error_of([&] { require_masks(read_one(fields)); });
+    return error_of([&] {
+      Dataset dataset = read_one(fields);
+      require_masks(dataset);
+    });
   }
 
   std::string file_error(std::string_view text) const {
@@ -62,17 +63,17 @@ TEST_F(Coco, EveryFormOfMaskGivesTheSamePixelsBoxAndArea) {
     EXPECT_THAT(mask_of(object, image).runs, ElementsAre(3, 2, 1, 2, 4)) << form;
     EXPECT_THAT((std::array{object.box.x, object.box.y, object.box.width, object.box.height}),
                 ElementsAre(1, 0, 2, 2));
-    EXPECT_EQ(object.area, 4);
+    EXPECT_EQ(area_of(object, image), 4);
   }
 }
 
 TEST_F(Coco, TakesIdsAndNumbersOfOtherTypes) {
   const Dataset dataset = read(
-      R"({"image_id": "10", "category_id": 90.0, "bbox": ["1", "0.5", 2, 2], "iscrowd": null, "segmentation": []})");
+      R"({"image_id": "0010", "category_id": 90.0, "bbox": ["1", "0.5", 2, 2], "iscrowd": null, "segmentation": []})");
   const Object& object = dataset.images[1].objects.at(0);
   EXPECT_EQ(object.category, 0);
   EXPECT_EQ(object.box.y, 0.5);
-  EXPECT_EQ(object.area, 4);
+  EXPECT_EQ(area_of(object, dataset.images[1]), 4);
   EXPECT_FALSE(object.crowd);
 }
 
@@ -98,7 +99,12 @@ TEST_F(Coco, RefusesFilesOfAnotherKind) {
   EXPECT_THAT(file_error("[]"), Mentions("no list of \"images\""));
   EXPECT_THAT(file_error("<html>"), Mentions("expected COCO JSON"));
   EXPECT_THAT(file_error(R"({"images": []})"), Mentions("no list of \"categories\""));
-  EXPECT_THAT(file_error("{\"images\": \"\xE9\"}"), Mentions("UTF-8"));
+  EXPECT_THAT(file_error("{\"images\": [\n{\"id\": \"\xE9\"}]}"), Mentions("set.json:2", "UTF-8"));
+  EXPECT_THAT(file_error(R"({"images": [], "images": []})"), Mentions("two lists"));
+  EXPECT_THAT(file_error(R"({"images": {}})"), Mentions("\"images\"", "list of records"));
+  for (const char* text : {R"({"images": [] "categories": []})", R"({"images": [}])",
+                           R"({"images": [],})", R"({"images": [{"id" 1}]})"})
+    EXPECT_THAT(file_error(text), Mentions("not valid JSON")) << text;
   EXPECT_THAT(
       file_error(R"({"images": [{"id": 1, "file_name": "a"}, {"id": 1, "file_name": "b"}]})"),
       Mentions("images[1]", "both"));
@@ -134,54 +140,60 @@ TEST_F(Coco, ResultsGoOutWithTheFilesOwnIdsAndComeBack) {
               Mentions("no such image"));
 }
 
-TEST_F(Coco, ImagesAreFoundInTheUsualLayouts) {
-  for (int layout = 0;
-       const auto& [file, images] : std::vector<std::pair<std::string, std::string>>{
-           {"train/_annotations.coco.json", "train"},
-           {"annotations/instances_val2017.json", "val2017"},
-           {"annotations/instances_default.json", "images/default"},
-           {"result.json", "images"},
-           {"annotations/train.json", "images"}}) {
-    const std::string root = fmt::format("{}/set/", layout++);
-    const fs::path annotations = scratch.write(root + file, coco_text(""));
-    const fs::path first = scratch.write(root + images + "/a.png", "");
-    EXPECT_THAT(error_of([&] { open_dataset(find_dataset(annotations, "KEY")); }),
-                Mentions("1 of its 2 images", "\"b.png\" (image 10)"));
-    scratch.write(root + images + "/b.png", "");
-    EXPECT_EQ(open_dataset(find_dataset(annotations.parent_path(), "KEY")).images[0].file, first);
+TEST_F(Coco, EveryWayToSaveAFileGivesTheSameRecords) {
+  const std::string text =
+      coco_text(R"({"image_id": 9, "category_id": 0, "bbox": [0, 0.5, 1, 2]})");
+  for (const std::string& bytes : spellings_of(text)) {
+    EXPECT_THAT(records_of(read_coco(scratch.write("mes données/à voir.json", bytes))),
+                ElementsAre("a.png 4×3: dög 0 0.5 1 2", "b.png 4×3: "));
   }
 }
 
-TEST(Catalog, KnowsTheOriginalsNames) {
-  ::unsetenv("GOSHAWK_DATASETS");
-  const DatasetSource source = find_dataset("coco_2014_minival", "KEY");
-  EXPECT_EQ(source.file, "datasets/coco/annotations/instances_minival2014.json");
-  EXPECT_EQ(source.image_folder, "datasets/coco/val2014");
-  EXPECT_THAT(error_of([&] { open_dataset(source); }),
-              Mentions("instances_minival2014.json", "GOSHAWK_DATASETS"));
-  EXPECT_THAT(error_of([] { find_dataset("coco_2017_vall", "KEY"); }),
-              Mentions("KEY", "name is coco_2017_val;"));
+TEST_F(Coco, ShortPolygonsAndMissingMasksAreCounted) {
+  Dataset dataset = read(
+      R"({"id": 1, "image_id": 9, "category_id": 0, "bbox": [0, 0, 2, 2], "segmentation": [[0, 0, 1, 1], [2, 2]]},
+      {"id": 2, "image_id": 9, "category_id": 90, "segmentation": [[1, 0, 3, 0, 3, 2]]})");
+  require_masks(dataset);
+  EXPECT_THAT(problems_of(dataset), ElementsAre("short_polygon 2", "missing_mask 1"));
+  EXPECT_EQ(records_of(dataset)[0], "a.png 4×3: dög 0 0 2 2; cat 1 0 2 2");
+  EXPECT_FALSE(dataset.images[0].objects[0].has_mask());
 }
 
-TEST_F(Coco, LabelsFollowNamesAndNotIds) {
-  const std::vector<Dataset> sets = {
-      read(""), {.categories = {{.id = {"1"}, .name = "fox"}, {.id = {"2"}, .name = "cat"}}}};
-  const LabelMap labels = LabelMap::from(sets);
-  EXPECT_THAT(labels.names(), ElementsAre("cat", "dög", "fox"));
-  EXPECT_THAT(labels.labels_for(sets[1]), ElementsAre(3, 1));
-  EXPECT_THAT(LabelMap::from(std::span(sets).first(1)).labels_for(sets[1]), ElementsAre(0, 1));
-  const Dataset twice{.categories = {{.id = {"1"}, .name = "cat"}, {.id = {"2"}, .name = "cat"}}};
-  EXPECT_THAT(error_of([&] { labels.labels_for(twice); }),
-              Mentions("1 and 2 are both named \"cat\""));
+TEST_F(Coco, ALongFileIsReadInPiecesWhateverItsStringsHold) {
+  constexpr int kCount = 20'000;
+  std::string annotations;
+  for (int i = 0; i < kCount; ++i) {
+    annotations += fmt::format(
+        R"({{"note": "{}\"],[{{\\", "image_id": 9, "category_id": 0, "bbox": [{}, 0, 1, 1]}},)"
+        "\n",
+        std::string(i % 7, 'x'), i);
+  }
+  const std::vector<Object> objects =
+      read(annotations + R"({"image_id": 10, "category_id": 0, "bbox": [0, 0, 1, 1]})")
+          .images[0]
+          .objects;
+  ASSERT_EQ(std::ssize(objects), kCount);
+  for (int i = 0; i < kCount; ++i) ASSERT_EQ(objects[i].box.x, i);
+  EXPECT_THAT(error_of([&] { read(annotations + R"({"bbox": 3})"); }),
+              Mentions("set.json:20002: annotations[20000].bbox"));
 }
 
-TEST_F(Coco, TooFewOutputsPointAtTheFirstLabelOutOfRange) {
-  const std::vector<Dataset> sets = {read_one(R"("bbox": [0, 0, 2, 2])")};
-  const LabelMap labels = LabelMap::from(sets);
-  EXPECT_THAT(error_of([&] { require_outputs(labels, 2, "KEY", sets); }),
-              Mentions("KEY is 2", "set.json has 2 categories (cat, dög) and needs 3",
-                       "annotation 17 (\"dög\") in a.png"));
-  EXPECT_NO_THROW(require_outputs(labels, 81, "KEY", sets));
+TEST_F(Coco, InputPastALimitIsRefused) {
+  EXPECT_THAT(error("\"deep\": " + std::string(100'000, '[')), Mentions("more than 64 deep"));
+  std::string points;
+  for (size_t i = 0; i < kMaxPolygonPoints; ++i) points += "1,1,";
+  EXPECT_THAT(error("\"segmentation\": [[" + points + "1,1]]"),
+              Mentions("may have 1000000 points"));
+  EXPECT_THAT(error(R"("segmentation": {"size": [100000, 100000], "counts": [1]})"),
+              Mentions("limit is 2^32"));
+  Polygons zigzag(1);
+  for (int i = 0; i < 1000; ++i) zigzag[0].insert(zigzag[0].end(), {i % 2 * 3e4, 1.0 * i});
+  EXPECT_THAT(error_of([&] { require_drawable(zigzag, 30'000); }),
+              Mentions("30000000 pixel columns"));
+  EXPECT_NO_THROW(require_drawable(zigzag, 3000));
+  const fs::path sparse = scratch.write("huge.json", "{   ");
+  fs::resize_file(sparse, 16385 * kMebibyte);
+  EXPECT_THAT(error_of([&] { read_coco(sparse); }), Mentions("larger than 16 GiB"));
 }
 
 }  // namespace

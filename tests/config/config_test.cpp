@@ -1,5 +1,7 @@
 #include "goshawk/config/config.h"
 
+#include <fmt/format.h>
+
 #include "tests/support/scratch.h"
 
 namespace goshawk::test {
@@ -104,8 +106,6 @@ TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
   EXPECT_THAT(error("", {"PATHS_CATALOG", "mine.py"}), Mentions("Python catalogs"));
   EXPECT_NO_THROW(load("PATHS_CATALOG: config/paths_catalog.py"));
   EXPECT_THAT(error("", {"DTYPE", "float16"}), Mentions("float16", "does not support"));
-  EXPECT_THAT(error("DATASETS:\n  CLASS_MAP: {cat: dog}\n"),
-              Mentions("DATASETS.CLASS_MAP", "does not support"));
   EXPECT_THAT(error_of([&] { load_config(scratch.write("empty.yaml", "")); }),
               Mentions("left at its default", "R-50-C4"));
   EXPECT_NO_THROW(load(
@@ -140,6 +140,49 @@ TEST_F(Configs, BrokenFilesAreNamed) {
   scratch.write("b.yaml", "_BASE_: a.yaml");
   EXPECT_THAT(error_of([&] { load_config(scratch.write("a.yaml", "_BASE_: b.yaml")); }),
               Mentions("leads back"));
+}
+
+TEST_F(Configs, AMappingHasManySpellingsAndReadsBack) {
+  const NameMap expected = {{"*", "drop"}, {"red fox, é", "fox"}};
+  EXPECT_EQ(
+      load("DATASETS:\n  CLASS_MAP:\n    red fox, é: fox\n    '*': drop\n").datasets.class_map,
+      expected);
+  for (const char* text :
+       {R"({"red fox, é": "fox", "*": "drop"})", R"({'red fox, \u00e9':fox,*:drop,})"}) {
+    const Config config = load("", {"DATASETS.CLASS_MAP", text});
+    EXPECT_EQ(config.datasets.class_map, expected) << text;
+    EXPECT_EQ(load_config(scratch.write("saved.yml", to_yaml(config))).datasets.class_map,
+              expected);
+  }
+  for (const char* text :
+       {"cat", "{cat}", "{cat: a, cat: b}", "{cat: None}", "{cat: [a]}", "{cat: a"})
+    EXPECT_THAT(error("", {"DATASETS.CLASS_MAP", text}), Mentions("CLASS_MAP must be a mapping"))
+        << text;
+  EXPECT_EQ(load("", {"DATASETS.EXIF", "apply"}).datasets.exif, (NameMap{{"*", "apply"}}));
+  EXPECT_THAT(error("", {"DATASETS.EXIF", "{val: turn}"}), Mentions("auto, apply, ignore"));
+}
+
+TEST_F(Configs, YamlPastItsLimitsIsRefused) {
+  std::string laughs = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n";
+  for (int i = 1; i < 10; ++i) {
+    laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n",
+                          i, i - 1);
+  }
+  EXPECT_THAT(error(laughs), Mentions("aliases", "100000 values"));
+  std::string echoes = "a: &a " + std::string(500'000, 'x') + "\nb: [";
+  for (int i = 0; i < 1000; ++i) echoes += "*a, ";
+  EXPECT_THAT(error(echoes + "]\n"), Mentions("aliases", "4 MiB"));
+  EXPECT_THAT(error(std::string(2 * kMebibyte, '#')), Mentions("larger than 1 MiB"));
+  EXPECT_THAT(error("SEED: " + std::string(100'000, '[')), Mentions("not valid YAML"));
+  EXPECT_THAT(error_of([&] { load_config(scratch.write("comma.yaml", ",")); }),
+              Mentions("comma.yaml:1"));
+}
+
+TEST_F(Configs, EveryWayToSaveAFileGivesTheSameConfig) {
+  const std::string clean = to_yaml(load("DATASETS:\n  CLASSES: [é, 猫]\n"));
+  for (const std::string& bytes : spellings_of(clean))
+    EXPECT_EQ(to_yaml(load_config(scratch.write("mes données/réglages 1.yaml", bytes))), clean);
+  EXPECT_THAT(error("DATASETS:\n  CLASSES: caf\xE9s\n"), Mentions("not UTF-8"));
 }
 
 TEST_F(Configs, PathsAreFoundBesideTheFile) {

@@ -1,10 +1,11 @@
 #include <numeric>
 
-#include "goshawk/annotations/catalog.h"
 #include "goshawk/config/config.h"
+#include "goshawk/data/augmentation.h"
 #include "goshawk/data/collate.h"
 #include "goshawk/data/test_batches.h"
 #include "goshawk/data/training_batches.h"
+#include "tests/support/datasets.h"
 #include "tests/support/tensors.h"
 
 namespace goshawk::test {
@@ -60,6 +61,43 @@ TEST(Instances, AreClippedScaledAndMirrored) {
   EXPECT_THAT(std::get<PolygonMask>(mirrored[0].mask)[0], ElementsAre(179, 0, 137, 0, 137, 63));
 }
 
+TEST(Instances, AndIgnoredObjectsFollowACrop) {
+  const Object object{.box = {.x = 10, .y = 10, .width = 31, .height = 11},
+                      .segmentation = Polygons{{30, 10, 40, 10, 40, 20}}};
+  const Image image{.width = 100,
+                    .height = 50,
+                    .objects = {object, {.box = {.width = 9, .height = 9}}},
+                    .ignored = {object}};
+  const View view{.size = {100, 80}, .mirrored = true, .crop = {20, 5, 50, 40}};
+  const auto instances = instances_in_view(image, view, std::vector{1}, true);
+  ASSERT_EQ(instances.size(), 1U);
+  EXPECT_THAT(instances[0].corners, ElementsAre(59, 10, 99, 30));
+  EXPECT_THAT(std::get<PolygonMask>(instances[0].mask)[0], ElementsAre(79, 10, 59, 10, 59, 30));
+  EXPECT_THAT(ignored_in_view(image, view), ElementsAre(instances[0].corners));
+  cv::Mat pixels(50, 100, CV_8UC3, cv::Scalar::all(0));
+  pixels(cv::Rect(10, 10, 31, 11)) = cv::Scalar::all(255);
+  EXPECT_EQ(pixels_in_view(pixels, view).at<cv::Vec3b>(20, 60)[0], 255);
+  EXPECT_EQ(pixels_in_view(pixels, view).at<cv::Vec3b>(20, 55)[0], 0);
+}
+
+TEST(Crops, AreDrawnAgainForAnObjectAndThenTakenAsBackground) {
+  InputOptions input = default_config().input;
+  input.least_crop = 0.3;
+  const auto misses = [&](const Rect& box) {
+    const Image image{.width = 1000, .height = 1000, .objects = {{.box = box}}};
+    int count = 0;
+    for (uint64_t seed = 0; seed < 100; ++seed) {
+      const View view = random_view(image, input, Random(seed));
+      EXPECT_EQ(view.crop & cv::Rect(0, 0, 1000, 1000), view.crop);
+      EXPECT_GE(std::min(view.crop.width, view.crop.height), 300);
+      count += instances_in_view(image, view, std::vector{1}, false).empty() ? 1 : 0;
+    }
+    return count;
+  };
+  EXPECT_LE(misses({.x = 200, .y = 200, .width = 50, .height = 50}), 2);  // one try misses 45 times
+  EXPECT_GE(misses({.width = 2, .height = 2}), 90);
+}
+
 TEST(Collate, NormalisesThenPadsWithZeros) {
   const std::vector<Example> examples = {
       {.pixels = cv::Mat(1, 2, CV_8UC3, cv::Scalar(51, 102, 255))},
@@ -88,12 +126,16 @@ class Batches : public ::testing::Test {
     return {datasets,
             LabelMap::from(datasets),
             input,
-            {.batch_size = 2, .size_divisibility = 32, .seed = seed}};
+            {.batch_size = 2,
+             .size_divisibility = 32,
+             .drop_empty_images = drop_empty,
+             .max_unreadable = 1,
+             .seed = seed}};
   }
 
-  std::vector<Dataset> datasets = {
-      open_dataset(find_dataset(source_path("tests/data/reference/shapes/val.json"), ""))};
+  std::vector<Dataset> datasets = {located(source_path("tests/data/reference/shapes/val.json"))};
   InputOptions input = default_config().input;
+  bool drop_empty = false;
 };
 
 TEST_F(Batches, DependOnlyOnTheSeedAndTheirNumber) {
@@ -127,7 +169,38 @@ TEST_F(Batches, NeedAnObjectToTrainOn) {
   for (Image& image : datasets[0].images) {
     for (Object& object : image.objects) object.crowd = true;
   }
-  EXPECT_THAT(error_of([&] { training(0); }), Mentions("val.json has no object", "iscrowd"));
+  EXPECT_THAT(error_of([&] { training(0); }),
+              Mentions("val.json has no object", "iscrowd", "DATASETS.CROWDS"));
+}
+
+TEST_F(Batches, HoldImagesWithoutObjectsUnlessThoseAreDropped) {
+  datasets[0].images.resize(2);
+  datasets[0].images[0].objects.clear();
+  EXPECT_EQ(training(0)(0).objects.boxes.counts.min().item<int64_t>(), 0);
+  drop_empty = true;
+  EXPECT_EQ(training(0).images(), 1);
+  EXPECT_GT(training(0)(0).objects.boxes.counts.min().item<int64_t>(), 0);
+}
+
+TEST_F(Batches, TakeAnotherImageForOneThatFailsUntilTheBudgetIsSpent) {
+  std::vector<Image>& images = datasets[0].images;
+  images.resize(3);
+  images[0].file = "gone.png";
+  images[0].objects.clear();
+  const TrainingBatches batches = training(0);
+  for (int index = 0; index < 6; ++index) {
+    EXPECT_GT(batches(index).objects.boxes.counts.min().item<int64_t>(), 0);
+    EXPECT_TRUE(close(batches(index).images, training(0)(index).images));
+  }
+  const TestBatches tests(datasets[0], input, 1, 32, 1);
+  EXPECT_THAT(tests(0).images, ElementsAre());
+  EXPECT_THAT(tests(1).images, ElementsAre(1));
+  images[1].file = "lost.png";
+  EXPECT_THAT(error_of([&] {
+                batches(0);
+                batches(1);
+              }),
+              Mentions("lost.png", "2 unreadable", "DATASETS.MAX_UNREADABLE"));
 }
 
 TEST_F(Batches, ForTestingJoinOnlyImagesThatPadAlike) {
@@ -135,7 +208,7 @@ TEST_F(Batches, ForTestingJoinOnlyImagesThatPadAlike) {
   const Image nearly_as_wide{.width = 100, .height = 64};
   const Image tall{.width = 64, .height = 120};
   const Dataset dataset{.images = {wide, tall, nearly_as_wide, wide}};
-  const TestBatches batches(dataset, input, 2, 32);
+  const TestBatches batches(dataset, input, 2, 32, 0);
   ASSERT_EQ(batches.size(), 3);
   EXPECT_THAT(batches.images(0), ElementsAre(0, 2));
   EXPECT_THAT(batches.images(1), ElementsAre(1));

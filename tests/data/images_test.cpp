@@ -1,72 +1,151 @@
-#include <fmt/format.h>
-
 #include <opencv2/imgcodecs.hpp>
 
 #include "goshawk/data/decode.h"
-#include "goshawk/data/resize.h"
-#include "tests/support/scratch.h"
+#include "goshawk/data/image_scan.h"
+#include "tests/support/datasets.h"
 
 namespace goshawk::test {
 namespace {
 
 using namespace std::string_literals;
 
-TEST(Resize, SizesAreTheOriginals) {
-  for (const auto& [from, to] :
-       std::vector<std::pair<cv::Size, cv::Size>>{{{640, 480}, {1066, 800}},
-                                                  {{640, 427}, {1199, 800}},
-                                                  {{500, 333}, {1201, 800}},
-                                                  {{640, 360}, {1333, 750}},
-                                                  {{640, 200}, {1334, 417}},
-                                                  {{1242, 375}, {1331, 402}},
-                                                  {{480, 640}, {800, 1066}},
-                                                  {{9000, 2}, {1333, 1}}}) {
-    EXPECT_EQ(resized_size(from, 800, 1333), to) << from;
+cv::Mat noise(int width, int height) {
+  cv::Mat pixels(height, width, CV_8UC3);
+  cv::RNG(0).fill(pixels, cv::RNG::UNIFORM, 0, 256);
+  return pixels;
+}
+
+std::string encoded(const std::string& extension, const cv::Mat& pixels,
+                    const std::vector<int>& settings = {}) {
+  std::vector<uint8_t> bytes;
+  cv::imencode(extension, pixels, bytes, settings);
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string tagged(const std::string& extension, const cv::Mat& pixels, char orientation) {
+  std::string exif =
+      "MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + std::string(6, 0);
+  std::vector<uint8_t> bytes;
+  cv::imencodeWithMetadata(
+      extension, pixels, {cv::IMAGE_METADATA_EXIF},
+      std::vector{cv::Mat(1, static_cast<int>(exif.size()), CV_8UC1, exif.data())}, bytes);
+  return {bytes.begin(), bytes.end()};
+}
+
+class Images : public ::testing::Test {
+ protected:
+  /// Every file is named .jpg, whatever it is.
+  void add(const std::string& bytes, int width = 0, int height = 0) {
+    dataset.images.push_back(
+        {.file = scratch.write(fmt::format("{}.jpg", dataset.images.size()), bytes),
+         .width = width,
+         .height = height});
+  }
+
+  Dataset scanned() const {
+    Dataset copy = dataset;
+    scan_images(copy, options);
+    return copy;
+  }
+
+  cv::Mat pixels_of(const std::string& bytes) {
+    dataset.images.clear();
+    add(bytes);
+    return decode_image(scanned().images[0], options.deep_range);
+  }
+
+  Scratch scratch;
+  Dataset dataset{.file = "set.json"};
+  ScanOptions options{.max_unreadable = 9};
+};
+
+TEST_F(Images, OfEveryFormatGiveTheirSizeAndOpenCvsPixels) {
+  const cv::Mat source = noise(37, 21);
+  for (std::string bytes :
+       {encoded(".jpg", source), encoded(".jpg", source, {cv::IMWRITE_JPEG_PROGRESSIVE, 1}),
+        encoded(".jpg", source.reshape(1).colRange(0, 37)), encoded(".png", source),
+        encoded(".webp", source), encoded(".webp", source, {cv::IMWRITE_WEBP_QUALITY, 80}),
+        encoded(".bmp", source), encoded(".tif", source)}) {
+    const cv::Mat expected = cv::imdecode(
+        cv::Mat(1, static_cast<int>(bytes.size()), CV_8UC1, bytes.data()), cv::IMREAD_COLOR);
+    EXPECT_EQ(cv::norm(pixels_of(bytes), expected, cv::NORM_INF), 0) << bytes.substr(0, 16);
+    EXPECT_THAT(problems_of(scanned()), ElementsAre("missing_size 1"));
   }
 }
 
-TEST(Resize, PixelsArePillows) {
-  const fs::path folder = source_path("tests/data/oracles");
-  const cv::Mat source = cv::imread(folder / "resize_source.png");
-  for (const cv::Size size : {cv::Size(50, 37), {13, 9}, {31, 40}, {4, 23}, {1, 1}}) {
-    const cv::Mat expected =
-        cv::imread(folder / fmt::format("resize_{}x{}.png", size.width, size.height));
-    EXPECT_EQ(cv::norm(resize_image(source, size), expected, cv::NORM_INF), 0) << size;
+TEST_F(Images, ThatAreGreyDeepOrTransparentBecomeBgr) {
+  const auto pixel = [&](const std::string& extension, int type, const cv::Scalar& value) {
+    return pixels_of(encoded(extension, cv::Mat(2, 3, type, value))).at<cv::Vec3b>(1, 2);
+  };
+  EXPECT_EQ(pixel(".png", CV_8UC1, 77), cv::Vec3b::all(77));
+  EXPECT_EQ(pixel(".png", CV_8UC4, {1, 2, 3, 4}), cv::Vec3b(1, 2, 3));
+  EXPECT_EQ(pixel(".png", CV_16UC1, 77 * 257), cv::Vec3b::all(77));
+  EXPECT_THAT(problems_of(scanned()), ::testing::Contains("deep_image 1"));
+  EXPECT_EQ(pixel(".tif", CV_32FC1, 0.2), cv::Vec3b::all(51));
+  EXPECT_THAT(error_of([&] { pixel(".tif", CV_32FC1, 300); }),
+              Mentions("0.jpg", "300", "INPUT.PIXEL_RANGE"));
+  options.deep_range = {100, 1100};
+  EXPECT_EQ(pixel(".tif", CV_32FC1, 300), cv::Vec3b::all(51));
+  EXPECT_EQ(pixel(".tif", CV_16UC3, {50, 300, 5000}), cv::Vec3b(0, 51, 255));
+  EXPECT_EQ(pixel(".png", CV_8UC1, 77), cv::Vec3b::all(77));
+}
+
+TEST_F(Images, ThatAreCutShortAreFoundBeforeTraining) {
+  const std::string jpeg = encoded(".jpg", noise(64, 64));
+  for (const std::string& whole :
+       {jpeg, encoded(".png", noise(64, 64)), encoded(".webp", noise(64, 64))})
+    add(whole.substr(0, whole.size() / 2), 64, 64);
+  add("", 64, 64);
+  add("<html>", 64, 64);
+  add(jpeg.substr(0, jpeg.size() - 2), 64, 64);  // lacks only its end marker
+  add(jpeg + std::string(999, 'x'), 64, 64);     // as phones append their own data
+  EXPECT_THAT(problems_of(scanned()), ElementsAre("unreadable_image 5"));
+  EXPECT_THAT(scanned().problems.summary(1), Mentions("0.jpg cannot be decoded: it is cut short"));
+  EXPECT_FALSE(scanned().images[5].unreadable);
+  options.max_unreadable = 4;
+  EXPECT_THAT(error_of([&] { scanned(); }),
+              Mentions("set.json: 5 of its 7 images", "DATASETS.MAX_UNREADABLE"));
+}
+
+TEST_F(Images, WithDamagedRowsAreFoundByDecoding) {
+  add(encoded(".png", noise(64, 64)), 64, 64);
+  add(encoded(".png", noise(64, 64)).replace(999, 4, "oops"), 64, 64);
+  EXPECT_THAT(problems_of(scanned()), ElementsAre());
+  options.decode_all = true;
+  EXPECT_THAT(problems_of(scanned()), ElementsAre("unreadable_image 1"));
+}
+
+TEST_F(Images, TurnInAllEightWaysAsOpenCvTurnsThem) {
+  options.exif = Exif::kApply;
+  for (const char* extension : {".jpg", ".png", ".webp"}) {
+    for (char orientation = 1; orientation <= 8; ++orientation) {
+      const cv::Mat pixels = pixels_of(tagged(extension, noise(16, 8), orientation));
+      EXPECT_EQ(pixels.cols, orientation > 4 ? 8 : 16);
+      EXPECT_EQ(cv::norm(pixels, cv::imread(dataset.images[0].file), cv::NORM_INF), 0)
+          << extension << +orientation;
+    }
   }
 }
 
-TEST(Decode, GreyDeepAndTransparentImagesBecomeBgr) {
-  const Scratch scratch;
-  for (const cv::Mat& stored : {cv::Mat(2, 3, CV_8UC1, 77), cv::Mat(2, 3, CV_16UC1, 77 * 257),
-                                cv::Mat(2, 3, CV_8UC4, cv::Scalar::all(77))}) {
-    cv::imwrite(scratch / "a.png", stored);
-    EXPECT_EQ(
-        decode_image({.file = scratch / "a.png", .width = 3, .height = 2}).at<cv::Vec3b>(1, 2),
-        cv::Vec3b::all(77));
-  }
+TEST_F(Images, TakeTheFrameThatHasTheStatedSize) {
+  add(tagged(".jpg", noise(16, 8), 3), 16, 8);  // a half turn
+  EXPECT_EQ(scanned().images[0].orientation, 1);
+  EXPECT_THAT(scanned().problems.summary(1), Mentions("half turns and squares", "is ignored"));
+  add(tagged(".jpg", noise(16, 8), 6), 16, 8);
+  EXPECT_EQ(scanned().images[1].orientation, 1);
+  std::swap(dataset.images[1].width, dataset.images[1].height);
+  EXPECT_EQ(scanned().images[1].orientation, 6);
+  EXPECT_EQ(scanned().images[0].orientation, 3);  // as its neighbour shows
+  EXPECT_THAT(problems_of(scanned()), ElementsAre("exif_in_doubt_applied 1", "exif_applied 1"));
+  options.exif = Exif::kIgnore;
+  EXPECT_THAT(error_of([&] { scanned(); }), Mentions("1.jpg is 16×8", "8×16", "DATASETS.EXIF"));
 }
 
-TEST(Decode, TakesTheFrameThatHasTheStatedSize) {
-  std::vector<uint8_t> jpeg;
-  cv::imencode(".jpg", cv::Mat(8, 16, CV_8UC3, cv::Scalar::all(0)), jpeg);
-  const std::string quarter_turn =
-      "\xFF\xE1\0\x22"
-      "Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
-  const Scratch scratch;
-  const fs::path file =
-      scratch.write("phone.jpg", std::string(jpeg.begin(), jpeg.end()).insert(2, quarter_turn));
-  EXPECT_EQ(decode_image({.file = file, .width = 16, .height = 8}).cols, 16);
-  EXPECT_EQ(decode_image({.file = file, .width = 8, .height = 16}).cols, 8);
-  EXPECT_THAT(error_of([&] { decode_image({.file = file, .width = 32, .height = 16}); }),
-              Mentions("phone.jpg is 16×8", "32×16"));
-}
-
-TEST(Decode, RefusesWhatIsNoImage) {
-  const Scratch scratch;
-  for (const char* content : {"", "<html>"}) {
-    EXPECT_THAT(error_of([&] { decode_image({.file = scratch.write("a.jpg", content)}); }),
-                Mentions("a.jpg cannot be decoded"));
-  }
+TEST_F(Images, OfAnotherSizeThanWasLabelledOrPastTheLimitAreRefused) {
+  add(encoded(".png", noise(16, 8)), 32, 16);
+  EXPECT_THAT(error_of([&] { scanned(); }), Mentions("0.jpg is 16×8", "set.json", "32×16"));
+  add(encoded(".png", noise(1, 1)).replace(16, 8, "\0\1\0\0\0\1\0\0"s));
+  EXPECT_THAT(error_of([&] { scanned(); }), Mentions("1.jpg is 65536×65536", "2^30 pixels"));
 }
 
 }  // namespace

@@ -21,13 +21,13 @@ TEST_P(FirstGradients, HaveTheOriginalsNorms) {
   const fs::path folder = source_path("tests/data/reference/" + GetParam());
   const Config config = load_config(folder / "config.yaml");
   const at::Device device = prepare_device("auto", "");
-  const std::vector<Dataset> datasets = open_datasets(config, Split::kTrain, IfAbsent::kFail);
-  const Detector detector(config, device, LabelMap::from(datasets), datasets);
+  const RunData data = open_training_data(config);
+  const Detector detector(config, device, data.labels);
   assign_weights(detector.parameters, load_checkpoint(config.weight).model, WeightUse::kWholeModel,
                  config.weight);
-  const Batch batch =
-      TrainingBatches(datasets, detector.labels, config.input, detector.batch_options(config))(0)
-          .to(device);
+  const Batch batch = TrainingBatches(data.training, detector.labels, config.input,
+                                      detector.batch_options(config))(0)
+                          .to(device);
   SingleRank ranks;
   Tensor total = at::zeros({}, device);
   for (const Loss& loss : detector.model->losses(batch, ranks)) total = total + loss.value;

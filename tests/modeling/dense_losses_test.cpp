@@ -34,7 +34,8 @@ class DenseLosses : public OnEachDevice {
         .boxes = Boxes{.corners = at::constant_pad_nd(objects, {0, 0, 0, 1}).unsqueeze(0),
                        .counts = longs({objects.size(0)})}
                      .to(device()),
-        .labels = at::constant_pad_nd(labels, {0, 1}).unsqueeze(0).to(device())};
+        .labels = at::constant_pad_nd(labels, {0, 1}).unsqueeze(0).to(device()),
+        .ignored = ignored ? std::optional(ignored->to(device())) : std::nullopt};
     SingleRank ranks;
     const Losses losses = loss(predictions, anchors.unsqueeze(0).to(device()), truth, ranks);
     const Tensor values = at::stack({losses.at(0).value, losses.at(1).value});
@@ -65,6 +66,7 @@ class DenseLosses : public OnEachDevice {
   Tensor anchors = floats({0, 0, 31, 31}, {1, 4});
   Tensor objects = floats({0, 0, 31, 31}, {1, 4});
   Tensor labels = longs({1});
+  std::optional<Boxes> ignored;
   Tensor logits = at::zeros({1, 1});
   Tensor deltas = at::zeros({1, 4});
 };
@@ -95,6 +97,27 @@ TEST_P(DenseLosses, RetinaNetPromotesABestAnchorOnlyFromItsThreshold) {
   EXPECT_TRUE(close(retinanet().losses, floats({0.25F * 0.25F * kLn2 / 2, box_error / 4}), 1e-6));
   options.loss.least_best_iou = 0.3;
   EXPECT_TRUE(close(retinanet().losses, floats({0.75F * 0.25F * kLn2, 0}), 1e-6));
+}
+
+TEST_P(DenseLosses, AnIgnoredObjectTeachesNothing) {
+  add_far_anchor();
+  const auto ignore = [&](const std::vector<float>& box) {
+    ignored = Boxes{.corners = floats(box, {1, 1, 4}), .counts = longs({1})};
+  };
+  for (const bool free : {false, true}) {
+    const auto slopes = [&] { return (free ? free_anchor() : retinanet()).logit_slopes.flatten(); };
+    ignored.reset();
+    const Tensor before = slopes();
+    EXPECT_GT(before[1].item<float>(), 0);
+    // The far anchor itself, a speck whose best anchor it is, and a region around both anchors.
+    for (const std::vector<float>& box :
+         {std::vector<float>{200, 200, 231, 231}, {210, 210, 213, 213}, {0, 0, 999, 999}}) {
+      ignore(box);
+      EXPECT_TRUE(close(slopes(), before * floats({1, 0}))) << free << " " << box[0];
+    }
+    ignored->counts.zero_();
+    EXPECT_TRUE(close(slopes(), before));
+  }
 }
 
 // The eleven ways in which the original loss aborts or gives NaN.

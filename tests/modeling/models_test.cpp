@@ -181,6 +181,24 @@ TEST_P(Detectors, ANetworkFullOfNanGivesANanLossAndNoDetection) {
   }
 }
 
+TEST_P(Detectors, AnImageThatIsAllIgnoredGivesZeroLossesWithAGradient) {
+  Batch batch = batch_with({0});
+  batch.objects.ignored =
+      Boxes{.corners = floats({-999, -999, 999, 999}, {1, 1, 4}), .counts = longs({1})};
+  batch = std::move(batch).to(device());
+  const Built rcnn = small_model(device());
+  const Built retinanet = small_dense_model(kRetinaNet, device());
+  const Built free_anchor = small_dense_model(kFreeAnchor, device());
+  for (const Built* built : {&rcnn, &retinanet, &free_anchor}) {
+    SingleRank ranks;
+    const Tensor losses = stacked(built->model->losses(batch, ranks));
+    EXPECT_TRUE(close(losses, at::zeros_like(losses)));
+    losses.sum().backward();
+    const Tensor slope = built->parameters.trainable().front().value.grad();
+    EXPECT_TRUE(close(slope, at::zeros_like(slope)));
+  }
+}
+
 TEST_P(Detectors, ADenseOneFindsNothingAtFirstAndThenTheLastOf1203Classes) {
   constexpr int kClasses = 1203;
   for (const char* recipe : {kRetinaNet, kFreeAnchor}) {

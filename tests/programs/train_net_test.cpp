@@ -1,62 +1,9 @@
 #include "goshawk/engine/checkpoint.h"
-#include "tests/programs/process.h"
-#include "tests/support/json.h"
+#include "tests/programs/programs.h"
 #include "tests/support/server.h"
 
 namespace goshawk::test {
 namespace {
-
-fs::path shapes(const std::string& file) {
-  return source_path("tests/data/reference/shapes/" + file);
-}
-
-/// Runs in a scratch folder, on a tiny Mask R-CNN with random sizes, flips and sampling.
-class Programs : public ::testing::Test {
- protected:
-  Finished start(const std::string& program, const Words& more,
-                 const Words& environment = {}) const {
-    return run(program, Words{"--config-file", source_path("tests/data/tiny.yaml")} + more,
-               scratch.folder(), environment);
-  }
-
-  Finished train(const Words& more = {}) const { return start("train_net", more); }
-
-  /// The message of a run that must end with this status.
-  static std::string failure(const Finished& finished, int status = 2) {
-    EXPECT_EQ(finished.status, status) << finished.errors;
-    EXPECT_THAT(finished.errors, ::testing::StartsWith("error: "));
-    return finished.errors;
-  }
-
-  /// metrics.jsonl without its timings.
-  std::vector<Json> metrics(const std::string& folder) const {
-    std::vector<Json> lines = read_json_lines(scratch / (folder + "/metrics.jsonl"));
-    for (Json& line : lines) {
-      line.erase("time");
-      line.erase("data");
-    }
-    return lines;
-  }
-
-  Words validations() const {
-    Words found;
-    for (const Json& line : metrics("run")) {
-      if (line.contains("dataset"))
-        found.push_back(line["dataset"].get<std::string>() + " at " + line["iter"].dump());
-    }
-    return found;
-  }
-
-  /// A copy of the shapes' validation file, changed by `edit`.
-  fs::path edited_shapes(const std::string& name, const std::function<void(Json&)>& edit) const {
-    Json content = read_json(shapes("val.json"));
-    for (Json& image : content["images"]) image["file_name"] = shapes(image["file_name"]);
-    edit(content);
-    return scratch.write(name, content.dump());
-  }
-
-  Scratch scratch;
-};
 
 TEST_F(Programs, ARunWritesItsFolder) {
   const Finished finished = train({"TEST.NUM_PICTURES", "1"});
@@ -259,7 +206,7 @@ TEST_F(Programs, CatalogNamesFindTheirDataAndDownloadTheirWeights) {
 }
 
 TEST_F(Programs, EachHasHelpAndAVersion) {
-  for (const char* program : {"train_net", "test_net", "eval_coco"}) {
+  for (const char* program : {"train_net", "test_net", "check_dataset", "eval_coco"}) {
     const Finished help = run(program, {"--help"}, scratch.folder());
     EXPECT_TRUE(succeeded(help));
     EXPECT_THAT(help.out, Mentions(program, "--version"));

@@ -35,6 +35,20 @@ fs::path Scratch::write(const std::string& name, std::string_view content) const
   return path;
 }
 
+std::vector<std::string> spellings_of(const std::string& text) {
+  std::string crlf;
+  for (const char letter : text) crlf += letter == '\n' ? "\r\n" : std::string(1, letter);
+  std::string cr = crlf;
+  std::erase(cr, '\n');
+  std::string little = "\xFF\xFE";
+  std::string big = "\xFE\xFF";
+  for (const char16_t unit : fs::path(crlf).u16string()) {
+    little += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    big += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
+  }
+  return {"\xEF\xBB\xBF" + text, crlf, cr, little, big};
+}
+
 std::string error_of(const std::function<void()>& action) {
   try {
     action();

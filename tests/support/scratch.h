@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "goshawk/base/files.h"
 
@@ -41,6 +42,9 @@ class Scratch {
 
 /// The message of the InputError that `action` throws. Fails the test if it throws none.
 std::string error_of(const std::function<void()>& action);
+
+/// UTF-8 `text` as editors save it: with a byte-order mark, with CRLF or CR, and as UTF-16.
+std::vector<std::string> spellings_of(const std::string& text);
 
 /// Matches text that holds every one of the parts.
 template <class... Parts>

@@ -4,7 +4,8 @@
 #include <cstdlib>
 
 #include "goshawk/annotations/coco_reader.h"
-#include "goshawk/annotations/image_paths.h"
+#include "goshawk/annotations/voc_reader.h"
+#include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
@@ -34,6 +35,12 @@ std::vector<DatasetSource> catalog() {
       add(fmt::format("voc_{}_{}_cocostyle", year, split),
           fmt::format("voc/VOC{0}/Annotations/pascal_{1}{0}.json", year, split),
           fmt::format("voc/VOC{}/JPEGImages", year));
+      const fs::path voc = root / fmt::format("voc/VOC{}", year);
+      sets.push_back({.name = fmt::format("voc_{}_{}", year, split),
+                      .format = Format::kVoc,
+                      .file = voc / fmt::format("ImageSets/Main/{}.txt", split),
+                      .image_folder = voc / "JPEGImages",
+                      .parts = {voc / "Annotations"}});
     }
     add(fmt::format("cityscapes_fine_instanceonly_seg_{}_cocostyle", split),
         fmt::format("cityscapes/annotations/instancesonly_filtered_gtFine_{}.json", split),
@@ -42,57 +49,70 @@ std::vector<DatasetSource> catalog() {
   return sets;
 }
 
-fs::path annotation_file_in(const fs::path& folder, const std::string& cited_key) {
-  std::vector<std::string> files;
-  for (const fs::path& place : {folder, folder / "annotations"}) {
-    std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(place, absent)) {
-      const bool hidden = entry.path().filename().string().starts_with('.');
-      if (entry.path().extension() == ".json" && !hidden) files.push_back(entry.path());
-    }
+const fs::path& path_of(const DatasetSource& source) {
+  return source.format == Format::kYolo ? source.parts.front() : source.file;
+}
+
+DatasetSource choose_split(const std::vector<DatasetSource>& sources, Purpose purpose,
+                           const std::string& opening) {
+  const bool training = purpose == Purpose::kTrain;
+  if (sources.size() == 1) return sources.front();
+  for (const Purpose wanted : {purpose, training ? purpose : Purpose::kTest}) {
+    const auto fits = [&](const DatasetSource& source) {
+      return purpose_of(source.split) == wanted;
+    };
+    const auto count = std::ranges::count_if(sources, fits);
+    if (count == 1) return *std::ranges::find_if(sources, fits);
+    if (count > 1) break;
   }
-  if (files.size() == 1) return files.front();
-  std::ranges::sort(files);
+  std::vector<std::string> paths(sources.size());
+  std::ranges::transform(sources, paths.begin(), path_of);
   throw InputError(
-      "{} names the folder {}, which holds {} JSON files{}{}.\nName one COCO annotation file.",
-      cited_key, folder.string(), files.size(), files.empty() ? "" : ": ", listed(files));
+      "{}, which holds {} data sets, and their names do not tell which is for {}: {}.\nName one of them.",
+      opening, sources.size(), training ? "training" : "validation", listed(paths));
 }
 
 }  // namespace
 
-DatasetSource find_dataset(const std::string& entry, const std::string& cited_key) {
-  std::vector<std::string> names;
+std::optional<DatasetSource> catalog_source(const std::string& name) {
   for (const DatasetSource& source : catalog()) {
-    if (source.name == entry) return source;
-    names.push_back(source.name);
+    if (source.name == name) return source;
   }
-  if (!is_present(entry)) {
-    const bool like_a_path = entry.find_first_of("/.") != std::string::npos;
-    throw InputError(
-        "{} names {}, which is neither a file nor in the catalog.\n{}", cited_key, entry,
-        like_a_path
-            ? "A relative path is looked for in the working folder, then beside the config file that gives it."
-            : fmt::format(
-                  "The nearest catalog name is {}; or give the path of a COCO annotation file.",
-                  nearest(entry, names)));
-  }
-  const fs::path file =
-      fs::is_directory(entry) ? annotation_file_in(entry, cited_key) : fs::path(entry);
-  return {.name = file.stem(), .file = file};
+  return std::nullopt;
 }
 
-Dataset open_dataset(const DatasetSource& source) {
+DatasetSource find_dataset(const std::string& entry, Purpose purpose,
+                           const std::string& cited_key) {
+  if (auto source = catalog_source(entry)) return std::move(*source);
+  const std::string opening = fmt::format("{} names {}", cited_key, entry);
+  if (is_present(entry)) return choose_split(sources_at(entry), purpose, opening);
+  std::vector<std::string> names;
+  for (const DatasetSource& source : catalog()) names.push_back(source.name);
+  const bool like_a_path = entry.find_first_of("/.") != std::string::npos;
+  throw InputError(
+      "{}, which is neither a file nor in the catalog.\n{}", opening,
+      like_a_path
+          ? "A relative path is looked for in the working folder, then beside the config file that gives it."
+          : fmt::format(
+                "The nearest catalog name is {}; or give the path of an annotation file or a folder.",
+                nearest(entry, names)));
+}
+
+Dataset read_dataset(const DatasetSource& source) {
   if (!is_present(source.file)) {
     throw InputError(
         "the data set {} needs {}, which is not there.\nPut it there, as datasets/README.md shows, or set GOSHAWK_DATASETS to the folder that holds it.",
         source.name, fs::absolute(source.file).string());
   }
-  Dataset dataset = read_coco(source.file);
+  Dataset dataset;
+  if (source.format == Format::kCoco) dataset = read_coco(source.file);
+  if (source.format == Format::kVoc) dataset = read_voc(source);
+  if (source.format == Format::kYolo) dataset = read_yolo(source);
   dataset.name = source.name;
-  if (dataset.images.empty()) throw InputError("{} lists no images.", source.file.string());
-  for (const Image& image : dataset.images) require_size(dataset, image);
-  locate_images(dataset, source.in_catalog() ? std::vector{source.image_folder}
-                                             : usual_image_folders(source.file));
+  if (dataset.images.empty()) {
+    throw InputError("{} lists no images.\nExport the data set again, with its images.",
+                     dataset.file.string());
+  }
   return dataset;
 }
 

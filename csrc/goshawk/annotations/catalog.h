@@ -1,27 +1,17 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/annotations/layouts.h"
 
 namespace goshawk {
 
-/// Where an entry of DATASETS.TRAIN or DATASETS.TEST is.
-struct DatasetSource {
-  std::string name;
-  std::filesystem::path file;
-  std::filesystem::path image_folder;  // known only for catalog names
+/// The data set of this catalog name, whose files may not be there.
+std::optional<DatasetSource> catalog_source(const std::string& name);
 
-  bool in_catalog() const { return !image_folder.empty(); }
-};
+/// Looks up a catalog name or a path. Of an export with several splits, it takes the one for
+/// `purpose`. Throws InputError if there is no one such data set; `cited_key` opens the message.
+DatasetSource find_dataset(const std::string& entry, Purpose purpose, const std::string& cited_key);
 
-/// Looks up a catalog name, whose files may not be there, or a path to an annotation file or its
-/// folder. Throws InputError if `entry` is neither; `cited_key` opens the message.
-DatasetSource find_dataset(const std::string& entry, const std::string& cited_key);
-
-/// Reads the annotations and finds every image.
-Dataset open_dataset(const DatasetSource& source);
+/// Reads the annotations. Images are not looked for.
+Dataset read_dataset(const DatasetSource& source);
 
 }  // namespace goshawk

@@ -16,21 +16,7 @@ using simdjson::ondemand::json_type;
 
 constexpr size_t kLeastPolygonNumbers = 6;
 
-std::string reason_for(simdjson::error_code code) {
-  switch (code) {
-    case simdjson::EMPTY:
-      return "the file is empty";
-    case simdjson::UTF8_ERROR:
-      return "the text is not UTF-8.\nSave the file again in that encoding";
-    case simdjson::CAPACITY:
-      return "the file is larger than 4 GiB.\nSplit it; DATASETS.TRAIN takes several files";
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-    case simdjson::UNCLOSED_STRING:
-      return "the JSON does not end where it should.\nThe file may have been cut short";
-    default:
-      return "this is not valid JSON.\nLook for a stray or missing comma, quote or bracket";
-  }
-}
+constexpr uintmax_t kMaxFileBytes = 16384 * kMebibyte;
 
 [[noreturn]] void expected(std::string_view wanted, JsonValue found) {
   throw InputError("expected {}, but found {}", wanted, excerpt(trimmed(found.raw_json_token())));
@@ -41,32 +27,42 @@ simdjson::ondemand::array list_of(std::string_view items, JsonValue value) {
   return value.get_array().value();
 }
 
-void add_part(Polygons& polygons, std::vector<double>& numbers) {
-  if (numbers.size() >= kLeastPolygonNumbers) {
-    if (numbers.size() % 2 != 0) {
+Segmentation read_polygons(JsonValue value, int& short_parts) {
+  Polygons polygons;
+  thread_local std::vector<double> numbers;  // each part is copied out of it at its exact size
+  numbers.clear();
+  size_t count = 0;
+  size_t lone_points = 0;
+  const auto add_number = [&](JsonValue number) {
+    if (++count > 2 * kMaxPolygonPoints) {
+      throw InputError(
+          "an object may have {} points, and this one has more.\nSimplify it, or give the mask as RLE",
+          kMaxPolygonPoints);
+    }
+    numbers.push_back(read_number(number));
+  };
+  const auto end_part = [&] {
+    if (numbers.size() == 2 && ++lone_points == 3 && polygons.empty())
+      throw InputError("a polygon is given as points.\nWrite it as [[x0, y0, x1, y1, ...]]");
+    if (numbers.size() < kLeastPolygonNumbers) {
+      short_parts += numbers.empty() ? 0 : 1;
+    } else if (numbers.size() % 2 == 0) {
+      polygons.push_back(numbers);
+    } else {
       throw InputError("a polygon has {} numbers, but needs an x and a y for each point",
                        numbers.size());
     }
-    polygons.push_back(numbers);
-  }
-  numbers.clear();
-}
-
-Segmentation read_polygons(JsonValue value) {
-  Polygons polygons;
-  std::vector<double> numbers;
+    numbers.clear();
+  };
   for (JsonValue item : list_of("polygons, or an RLE mask", value)) {
     if (item.type() != json_type::array) {  // one polygon, as a flat list
-      numbers.push_back(read_number(item));
+      add_number(item);
       continue;
     }
-    for (const JsonValue number : item.get_array()) numbers.push_back(read_number(number));
-    if (numbers.size() == 2) {
-      throw InputError("a polygon is given as points.\nWrite it as [[x0, y0, x1, y1, ...]]");
-    }
-    add_part(polygons, numbers);
+    for (const JsonValue number : item.get_array()) add_number(number);
+    end_part();
   }
-  add_part(polygons, numbers);
+  end_part();
   if (polygons.empty()) return {};
   return polygons;
 }
@@ -108,65 +104,70 @@ Segmentation read_rle(JsonValue value) {
 
 }  // namespace
 
-RecordFile::RecordFile(fs::path path) : path_(std::move(path)), text_(read_text(path_)) {
-  text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
-  const auto error = parser_.iterate(text_.data(), text_.size(), text_.capacity()).get(document_);
-  if (error != simdjson::SUCCESS) fail(nullptr, "", reason_for(error));
-  if (!is_list() && !trimmed(text_).starts_with('{')) {
-    fail(nullptr, "",
-         fmt::format("expected COCO JSON, but the file starts with \"{}\"", excerpt(text_)));
-  }
-  const auto whole = document_.raw_json();  // steps over everything, and parses nothing
-  if (whole.error() != simdjson::SUCCESS)
-    fail(nullptr, "", reason_for(simdjson::INCOMPLETE_ARRAY_OR_OBJECT));
-  if (!document_.at_end()) {
-    fail(document_.current_location(), "",
-         "the JSON goes on after its end.\nIf two files were joined, keep them apart");
-  }
-}
-
-bool RecordFile::is_list() {
-  return trimmed(text_).starts_with('[');
-}
+RecordFile::RecordFile(const fs::path& path)
+    : text_(path, kMaxFileBytes), outline_(outline_json(text_)) {}
 
 bool RecordFile::read_list(std::string_view list, const FieldReader& field,
                            const std::function<void()>& finish) {
-  const char* where = nullptr;
-  int64_t index = -1;
-  std::string_view name;
-  const auto record = [&] {
-    if (index < 0) return list.empty() ? std::string() : fmt::format("\"{}\": ", list);
-    return fmt::format("{}[{}]{}{}: ", list, index, name.empty() ? "" : ".", name);
-  };
+  const auto found = outline_.members.find(list);
+  if (found == outline_.members.end() || found->second.first_letter == 'n') return false;
+  const JsonOutline::Member& member = found->second;
+  Place place{.list = list, .offset = member.offset};
   try {
-    document_.rewind();
-    auto records = list.empty() ? document_.get_value() : document_.find_field(list);
-    if (records.error() == simdjson::NO_SUCH_FIELD || records.is_null()) return false;
-    for (JsonValue item : list_of("records", records.value())) {
-      ++index;
-      where = item.raw_json_token().data();
-      if (item.type() != json_type::object) expected("a record in braces", item);
-      for (auto entry : item.get_object()) {
-        name = entry.escaped_key();
-        JsonValue value = entry.value();
-        if (!value.is_null()) field(name, value);
-      }
-      name = {};
-      finish();
-    }
+    if (member.repeated) throw InputError("the file has two lists of this name.\nJoin them");
+    if (member.first_letter != '[') throw InputError("expected a list of records");
+    for (const JsonOutline::Piece piece : member.pieces) read_piece(piece, place, field, finish);
     return true;
   } catch (const InputError& error) {
-    fail(where, record(), error.what());
-  } catch (const simdjson::simdjson_error& error) {
-    if (document_.current_location().get(where) != simdjson::SUCCESS) where = nullptr;
-    fail(where, index < 0 ? "" : record(), reason_for(error.error()));
+    std::string record = list.empty() ? "" : fmt::format("\"{}\": ", list);
+    if (place.record >= 0) {
+      record = fmt::format("{}[{}]{}{}: ", list, place.record, place.field.empty() ? "" : ".",
+                           excerpt(place.field));
+    }
+    throw InputError("{}: {}{}.", text_.cite(place.offset), record, error.what());
   }
 }
 
-void RecordFile::fail(const char* where, const std::string& record, std::string_view reason) const {
-  std::string line;
-  if (where != nullptr) line = fmt::format(":{}", 1 + std::count(text_.data(), where, '\n'));
-  throw InputError("{}{}: {}{}.", path_.string(), line, record, reason);
+void RecordFile::read_piece(JsonOutline::Piece piece, Place& place, const FieldReader& field,
+                            const std::function<void()>& finish) {
+  piece_ = '[';
+  text_.append(piece.begin, piece.end, piece_);
+  piece_ += ']';
+  piece_.reserve(piece_.size() + simdjson::SIMDJSON_PADDING);
+  const auto offset_of = [&](const char* letter) {
+    return piece.begin - 1 + (letter - piece_.data());
+  };
+  simdjson::ondemand::document document;
+  const auto error = parser_.iterate(piece_.data(), piece_.size(), piece_.capacity()).get(document);
+  if (error == simdjson::UTF8_ERROR) {
+    place = {.offset = offset_of(&piece_[utf8_prefix(piece_)])};
+    throw InputError("the text is not UTF-8.\nSave the file again in that encoding");
+  }
+  if (error != simdjson::SUCCESS) {
+    place = {.offset = piece.begin};
+    throw InputError(
+        "from here on, a text holds a raw line break or tab.\nLook for a missing quote");
+  }
+  try {
+    for (JsonValue item : document.get_array()) {
+      ++place.record;
+      place.offset = offset_of(item.raw_json_token().data());
+      if (item.type() != json_type::object) expected("a record in braces", item);
+      for (auto entry : item.get_object()) {
+        place.field = entry.escaped_key();
+        JsonValue value = entry.value();
+        if (!value.is_null()) field(place.field, value);
+      }
+      place.field = {};
+      finish();
+    }
+  } catch (const simdjson::simdjson_error&) {
+    const char* letter = nullptr;
+    if (document.current_location().get(letter) == simdjson::SUCCESS)
+      place.offset = offset_of(letter);
+    throw InputError(
+        "this is not valid JSON.\nLook for a stray or missing comma, quote or bracket");
+  }
 }
 
 double read_number(JsonValue value) {
@@ -215,8 +216,17 @@ std::optional<Rect> read_box(JsonValue value) {
   return Rect{.x = numbers[0], .y = numbers[1], .width = numbers[2], .height = numbers[3]};
 }
 
-Segmentation read_segmentation(JsonValue value) {
-  return value.type() == json_type::object ? read_rle(value) : read_polygons(value);
+Segmentation read_segmentation(JsonValue value, int& short_parts) {
+  return value.type() == json_type::object ? read_rle(value) : read_polygons(value, short_parts);
+}
+
+std::optional<int> find_id(const IdIndex& index, const Id& id) {
+  auto found = index.find(id.text);
+  if (found == index.end()) {
+    if (const auto number = parse_integer(trimmed(id.text)))
+      found = index.find(fmt::to_string(*number));
+  }
+  return found == index.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace goshawk::coco

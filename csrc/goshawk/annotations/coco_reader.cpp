@@ -13,6 +13,11 @@ using coco::JsonValue;
 using coco::RecordFile;
 using coco::required;
 
+constexpr Fault kRepeatedRecord{"repeated_record",
+                                "an image or category is listed again, and is taken once"};
+constexpr Fault kShortPolygon{"short_polygon",
+                              "a polygon has fewer than three points, and that part is dropped"};
+
 void require_list(bool found, const std::filesystem::path& file, std::string_view name) {
   if (found) return;
   throw InputError(
@@ -45,7 +50,11 @@ void read_categories(RecordFile& file, Dataset& dataset) {
     category.name = name.value_or(category.id).text;
     if (is_new(category, dataset.categories, index, &Category::name)) {
       dataset.categories.push_back(std::move(category));
+    } else {
+      dataset.problems.add(kRepeatedRecord, [&] { return "category " + category.id.json(); });
     }
+    if (dataset.categories.size() > kMaxCategories)
+      throw InputError("a file may have {} categories", kMaxCategories);
     id = name = std::nullopt;
   };
   require_list(file.read_list("categories", field, finish), dataset.file, "categories");
@@ -63,7 +72,11 @@ void read_images(RecordFile& file, Dataset& dataset) {
   };
   const auto finish = [&] {
     image.id = required(id, "id");
-    if (is_new(image, dataset.images, index, &Image::file)) dataset.images.push_back(image);
+    if (is_new(image, dataset.images, index, &Image::file)) {
+      dataset.images.push_back(std::move(image));
+    } else {
+      dataset.problems.add(kRepeatedRecord, [&] { return "image " + image.id.json(); });
+    }
     id.reset();
     image = {};
   };
@@ -79,36 +92,31 @@ struct Annotation {
   std::optional<Id> image;
   std::optional<Id> category;
   std::optional<Rect> box;
-  std::optional<double> area;
+  int short_parts = 0;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "id") object.id = coco::read_id(value);
     if (key == "image_id") image = coco::read_id(value);
     if (key == "category_id") category = coco::read_id(value);
     if (key == "bbox") box = coco::read_box(value);
-    if (key == "area") area = coco::read_number(value);
+    if (key == "area") object.area = coco::read_number(value);
     if (key == "iscrowd") object.crowd = coco::read_flag(value);
-    if (key == "segmentation") object.segmentation = coco::read_segmentation(value);
+    if (key == "segmentation") object.segmentation = coco::read_segmentation(value, short_parts);
   }
 
-  void derive_box_and_area(const Dataset& dataset, const Image& owner) {
+  void finish(const Image& owner) {
     const auto* polygons = std::get_if<Polygons>(&object.segmentation);
     const auto* mask = std::get_if<Rle>(&object.segmentation);
     if (!box && polygons != nullptr) box = bounds_of(*polygons);
     if (!box && mask != nullptr) box = bounds_of(*mask);
     object.box = required(box, "bbox");
-    if (!area && polygons != nullptr) require_size(dataset, owner);
-    if (!area && (polygons != nullptr || mask != nullptr)) {
-      area = static_cast<double>(area_of(mask_of(object, owner)));
-    }
-    object.area = area.value_or(object.box.width * object.box.height);
+    if (polygons != nullptr) require_drawable(*polygons, owner.width);
   }
 };
 
 int position_of(const Id& id, const coco::IdIndex& index, std::string_view key,
                 std::string_view list) {
-  const auto found = index.find(id.text);
-  if (found != index.end()) return found->second;
+  if (const auto position = coco::find_id(index, id)) return *position;
   throw InputError(
       "\"{}\" is {}, but \"{}\" has no such id.\nAdd it there, or remove the annotation", key,
       id.json(), list);
@@ -125,8 +133,10 @@ void read_annotations(RecordFile& file, Dataset& dataset) {
         dataset.images[position_of(required(next.image, "image_id"), images, "image_id", "images")];
     next.object.category = position_of(required(next.category, "category_id"), categories,
                                        "category_id", "categories");
-    next.derive_box_and_area(dataset, image);
+    next.finish(image);
     if (next.object.id.text.empty()) next.object.id.text = fmt::format("[{}]", position);
+    for (int part = 0; part < next.short_parts; ++part)
+      dataset.problems.add(kShortPolygon, [&] { return cite(next.object, image); });
     image.objects.push_back(std::move(next.object));
     next = {};
     ++position;

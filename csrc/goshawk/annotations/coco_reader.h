@@ -4,7 +4,7 @@
 
 namespace goshawk {
 
-/// Reads a COCO annotation file. A missing box or area is derived from the segmentation.
+/// Reads a COCO annotation file. A missing box is derived from the segmentation.
 /// The data set is named by the file's stem, and its images are not looked for.
 Dataset read_coco(const std::filesystem::path& file);
 

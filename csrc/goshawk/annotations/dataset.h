@@ -1,11 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "goshawk/annotations/polygon.h"
+#include "goshawk/annotations/problems.h"
 #include "goshawk/annotations/rle.h"
 
 namespace goshawk {
@@ -21,42 +23,68 @@ struct Id {
 struct Category {
   Id id;
   std::string name;
+  bool placeholder = false;  // has no objects, and stands for the background or the whole project
+  std::vector<std::string> former_names;  // of the categories that were renamed to it
 };
 
 /// Empty for an object that has only a box.
 using Segmentation = std::variant<std::monostate, Polygons, Rle>;
 
 struct Object {
-  Id id;
+  Id id;             // in VOC and YOLO, its line
   int category = 0;  // index into Dataset::categories
   bool crowd = false;
+  bool difficult = false;  // VOC's flag
   Rect box;
-  double area = 0;
+  std::optional<double> area;  // as stated
   Segmentation segmentation;
+
+  bool has_mask() const { return !std::holds_alternative<std::monostate>(segmentation); }
 };
 
 struct Image {
   Id id;
   std::string file;  // as the annotations name it, until `locate_images` makes it a usable path
-  int width = 0;
+  std::string label_file;  // in VOC and YOLO
+  int width = 0;           // as labelled, after `orientation`; 0 until it is known
   int height = 0;
+  int orientation = 1;  // the EXIF orientation that decoding applies
+  bool unreadable = false;
   std::vector<Object> objects;
+  std::vector<Object> ignored;  // neither objects nor background, for every class
 };
+
+enum class Format { kCoco, kVoc, kYolo };
 
 struct Dataset {
   std::string name;
-  std::filesystem::path file;
+  std::filesystem::path file;  // or folder
+  Format format = Format::kCoco;
   std::vector<Category> categories;  // in the file's order
   std::vector<Image> images;         // by id
+  Problems problems;
 };
+
+constexpr int64_t kMaxImagePixels = int64_t{1} << 30;
+constexpr size_t kMaxCategories = 65535;
+
+/// Where an object is, for a message: "annotation 17 in images/42.jpg" or "labels/42.txt:3".
+std::string cite(const Object& object, const Image& image);
 
 /// The object's pixels in its image; all clear if it has no segmentation.
 Rle mask_of(const Object& object, const Image& image);
 
+/// The stated area, or else that of the mask, or else that of the box.
+double area_of(const Object& object, const Image& image);
+
+/// The number of objects of each category.
+std::vector<int64_t> objects_per_category(const Dataset& dataset);
+
 /// Throws InputError if the image's size is not stated, or past the limit.
 void require_size(const Dataset& dataset, const Image& image);
 
-/// Throws InputError if no object has a mask, or a mask does not fit its image.
-void require_masks(const Dataset& dataset);
+/// Throws InputError if no object has a mask, or a mask does not fit its image. Counts the objects
+/// that have none among the problems.
+void require_masks(Dataset& dataset);
 
 }  // namespace goshawk

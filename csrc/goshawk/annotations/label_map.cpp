@@ -10,17 +10,6 @@
 namespace goshawk {
 namespace {
 
-void require_distinct_names(const Dataset& dataset) {
-  std::unordered_map<std::string_view, const Category*> seen;
-  for (const Category& category : dataset.categories) {
-    const auto [earlier, added] = seen.emplace(category.name, &category);
-    if (added) continue;
-    throw InputError(
-        "{}: categories {} and {} are both named \"{}\".\nClasses are told apart by name: rename one, or give their annotations one id.",
-        dataset.file.string(), earlier->second->id.json(), category.id.json(), category.name);
-  }
-}
-
 std::string first_out_of_range(const LabelMap& labels, int outputs,
                                std::span<const Dataset> datasets) {
   for (const Dataset& dataset : datasets) {
@@ -28,8 +17,11 @@ std::string first_out_of_range(const LabelMap& labels, int outputs,
     for (const Image& image : dataset.images) {
       for (const Object& object : image.objects) {
         if (label_of[object.category] < outputs) continue;
+        const std::string& name = dataset.categories[object.category].name;
+        if (!image.label_file.empty())
+          return fmt::format("First label out of range: {} (\"{}\").\n", cite(object, image), name);
         return fmt::format("First label out of range: annotation {} (\"{}\") in {}.\n",
-                           object.id.json(), dataset.categories[object.category].name, image.file);
+                           object.id.json(), name, image.file);
       }
     }
   }
@@ -38,18 +30,16 @@ std::string first_out_of_range(const LabelMap& labels, int outputs,
 
 }  // namespace
 
-LabelMap LabelMap::from(std::span<const Dataset> datasets) {
+LabelMap LabelMap::from(std::span<const Dataset> datasets, ClassChoice choice) {
   std::vector<Category> classes;
   std::unordered_set<std::string_view> seen;
   for (const Dataset& dataset : datasets) {
-    if (dataset.categories.empty())
-      throw InputError("{} lists no categories.", dataset.file.string());
-    require_distinct_names(dataset);
     for (const Category& category : dataset.categories) {
-      if (seen.insert(category.name).second) classes.push_back(category);
+      if (!category.placeholder && seen.insert(category.name).second)
+        classes.push_back({.id = category.id, .name = category.name});
     }
   }
-  return LabelMap(std::move(classes));
+  return LabelMap(std::move(classes), std::move(choice));
 }
 
 std::vector<std::string> LabelMap::names() const {
@@ -60,13 +50,25 @@ std::vector<std::string> LabelMap::names() const {
 }
 
 std::vector<int> LabelMap::labels_for(const Dataset& dataset) const {
-  require_distinct_names(dataset);
   std::unordered_map<std::string_view, int> by_name;
   for (int label = 1; const Category& category : classes_) by_name.emplace(category.name, label++);
   std::vector<int> labels;
   labels.reserve(dataset.categories.size());
   for (const Category& category : dataset.categories) labels.push_back(by_name[category.name]);
   return labels;
+}
+
+std::vector<std::optional<int>> LabelMap::categories_in(const Dataset& dataset) const {
+  std::unordered_map<std::string_view, std::optional<int>> by_name;
+  for (int index = 0; const Category& category : dataset.categories) {
+    by_name[category.name] = index;
+    for (const std::string& name : category.former_names) by_name.emplace(name, index);
+    ++index;
+  }
+  std::vector<std::optional<int>> categories(size());
+  for (int label = 1; const Category& category : classes_)
+    categories[label++] = by_name[category.name];
+  return categories;
 }
 
 void require_outputs(const LabelMap& labels, int outputs, const std::string& cited_key,
@@ -82,8 +84,9 @@ void require_outputs(const LabelMap& labels, int outputs, const std::string& cit
     log::warn("{} The spare outputs are never reported.", mismatch);
     return;
   }
-  throw InputError("{}\n{}Remove the key to take the count from the data.", mismatch,
-                   first_out_of_range(labels, outputs, datasets));
+  throw InputError(
+      "{}\n{}Remove the key to take the count from the data, or choose classes with DATASETS.CLASSES or DATASETS.CLASS_MAP.",
+      mismatch, first_out_of_range(labels, outputs, datasets));
 }
 
 }  // namespace goshawk

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/annotations/class_choice.h"
 
 namespace goshawk {
 
@@ -11,11 +10,15 @@ namespace goshawk {
 /// categories are matched to them by name, so files may number their categories as they like.
 class LabelMap {
  public:
-  explicit LabelMap(std::vector<Category> classes) : classes_(std::move(classes)) {}
+  LabelMap() = default;
+  explicit LabelMap(std::vector<Category> classes, ClassChoice choice = {})
+      : classes_(std::move(classes)), choice_(std::move(choice)) {}
 
-  /// The categories of all the data sets, in order of first appearance.
-  static LabelMap from(std::span<const Dataset> datasets);
+  /// The categories of all the data sets but placeholders, in order of first appearance. `choice`
+  /// is what made them from those of the files.
+  static LabelMap from(std::span<const Dataset> datasets, ClassChoice choice = {});
 
+  const ClassChoice& choice() const { return choice_; }
   const std::vector<Category>& classes() const { return classes_; }
   std::vector<std::string> names() const;
 
@@ -25,8 +28,12 @@ class LabelMap {
   /// The label of each of the data set's categories; 0 for one that the model lacks.
   std::vector<int> labels_for(const Dataset& dataset) const;
 
+  /// The other way: the category of each label, by its name or a former one.
+  std::vector<std::optional<int>> categories_in(const Dataset& dataset) const;
+
  private:
   std::vector<Category> classes_;
+  ClassChoice choice_;
 };
 
 /// Throws InputError unless a head of `outputs` outputs has one for every label, and warns of spare

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <ranges>
+#include <span>
+
+#include "goshawk/base/error.h"
 
 namespace goshawk {
 namespace {
@@ -73,15 +75,49 @@ Rle rasterize_part(const std::vector<double>& part, int height, int width) {
   return rle_from_toggles(toggles, height, width);
 }
 
+/// By halves, so that many parts do not cost their number squared.
+Rle rasterize_parts(std::span<const std::vector<double>> parts, int height, int width) {
+  if (parts.size() == 1) return rasterize_part(parts.front(), height, width);
+  const size_t half = parts.size() / 2;
+  return union_of(rasterize_parts(parts.first(half), height, width),
+                  rasterize_parts(parts.subspan(half), height, width));
+}
+
 }  // namespace
 
 Rle rasterize(const Polygons& polygons, int height, int width) {
   if (polygons.empty()) return rle_from_toggles({}, height, width);
-  Rle mask = rasterize_part(polygons.front(), height, width);
-  for (const auto& part : polygons | std::views::drop(1)) {
-    mask = union_of(mask, rasterize_part(part, height, width));
+  return rasterize_parts(polygons, height, width);
+}
+
+void require_drawable(const Polygons& polygons, int width) {
+  constexpr double kMaxColumns = 1 << 24;
+  double columns = 0;
+  for (const auto& part : polygons) {
+    const auto column = [&](size_t i) {
+      return std::clamp<double>(part[i % part.size()], 0, width);
+    };
+    const double most = static_cast<double>(part.size()) * width;
+    if (most * static_cast<double>(polygons.size()) < kMaxColumns) continue;
+    for (size_t i = 0; i < part.size(); i += 2) columns += std::abs(column(i + 2) - column(i));
   }
-  return mask;
+  if (columns <= kMaxColumns) return;
+  throw InputError(
+      "its outline crosses {:.0f} pixel columns, and the limit is 2^24.\nSimplify it, or give the mask as RLE",
+      columns);
+}
+
+double area_of(const Polygons& polygons) {
+  double area = 0;
+  for (const auto& part : polygons) {
+    double twice = 0;
+    for (size_t i = 0; i < part.size(); i += 2) {
+      const size_t next = (i + 2) % part.size();
+      twice += part[i] * part[next + 1] - part[next] * part[i + 1];
+    }
+    area += std::abs(twice) / 2;
+  }
+  return area;
 }
 
 Rect bounds_of(const Polygons& polygons) {

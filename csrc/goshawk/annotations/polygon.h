@@ -15,4 +15,13 @@ Rle rasterize(const Polygons& polygons, int height, int width);
 
 Rect bounds_of(const Polygons& polygons);
 
+/// The areas of the parts, added up.
+double area_of(const Polygons& polygons);
+
+/// Throws InputError, with just the reason, if an object of this image's width is too intricate to
+/// rasterise quickly.
+void require_drawable(const Polygons& polygons, int width);
+
+constexpr size_t kMaxPolygonPoints = 1'000'000;  // of one object
+
 }  // namespace goshawk

@@ -19,13 +19,14 @@ struct Record {
   std::optional<double> score;
   std::optional<Rect> box;
   Segmentation segmentation;
+  int short_parts = 0;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "image_id") image = coco::read_id(value);
     if (key == "category_id") category = coco::read_id(value);
     if (key == "score") score = coco::read_number(value);
     if (key == "bbox") box = coco::read_box(value);
-    if (key == "segmentation") segmentation = coco::read_segmentation(value);
+    if (key == "segmentation") segmentation = coco::read_segmentation(value, short_parts);
   }
 
   std::optional<Rle> mask(const Dataset& truth, const Image& owner, Task task) {
@@ -37,6 +38,8 @@ struct Record {
     }
     if (task == Task::kBoxes && box) return std::nullopt;
     require_size(truth, owner);
+    if (const auto* polygons = std::get_if<Polygons>(&segmentation))
+      require_drawable(*polygons, owner.width);
     Rle pixels = mask_of({.segmentation = std::move(segmentation)}, owner);
     if (pixels.height != owner.height || pixels.width != owner.width) {
       throw InputError(
@@ -62,21 +65,21 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
   const auto field = [&](std::string_view key, JsonValue value) { next.read(key, value); };
   const auto finish = [&] {
     const Id& image_id = required(next.image, "image_id");
-    const auto image = images.find(image_id.text);
-    if (image == images.end()) {
+    const auto image = coco::find_id(images, image_id);
+    if (!image) {
       throw InputError(
           "\"image_id\" is {}, but {} has no such image.\nAre these the results for that file? Check both",
           image_id.json(), truth.file.string());
     }
-    const auto category = categories.find(required(next.category, "category_id").text);
-    if (category == categories.end()) {
+    const auto category = coco::find_id(categories, required(next.category, "category_id"));
+    if (!category) {
       ++unknown;
     } else {
-      results.push_back({.image = image->second,
-                         .category = category->second,
+      results.push_back({.image = *image,
+                         .category = *category,
                          .score = required(next.score, "score"),
                          .box = next.box,
-                         .mask = next.mask(truth, truth.images[image->second], task)});
+                         .mask = next.mask(truth, truth.images[*image], task)});
     }
     next = {};
   };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -15,8 +16,6 @@
 
 namespace goshawk {
 namespace {
-
-constexpr size_t kSpareCapacity = 128;
 
 std::string last_error() {
   return std::generic_category().message(errno);
@@ -31,13 +30,23 @@ std::string draft_marker() {
 
 }  // namespace
 
-std::string read_bytes(const fs::path& path) {
+void require_size_within(const fs::path& path, uintmax_t size, uintmax_t limit) {
+  if (size <= limit) return;
+  const uintmax_t mebibytes = limit / kMebibyte;
+  throw InputError(
+      "{} is larger than {} {}, the limit for a file of its kind.\nIs it the right file?",
+      path.string(), mebibytes < 1024 ? mebibytes : mebibytes / 1024,
+      mebibytes < 1024 ? "MiB" : "GiB");
+}
+
+std::string read_bytes(const fs::path& path, uintmax_t limit) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
   if (!file) throw InputError("cannot read {}: {}.", path.string(), last_error());
   std::error_code unknown;  // a pipe has no size
   const auto size = fs::file_size(path, unknown);
   std::string bytes;
-  bytes.reserve((unknown ? 0 : size) + kSpareCapacity);
+  require_size_within(path, unknown ? 0 : size, limit);
+  bytes.reserve(unknown ? 0 : size);
   std::array<char, size_t{1} << 16> block;
   for (size_t count = block.size(); count == block.size();) {
     count = std::fread(block.data(), 1, block.size(), file.get());
@@ -45,12 +54,62 @@ std::string read_bytes(const fs::path& path) {
       throw InputError("cannot read {}: {}.", path.string(), last_error());
     }
     bytes.append(block.data(), count);
+    require_size_within(path, bytes.size(), limit);
   }
   return bytes;
 }
 
-std::string read_text(const fs::path& path) {
-  return to_utf8(read_bytes(path));
+std::string read_text(const fs::path& path, uintmax_t limit) {
+  return to_utf8(read_bytes(path, limit));
+}
+
+std::vector<std::string> read_lines(const fs::path& path, uintmax_t limit) {
+  const std::string text = read_text(path, limit);
+  std::vector<std::string> lines;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    lines.emplace_back(trimmed(line));
+    if (utf8_prefix(line) < line.size()) {
+      throw InputError("{}:{}: the text is not UTF-8.\nSave the file again in that encoding.",
+                       path.string(), lines.size());
+    }
+    rest.remove_prefix(line.size());
+    if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+  }
+  return lines;
+}
+
+std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') && name != "__MACOSX") entries.push_back(entry);
+  }
+  std::ranges::sort(entries, {}, [](const auto& entry) -> auto& { return entry.path().native(); });
+  return entries;
+}
+
+std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : entries_of(folder)) {
+    if (has_extension(entry, extension)) files.push_back(entry);
+  }
+  return files;
+}
+
+bool has_extension(const fs::path& path, std::string_view extension) {
+  return lower_case(path.extension().native()) == extension;
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
 }
 
 bool is_present(const fs::path& path) {

@@ -1,22 +1,45 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace goshawk {
 
 namespace fs = std::filesystem;
 
-/// A file's bytes, with spare capacity behind them for parsers that read ahead.
-/// Throws InputError if it cannot be read.
-std::string read_bytes(const fs::path& path);
+constexpr uintmax_t kMebibyte = uintmax_t{1} << 20;
+constexpr uintmax_t kAnySize = std::numeric_limits<uintmax_t>::max();
+
+/// Throws InputError if `size`, which is that of `path`, is past the limit.
+void require_size_within(const fs::path& path, uintmax_t size, uintmax_t limit);
+
+/// A file's bytes. Throws InputError if it cannot be read, or is larger than `limit`.
+std::string read_bytes(const fs::path& path, uintmax_t limit = kAnySize);
 
 /// A text file as UTF-8 with no byte-order mark. UTF-16 is converted.
-std::string read_text(const fs::path& path);
+std::string read_text(const fs::path& path, uintmax_t limit = kAnySize);
 
-/// Whether anything is at `path`. Unlike fs::exists it never throws, so any text may be tried.
+/// The lines of a text file, trimmed, whichever way they end. Throws InputError, with the line, if
+/// the text is neither UTF-8 nor UTF-16.
+std::vector<std::string> read_lines(const fs::path& path, uintmax_t limit);
+
+/// What a folder holds, sorted, without hidden entries such as the `._*` files of macOS. Nothing if
+/// it is no folder.
+std::vector<fs::directory_entry> entries_of(const fs::path& folder);
+
+/// Those of them that have this extension, in lower case with its dot, case aside.
+std::vector<fs::path> files_in(const fs::path& folder, std::string_view extension);
+
+bool has_extension(const fs::path& path, std::string_view extension);
+
+/// What is at `path`. Unlike fs::exists these never throw, so any text may be tried.
 bool is_present(const fs::path& path);
+bool is_file(const fs::path& path);
+bool is_folder(const fs::path& path);
 
 /// Makes a folder and its parents. Throws InputError if it cannot.
 void make_folder(const fs::path& path);

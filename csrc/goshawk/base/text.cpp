@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -66,6 +68,24 @@ std::string to_utf8(std::string bytes) {
   return bytes;
 }
 
+size_t utf8_prefix(std::string_view text) {
+  constexpr std::array<char32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
+  size_t at = 0;
+  while (at < text.size()) {
+    const auto lead = static_cast<uint8_t>(text[at]);
+    const size_t length = std::countl_one(lead);
+    if (length == 1 || length > 4 || at + length > text.size()) break;
+    char32_t point = lead & (0x7FU >> length);
+    for (size_t i = 1; i < length; ++i) {
+      if ((text[at + i] & 0xC0) != 0x80) return at;
+      point = point << 6 | (text[at + i] & 0x3F);
+    }
+    if (point < kLeastOfLength[length] || point > 0x10FFFF || point >> 11 == 0x1B) break;
+    at += std::max<size_t>(length, 1);
+  }
+  return at;
+}
+
 void append_utf8(std::string& text, char32_t code_point) {
   if (code_point < 0x80) {
     text += static_cast<char>(code_point);
@@ -105,7 +125,7 @@ std::optional<double> parse_real(std::string_view text) {
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   const std::string wanted = lower_case(word.substr(0, 200));
   const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(wanted, lower_case(candidate));
+    return edit_distance(wanted, lower_case(candidate.substr(0, 200)));
   });
   return best == candidates.end() ? std::string() : *best;
 }
@@ -124,8 +144,13 @@ std::string excerpt(std::string_view text) {
 }
 
 std::string json_string(std::string_view text) {
+  std::string valid;
+  for (size_t good = utf8_prefix(text); good < text.size(); good = utf8_prefix(text)) {
+    valid.append(text.substr(0, good)).append("\uFFFD");
+    text.remove_prefix(good + 1);
+  }
   std::string quoted = "\"";
-  for (const char letter : text) {
+  for (const char letter : valid.append(text)) {
     if (static_cast<unsigned char>(letter) < ' ') {
       quoted += fmt::format("\\u{:04x}", static_cast<int>(letter));
       continue;

@@ -11,6 +11,9 @@ namespace goshawk {
 /// Drops a byte-order mark and converts UTF-16. Other bytes pass unchanged.
 std::string to_utf8(std::string bytes);
 
+/// The number of bytes at the start of `text` that are well-formed UTF-8.
+size_t utf8_prefix(std::string_view text);
+
 void append_utf8(std::string& text, char32_t code_point);
 
 std::string_view trimmed(std::string_view text);
@@ -29,7 +32,8 @@ std::string listed(std::span<const std::string> items, size_t limit = 8);
 /// `text` for a message: on one line, and cut short if it is long.
 std::string excerpt(std::string_view text);
 
-/// `text` as a JSON string, quotes included. YAML reads it too.
+/// `text` as a JSON string, quotes included. YAML reads it too. Bytes that are not UTF-8, as a
+/// file's name may have, become U+FFFD.
 std::string json_string(std::string_view text);
 
 /// Seconds as "1:02:03" or "2 days, 1:02:03".

@@ -75,10 +75,15 @@ std::string Config::cite(const std::string& key) const {
   return origin == origins.end() ? key + " (left at its default)" : origin->second + ": " + key;
 }
 
-Config default_config() {
+Config default_config(std::span<const std::string> overrides) {
   Config config;
   const Schema schema(config);
   for (const Key& key : schema.keys()) key.set({key.default_text}, "default");
+  for (const Setting& setting : config::parse_overrides(overrides, schema).settings) {
+    setting.key->set(setting.value, setting.origin);
+    config.origins[setting.key->name] = setting.origin;
+  }
+  config::check_pixel_range(config);
   return config;
 }
 

@@ -30,8 +30,8 @@ struct Config {
   std::string cite(const std::string& key) const;
 };
 
-/// The built-in defaults.
-Config default_config();
+/// The built-in defaults, then `overrides`. The result need not describe a model that Goshawk has.
+Config default_config(std::span<const std::string> overrides = {});
 
 /// The defaults, then the file's bases, the file, and `overrides` (KEY VALUE KEY VALUE ...).
 /// Throws InputError for anything unknown, out of range, contradictory or not supported.

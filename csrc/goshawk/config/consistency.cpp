@@ -137,10 +137,18 @@ void check_dense_detector(const Config& config) {
 
 }  // namespace
 
+void check_pixel_range(const Config& config) {
+  const std::vector<double>& range = config.input.deep_range;
+  if (range.empty() || (range.size() == 2 && range[0] < range[1])) return;
+  throw InputError("{} is ({}).\nGive the value of black and then that of white, as (0, 4095).",
+                   config.cite("INPUT.PIXEL_RANGE"), fmt::join(range, ", "));
+}
+
 void check_consistency(const Config& config) {
   (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
   check_group_norm(config);
   check_schedule(config);
+  check_pixel_range(config);
 }
 
 }  // namespace goshawk::config

@@ -14,7 +14,7 @@ struct Reader {
   const Key& key;
 
   static Value literal(const Value& value) {
-    return value.is_list ? value : parse_literal(value.text);
+    return value.is_text() ? parse_literal(value.text) : value;
   }
 
   static bool is_none(const Value& value) { return !value.is_list && value.text == "None"; }
@@ -50,12 +50,30 @@ struct Reader {
   }
 
   bool operator()(const Value& value, std::string& field) const {
-    if (value.is_list || value.is_mapping) return false;
+    if (!value.is_text()) return false;
     const bool quoted = value.text.starts_with('"') || value.text.starts_with('\'');
     field = is_none(value) ? "" : value.text;
-    if (quoted && !literal(value).is_list) field = literal(value).text;
+    if (quoted && literal(value).is_text()) field = literal(value).text;
     return key.choices.empty() || std::ranges::count(key.choices, field) > 0 ||
            std::ranges::count(key.unbuilt_choices, field) > 0;
+  }
+
+  /// Where the values are choices, a lone one stands for {"*": it}.
+  bool operator()(const Value& value, NameMap& field) const {
+    Value mapping = literal(value);
+    field.clear();
+    if (is_none(mapping)) return true;
+    if (mapping.is_text() && !key.choices.empty())
+      mapping = {.items = {{"*"}, mapping}, .is_mapping = true};
+    for (size_t i = 0; mapping.is_mapping && i < mapping.items.size(); i += 2) {
+      const Value& name = mapping.items[i];
+      const Value& target = mapping.items[i + 1];
+      if (!name.is_text() || !target.is_text() || target.text.empty() || is_none(target))
+        return false;
+      if (!key.choices.empty() && std::ranges::count(key.choices, target.text) == 0) return false;
+      if (field.emplace(name.text, target.text).first->second != target.text) return false;
+    }
+    return mapping.is_mapping;
   }
 
   /// A lone value stands for a list of one.
@@ -65,6 +83,7 @@ struct Reader {
     const bool one_name =
         std::is_same_v<Item, std::string> && value.text.find_first_of("([\"'") != 0;
     Value list = one_name ? value : literal(value);
+    if (list.is_mapping) return false;
     if (!list.is_list) {
       const bool nothing = list.text.empty() || is_none(list);
       list = nothing ? Value::list({}) : Value::list({list});
@@ -84,6 +103,14 @@ struct Writer {
   std::string operator()(const std::string& value) const { return json_string(value); }
   std::string operator()(std::optional<int> value) const {
     return value ? fmt::to_string(*value) : "null";
+  }
+
+  std::string operator()(const NameMap& names) const {
+    std::string text;
+    for (const auto& [name, target] : names)
+      text +=
+          fmt::format("{}{}: {}", text.empty() ? "" : ", ", json_string(name), json_string(target));
+    return "{" + text + "}";
   }
 
   template <class Item>
@@ -179,6 +206,10 @@ std::optional<std::string> Key::yaml() const {
 }
 
 std::string Key::accepted() const {
+  if (is_any_of<NameMap>(field)) {
+    return choices.empty() ? R"(a mapping that gives each name one name, as `{"kitten": "cat"}`)"
+                           : "one of " + listed(choices) + ", or a mapping from names to those";
+  }
   if (choices.size() == 1) return choices.front();
   if (!choices.empty()) return "one of " + listed(choices, choices.size());
   if (as_boolean({default_text})) return "True or False";

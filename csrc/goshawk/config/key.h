@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "goshawk/config/options.h"
 #include "goshawk/config/value.h"
 
 namespace goshawk::config {
@@ -13,7 +14,7 @@ namespace goshawk::config {
 /// The field that a key sets. Keys of features that Goshawk lacks have none.
 using Field = std::variant<std::monostate, bool*, int*, std::optional<int>*, double*, std::string*,
                            std::vector<int>*, std::vector<double>*, std::vector<std::string>*,
-                           std::vector<std::vector<double>>*>;
+                           std::vector<std::vector<double>>*, NameMap*>;
 
 /// The numbers that a key accepts.
 struct Range {

@@ -1,4 +1,4 @@
-// Every key that Goshawk acts on: its name, field, default, meaning and range.
+// The keys of the R-CNN models, the solver and the run: name, field, default, meaning and range.
 
 #include "goshawk/config/schema.h"
 
@@ -7,7 +7,6 @@ namespace {
 
 // Far above any real setting, and low enough that a slip of the finger cannot exhaust the memory.
 constexpr int kMaxWidth = 65536;
-constexpr int kMaxSide = 32768;
 constexpr int kMaxPooledSide = 256;
 
 void declare_backbone(const Section& model, ModelOptions& o) {
@@ -208,56 +207,6 @@ void declare_model(const Section& model, Config& config) {
   declare_mask_head(model / "ROI_MASK_HEAD", o.mask_head);
 }
 
-void declare_data(const Section& root, Config& config) {
-  InputOptions& o = config.input;
-  const Section input = root / "INPUT";
-  input
-      .add("MIN_SIZE_TRAIN", &o.train_short_sides, "(800,)",
-           "Short side in training; one entry is drawn per image")
-      .between(1, kMaxSide)
-      .not_empty();
-  input.add("MAX_SIZE_TRAIN", &o.train_long_side, "1333", "Limit of the long side in training")
-      .at_least(1);
-  input.add("MIN_SIZE_TEST", &o.test_short_side, "800", "Short side in testing")
-      .between(1, kMaxSide);
-  input.add("MAX_SIZE_TEST", &o.test_long_side, "1333", "Limit of the long side in testing")
-      .at_least(1);
-  input
-      .add("HORIZONTAL_FLIP_PROB_TRAIN", &o.flip_probability, "0.5",
-           "Chance that a training image is mirrored")
-      .between(0, 1);
-  input.add("TO_BGR255", &o.pixels.bgr255, "True", "Pixels are BGR in 0..255, not RGB in 0..1");
-  input
-      .add("PIXEL_MEAN", &o.pixels.mean, "(102.9801, 115.9465, 122.7717)",
-           "Subtracted from each channel, in that order and range")
-      .of_length(3);
-  input.add("PIXEL_STD", &o.pixels.deviation, "(1.0, 1.0, 1.0)", "Divides each channel")
-      .above(0)
-      .of_length(3);
-
-  const Section datasets = root / "DATASETS";
-  datasets
-      .add("TRAIN", &config.datasets.train, "()",
-           "Catalog names or paths of the training sets, which are joined")
-      .paths();
-  datasets
-      .add("TEST", &config.datasets.test, "()",
-           "Catalog names or paths of the validation sets, each scored alone")
-      .paths();
-
-  const Section loader = root / "DATALOADER";
-  loader
-      .add("NUM_WORKERS", &config.loader.workers, "4",
-           "Threads that prepare batches; never changes a result")
-      .between(0, 256);
-  loader
-      .add("SIZE_DIVISIBILITY", &config.loader.size_divisibility, "0",
-           "Pad images to a multiple of this, and of what the pyramid needs")
-      .between(0, 1024);
-  loader.add("ASPECT_RATIO_GROUPING", &config.loader.group_by_aspect_ratio, "True",
-             "Batch wide images with wide ones, to save padding");
-}
-
 void declare_solver(const Section& solver, SolverOptions& o) {
   solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update").between(1, 65536);
   solver.add(
@@ -334,7 +283,7 @@ void declare_keys(const Section& root, Config& config) {
 
   declare_model(root / "MODEL", config);
   declare_dense_keys(root, config.model.dense);
-  declare_data(root, config);
+  declare_data_keys(root, config);
   declare_solver(root / "SOLVER", config.solver);
 
   const Section test = root / "TEST";

@@ -1,43 +1,33 @@
 #include "goshawk/config/layers.h"
 
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
+#include "goshawk/base/yaml.h"
 
 namespace goshawk::config {
 namespace {
 
-constexpr uintmax_t kMaxFileBytes = 1 << 20;
-constexpr int kMaxValues = 100'000;  // counted with aliases expanded
+Value to_value(const YAML::Node& node) {
+  if (node.IsNull()) return {.text = "None"};
+  if (node.IsScalar()) return {.text = node.Scalar()};
+  Value value{.is_list = node.IsSequence(), .is_mapping = node.IsMap()};
+  for (const auto& item : node) {
+    if (node.IsMap()) value.items.push_back(to_value(item.first));
+    value.items.push_back(
+        to_value(node.IsMap() ? item.second : static_cast<const YAML::Node&>(item)));
+  }
+  return value;
+}
 
 /// Flattens one YAML file into settings.
 class FileReader {
  public:
   FileReader(const fs::path& file, const Schema& schema) : file_(file), schema_(schema) {
-    std::error_code unknown;
-    if (fs::file_size(file, unknown) > kMaxFileBytes && !unknown) {
-      throw InputError("{} is larger than 1 MiB, the limit for a config.\nIs it the right file?",
-                       file.string());
-    }
     layer.folder = fs::absolute(file).parent_path();
-    try {
-      for (const YAML::Node& document : YAML::LoadAll(read_text(file))) {
-        if (document.IsNull()) continue;
-        if (!document.IsMap()) {
-          throw InputError("{}: expected lines of KEY: VALUE.\nIs this a config file?",
-                           origin(document.Mark()));
-        }
-        read_section(document, "", 0);
-      }
-    } catch (const YAML::Exception& error) {
-      throw InputError(
-          "{}: this is not valid YAML: {}.\nCheck the brackets and quotes, and indent with spaces.",
-          origin(error.mark), error.msg);
-    }
+    for (const YAML::Node& document : read_yaml(file)) read_section(document, "");
   }
 
   Layer layer;
@@ -45,23 +35,10 @@ class FileReader {
   std::string base_origin;
 
  private:
-  std::string origin(const YAML::Mark& mark) const {
-    return fmt::format("{}:{}", file_.string(), std::max(mark.line, 0) + 1);
-  }
-
-  void count(const YAML::Node& node, int depth) {
-    if (depth > Value::kMaxDepth || ++values_ > kMaxValues) {
-      throw InputError(
-          "{}: a config may nest {} deep and hold {} values, and this one goes past that.",
-          origin(node.Mark()), Value::kMaxDepth, kMaxValues);
-    }
-  }
-
-  void read_section(const YAML::Node& section, const std::string& prefix, int depth) {
+  void read_section(const YAML::Node& section, const std::string& prefix) {
     for (const auto& entry : section) {
-      count(entry.first, depth);
       const std::string name = prefix + entry.first.Scalar();
-      const std::string where = origin(entry.first.Mark());
+      const std::string where = cite(file_, entry.first.Mark());
       const YAML::Node& node = entry.second;
       if (name == "_BASE_") {
         if (!node.IsScalar() || !base.empty())
@@ -69,21 +46,11 @@ class FileReader {
         base = node.Scalar();
         base_origin = where;
       } else if (node.IsMap() && node.size() > 0 && !schema_.has(name)) {
-        read_section(node, name + ".", depth + 1);
+        read_section(node, name + ".");
       } else if (!(schema_.is_section(name) && (node.IsNull() || node.IsMap()))) {
-        add({.key = &schema_.at(name, where), .value = to_value(node, 0), .origin = where});
+        add({.key = &schema_.at(name, where), .value = to_value(node), .origin = where});
       }
     }
-  }
-
-  Value to_value(const YAML::Node& node, int depth) {
-    count(node, depth);
-    if (node.IsNull()) return {.text = "None"};
-    if (node.IsScalar()) return {.text = node.Scalar()};
-    if (node.IsMap()) return {.text = node.size() == 0 ? "{}" : "{...}", .is_mapping = true};
-    Value list = Value::list({});
-    for (const YAML::Node& item : node) list.items.push_back(to_value(item, depth + 1));
-    return list;
   }
 
   void add(Setting setting) {
@@ -99,7 +66,6 @@ class FileReader {
 
   const fs::path& file_;
   const Schema& schema_;
-  int values_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,9 @@
 // One plain struct per component. keys.cpp gives each field its key, default, range and meaning.
 
 namespace goshawk {
+
+/// In its keys, "*" stands for all other names.
+using NameMap = std::map<std::string, std::string>;
 
 struct GroupNormOptions {
   int channels_per_group{};
@@ -172,6 +176,12 @@ struct ModelOptions {
   const char* classes_key() const {
     return dense.on ? "MODEL.RETINANET.NUM_CLASSES" : "MODEL.ROI_BOX_HEAD.NUM_CLASSES";
   }
+
+  /// Likewise the most detections of an image.
+  int detections() const { return (dense.on ? dense.selection.filter : box_head.filter).per_image; }
+  const char* detections_key() const {
+    return dense.on ? "TEST.DETECTIONS_PER_IMG" : "MODEL.ROI_HEADS.DETECTIONS_PER_IMG";
+  }
 };
 
 struct PixelOptions {
@@ -186,12 +196,22 @@ struct InputOptions {
   int test_short_side{};
   int test_long_side{};
   double flip_probability{};
+  double least_crop{};
+  std::vector<double> deep_range;
   PixelOptions pixels;
 };
 
 struct DatasetOptions {
   std::vector<std::string> train;
   std::vector<std::string> test;
+  std::vector<std::string> classes;
+  NameMap class_map;
+  std::string crowds;
+  std::string bad_boxes;
+  bool check_box_convention{};
+  bool drop_empty_images{};
+  NameMap exif;
+  int max_unreadable{};
 };
 
 struct LoaderOptions {

@@ -52,6 +52,7 @@ class Section {
 };
 
 void declare_keys(const Section& root, Config& config);
+void declare_data_keys(const Section& root, Config& config);
 void declare_dense_keys(const Section& root, DenseOptions& options);
 void declare_unbuilt_keys(const Section& root);
 void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,

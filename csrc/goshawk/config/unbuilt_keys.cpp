@@ -63,8 +63,6 @@ void declare_data_and_testing(const Section& root) {
       "colour jitter",
       {{"BRIGHTNESS", "0.0"}, {"CONTRAST", "0.0"}, {"SATURATION", "0.0"}, {"HUE", "0.0"}});
   input.unbuilt("vertical flips", {{"VERTICAL_FLIP_PROB_TRAIN", "0.0"}});
-  (root / "DATASETS")
-      .unbuilt("choosing and renaming classes", {{"CLASSES", "()"}, {"CLASS_MAP", "{}"}});
 
   const Section test = root / "TEST";
   test.unbuilt("expected results",

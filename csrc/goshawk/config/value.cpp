@@ -1,6 +1,7 @@
 #include "goshawk/config/value.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "goshawk/base/text.h"
 
@@ -28,12 +29,27 @@ class LiteralParser {
   }
 
  private:
-  std::optional<Value> item(int depth) {
+  std::optional<Value> mapping(int depth) {
+    if (depth > Value::kMaxDepth) return std::nullopt;
+    Value value{.is_mapping = true};
+    for (bool comma = true; !take('}'); comma = take(',')) {
+      auto key = comma ? item(depth, ":,{}") : std::nullopt;
+      auto target = key && take(':') ? item(depth, ",{}") : std::nullopt;
+      if (!key || !target) return std::nullopt;
+      value.items.push_back(std::move(*key));
+      value.items.push_back(std::move(*target));
+    }
+    return value;
+  }
+
+  /// A word without quotes ends at any of `stops`.
+  std::optional<Value> item(int depth, std::string_view stops = ",()[]") {
+    if (take('{')) return mapping(depth + 1);
     if (take('(')) return sequence(')', depth + 1);
     if (take('[')) return sequence(']', depth + 1);
     if (take('"')) return quoted('"');
     if (take('\'')) return quoted('\'');
-    const std::string_view word = rest_.substr(0, rest_.find_first_of(",()[]"));
+    const std::string_view word = rest_.substr(0, rest_.find_first_of(stops));
     rest_.remove_prefix(word.size());
     if (word.empty()) return std::nullopt;
     return Value{.text = std::string(trimmed(word))};
@@ -42,12 +58,35 @@ class LiteralParser {
   std::optional<Value> quoted(char quote) {
     Value value;
     for (; !rest_.empty() && rest_.front() != quote; rest_.remove_prefix(1)) {
+      if (const auto point = take_unicode_escape()) {
+        append_utf8(value.text, *point);
+        continue;
+      }
       if (rest_.size() > 1 && rest_[0] == '\\' && (rest_[1] == quote || rest_[1] == '\\')) {
         rest_.remove_prefix(1);
       }
       value.text += rest_.front();
     }
     return take(quote) ? std::optional(value) : std::nullopt;
+  }
+
+  /// Reads \u00e9, as Python's json.dumps writes é, up to but not including its last letter.
+  std::optional<char32_t> take_unicode_escape() {
+    constexpr size_t kLength = 6;
+    const auto unit_at = [&](size_t at) -> std::optional<char32_t> {
+      if (rest_.size() < at + kLength || rest_.substr(at, 2) != "\\u") return std::nullopt;
+      const std::string_view digits = rest_.substr(at + 2, 4);
+      const char* const end = std::to_address(digits.end());
+      uint16_t unit = 0;
+      if (std::from_chars(std::to_address(digits.begin()), end, unit, 16).ptr != end)
+        return std::nullopt;
+      return unit;
+    };
+    const auto first = unit_at(0);
+    if (!first) return std::nullopt;
+    const auto second = (*first & 0xFC00) == 0xD800 ? unit_at(kLength) : std::nullopt;
+    rest_.remove_prefix((second ? 2 : 1) * kLength - 1);
+    return second ? 0x10000 + ((*first & 0x3FF) << 10 | (*second & 0x3FF)) : *first;
   }
 
   bool close(char closer) { return closer == 0 ? trimmed(rest_).empty() : take(closer); }
@@ -70,9 +109,13 @@ Value parse_literal(std::string_view text) {
 }
 
 std::string spelled(const Value& value) {
-  if (!value.is_list) return value.text.empty() ? "\"\"" : value.text;
+  if (value.is_text()) return value.text.empty() ? "\"\"" : value.text;
   std::string text;
-  for (const Value& item : value.items) text += (text.empty() ? "" : ", ") + spelled(item);
+  for (size_t i = 0; i < value.items.size(); ++i) {
+    if (i > 0) text += value.is_mapping && i % 2 == 1 ? ": " : ", ";
+    text += spelled(value.items[i]);
+  }
+  if (value.is_mapping) return "{" + text + "}";
   return "(" + text + (value.items.size() == 1 ? ",)" : ")");
 }
 
@@ -90,10 +133,10 @@ std::optional<double> as_number(const Value& value) {
 }
 
 bool equivalent(const Value& a, const Value& b) {
-  const Value left = a.is_list ? a : parse_literal(a.text);
-  const Value right = b.is_list ? b : parse_literal(b.text);
-  if (left.is_list != right.is_list) return false;
-  if (left.is_list) return std::ranges::equal(left.items, right.items, equivalent);
+  const Value left = a.is_text() ? parse_literal(a.text) : a;
+  const Value right = b.is_text() ? parse_literal(b.text) : b;
+  if (left.is_list != right.is_list || left.is_mapping != right.is_mapping) return false;
+  if (!left.is_text()) return std::ranges::equal(left.items, right.items, equivalent);
   if (as_number(left)) return as_number(left) == as_number(right);
   if (as_boolean(left)) return as_boolean(left) == as_boolean(right);
   return left.text == right.text;

@@ -7,23 +7,26 @@
 
 namespace goshawk::config {
 
-/// A value as the user wrote it: text, or a list of values. Its key decides what type it is.
+/// A value as the user wrote it: text, a list of values, or a mapping. Its key decides what type it
+/// is.
 struct Value {
   std::string text;
-  std::vector<Value> items;
+  std::vector<Value> items;  // of a mapping, keys and values in turn
   bool is_list = false;
-  bool is_mapping = false;  // no supported key takes one, so only `text` describes it
+  bool is_mapping = false;
 
   /// How deep lists may nest. No key needs more than three.
   static constexpr int kMaxDepth = 8;
+
+  bool is_text() const { return !is_list && !is_mapping; }
 
   static Value list(std::vector<Value> items) {
     return {.items = std::move(items), .is_list = true};
   }
 };
 
-/// Reads text as a Python literal: `(4, 8)`, `(800,)`, `1,2`, `["a", 'b']`, `'text'`. Words need no
-/// quotes, since shells remove them. Text that is no literal stays as it is.
+/// Reads text as a Python literal: `(4, 8)`, `(800,)`, `1,2`, `["a", 'b']`, `{"a": "b"}`, `'text'`.
+/// Words need no quotes, since shells remove them. Text that is no literal stays as it is.
 Value parse_literal(std::string_view text);
 
 /// `value` in Python's spelling, for messages.

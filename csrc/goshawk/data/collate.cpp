@@ -38,13 +38,29 @@ class Normalizer {
   bool reversed_;
 };
 
+std::optional<Boxes> collate_ignored(const std::vector<Example>& examples) {
+  size_t slots = 0;
+  for (const Example& example : examples) slots = std::max(slots, example.ignored.size());
+  if (slots == 0) return std::nullopt;
+  std::vector<float> corners;
+  std::vector<int64_t> counts;
+  for (const Example& example : examples) {
+    counts.push_back(std::ssize(example.ignored));
+    for (const Corners& box : example.ignored)
+      corners.insert(corners.end(), box.begin(), box.end());
+    corners.resize(4 * counts.size() * slots);
+  }
+  return Boxes{.corners = at::tensor(corners).view({std::ssize(examples), -1, 4}),
+               .counts = at::tensor(counts)};
+}
+
 Objects collate_objects(std::vector<Example>& examples) {
   size_t slots = 1;
   for (const Example& example : examples) slots = std::max(slots, example.instances.size());
   std::vector<float> corners;
   std::vector<int64_t> labels;
   std::vector<int64_t> counts;
-  Objects objects;
+  Objects objects{.ignored = collate_ignored(examples)};
   for (Example& example : examples) {
     counts.push_back(std::ssize(example.instances));
     auto& masks = objects.masks.emplace_back();

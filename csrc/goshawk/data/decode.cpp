@@ -1,37 +1,87 @@
 #include "goshawk/data/decode.h"
 
+#include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/data/jpeg.h"
 
 namespace goshawk {
 namespace {
 
-cv::Mat decode(std::string& bytes, int flags) {
+constexpr uintmax_t kMaxFileBytes = 2048 * kMebibyte - 1;  // OpenCV counts bytes in an int
+
+cv::Mat decode_with_opencv(std::string& bytes) {
+  [[maybe_unused]] static const auto earlier =
+      cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  if (bytes.empty()) throw InputError("it is empty");
+  if (bytes.starts_with("version https://git-lfs"))
+    throw InputError("it is a Git LFS pointer, for which `git lfs pull` fetches the file");
   try {
-    return cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8UC1, bytes.data()), flags);
-  } catch (const cv::Exception&) {
-    return {};
+    cv::Mat pixels = cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8UC1, bytes.data()),
+                                  cv::IMREAD_UNCHANGED);
+    if (!pixels.empty()) return pixels;
+  } catch (const cv::Exception& error) {
+    if (error.err.find("CV_IO_MAX_IMAGE") != std::string::npos)
+      throw InputError("it has more than 2^30 pixels, or a side above 2^20");
   }
+  throw InputError("it is damaged, or of no format that OpenCV reads");
+}
+
+std::pair<double, double> range_of_type(const cv::Mat& pixels, const fs::path& file) {
+  if (pixels.depth() == CV_16U) return {0, 65535};
+  if (pixels.depth() == CV_16S) return {-32768, 32767};
+  double low = 0;
+  double high = 0;
+  cv::minMaxIdx(pixels.reshape(1), &low, &high);
+  if (low >= -0.01 && high <= 1.01) return {0, 1};
+  throw InputError(
+      "{} has values from {} to {}, and not from 0 to 1.\nSet INPUT.PIXEL_RANGE to those of black and white.",
+      file.string(), low, high);
+}
+
+cv::Mat oriented(cv::Mat pixels, int orientation) {
+  if (orientation > 4) pixels = pixels.t();
+  // For 1 to 4, and for 5 to 8 once transposed: as it is, mirrored, a half turn, upside down.
+  const int flip = (orientation - 1) % 4;
+  if (flip > 0) cv::flip(pixels, pixels, std::array{1, -1, 0}[flip - 1]);
+  return pixels;
 }
 
 }  // namespace
 
-cv::Mat decode_image(const Image& image) {
-  const cv::Size stated(image.width, image.height);
-  std::string bytes = read_bytes(image.file);
-  cv::Mat stored = decode(bytes, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
-  if (stored.empty()) {
-    throw InputError(
-        "{} cannot be decoded as an image.\nReplace it, or remove image {} from the annotations.",
-        image.file, image.id.json());
+cv::Mat decode_file(const fs::path& file) {
+  std::string bytes = read_bytes(file, kMaxFileBytes);
+  try {
+    const cv::Mat jpeg = bytes.starts_with("\xFF\xD8") ? decode_jpeg(bytes) : cv::Mat();
+    return jpeg.empty() ? decode_with_opencv(bytes) : jpeg;
+  } catch (const InputError& error) {
+    throw InputError("{} cannot be decoded: {}", file.string(), error.what());
   }
-  if (stored.size() == stated) return stored;
-  if (cv::Mat turned = decode(bytes, cv::IMREAD_COLOR); turned.size() == stated) return turned;
-  throw InputError(
-      "{} is {}×{}, but the annotations say that image {} is {}×{}.\nUse the images that were labelled, or correct \"width\" and \"height\".",
-      image.file, stored.cols, stored.rows, image.id.json(), image.width, image.height);
+}
+
+cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range, const fs::path& file) {
+  cv::Mat pixels = stored;
+  if (stored.channels() != 3) {
+    const int step = stored.channels() < 3 ? 0 : 1;
+    pixels = cv::Mat(stored.size(), CV_MAKETYPE(stored.depth(), 3));
+    cv::mixChannels(stored, pixels, std::vector{0, 0, step, 1, 2 * step, 2});
+  }
+  if (pixels.depth() == CV_8U) return pixels;
+  const auto [black, white] =
+      deep_range.empty() ? range_of_type(pixels, file) : std::pair(deep_range[0], deep_range[1]);
+  pixels.convertTo(pixels, CV_8U, 255 / (white - black), -black * 255 / (white - black));
+  return pixels;
+}
+
+cv::Mat decode_image(const Image& image, std::span<const double> deep_range) {
+  cv::Mat pixels =
+      oriented(to_bgr(decode_file(image.file), deep_range, image.file), image.orientation);
+  if (pixels.size() == cv::Size(image.width, image.height)) return pixels;
+  throw InputError("{} is {}×{}, but was labelled at {}×{}", image.file, pixels.cols, pixels.rows,
+                   image.width, image.height);
 }
 
 }  // namespace goshawk

@@ -14,11 +14,15 @@ namespace goshawk {
 struct View {
   cv::Size size;
   bool mirrored = false;
+  cv::Rect crop;  // in the image's own pixels; empty for all of it
 };
+
+/// The first and last pixel of a box: x1, y1, x2, y2.
+using Corners = std::array<float, 4>;
 
 /// An object in the pixels of a view.
 struct Instance {
-  std::array<float, 4> corners{};
+  Corners corners{};
   int label = 0;
   InstanceMask mask;
 };
@@ -27,15 +31,19 @@ struct Instance {
 struct Example {
   cv::Mat pixels;  // 8-bit BGR
   std::vector<Instance> instances;
+  std::vector<Corners> ignored;
   uint64_t seed = 0;
 };
 
-/// Whether training uses the object: it is no crowd, and over a pixel each way of it is in the
-/// image.
-bool is_trainable(const Object& object, const Image& image);
+/// Whether training uses the object: it is neither a crowd nor difficult, and over a pixel each way
+/// of it is in the image, or in `crop` if that is not empty.
+bool is_trainable(const Object& object, const Image& image, cv::Rect crop = {});
 
-/// Decodes, resizes and mirrors the image.
-cv::Mat pixels_in_view(const Image& image, const View& view);
+/// Crops, resizes and mirrors the decoded image.
+cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view);
+
+/// The boxes of the image's ignored objects.
+std::vector<Corners> ignored_in_view(const Image& image, const View& view);
 
 /// The trainable objects. `label_of` has the label of each of the data set's categories.
 std::vector<Instance> instances_in_view(const Image& image, const View& view,

@@ -3,15 +3,20 @@
 #include <map>
 
 #include "goshawk/data/collate.h"
+#include "goshawk/data/decode.h"
 #include "goshawk/data/resize.h"
 
 namespace goshawk {
 
 TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_limit,
-                         int size_divisibility)
-    : dataset_(&dataset), input_(std::move(input)), size_divisibility_(size_divisibility) {
+                         int size_divisibility, int max_unreadable)
+    : dataset_(&dataset),
+      input_(std::move(input)),
+      size_divisibility_(size_divisibility),
+      unreadable_(max_unreadable) {
   std::map<std::pair<int, int>, size_t> open_batch;  // by padded size
   for (int image = 0; image < std::ssize(dataset.images); ++image) {
+    if (dataset.images[image].unreadable) continue;
     const cv::Size canvas = padded_size(input_size(image), size_divisibility_);
     const auto [open, added] =
         open_batch.try_emplace({canvas.width, canvas.height}, batches_.size());
@@ -27,14 +32,23 @@ cv::Size TestBatches::input_size(int image) const {
   return resized_size({record.width, record.height}, input_.test_short_side, input_.test_long_side);
 }
 
-Batch TestBatches::operator()(int64_t index) const {
+TestBatch TestBatches::operator()(int64_t index) const {
   std::vector<Example> examples;
+  std::vector<int> images;
   for (const int image : batches_[index]) {
-    examples.push_back(
-        {.pixels = pixels_in_view(dataset_->images[image], {.size = input_size(image)})});
+    const Image& record = dataset_->images[image];
+    try {
+      examples.push_back({.pixels = pixels_in_view(decode_image(record, input_.deep_range),
+                                                   {.size = input_size(image)})});
+      images.push_back(image);
+    } catch (const InputError& failure) {
+      unreadable_.add(record.file, failure);
+    }
   }
+  if (examples.empty()) return {};
   const cv::Size canvas = padded_size(examples.front().pixels.size(), size_divisibility_);
-  return collate(std::move(examples), canvas, input_.pixels);
+  return {.batch = collate(std::move(examples), canvas, input_.pixels),
+          .images = std::move(images)};
 }
 
 }  // namespace goshawk

@@ -2,23 +2,29 @@
 
 #include "goshawk/config/options.h"
 #include "goshawk/data/example.h"
+#include "goshawk/data/unreadable_images.h"
 #include "goshawk/structures/batch.h"
 
 namespace goshawk {
 
-/// Each image of a data set once. Images share a batch only if they pad to the same size, so none
-/// is padded differently for the company that it keeps.
+struct TestBatch {
+  Batch batch;              // has no objects, and no tensors if `images` is empty
+  std::vector<int> images;  // those that could be decoded, as indices into the data set
+};
+
+/// Each readable image of a data set once. Images share a batch only if they pad to the same size,
+/// so none is padded differently for the company that it keeps.
 class TestBatches {
  public:
   /// Keeps a pointer to `dataset`.
-  TestBatches(const Dataset& dataset, InputOptions input, int batch_limit, int size_divisibility);
+  TestBatches(const Dataset& dataset, InputOptions input, int batch_limit, int size_divisibility,
+              int max_unreadable);
 
   int64_t size() const { return std::ssize(batches_); }
 
-  /// Batch number `index`, with no objects.
-  Batch operator()(int64_t index) const;
+  TestBatch operator()(int64_t index) const;
 
-  /// Its images, as indices into the data set.
+  /// The images that batch `index` is to have.
   const std::vector<int>& images(int64_t index) const { return batches_[index]; }
 
   /// The size at which the network sees an image.
@@ -29,6 +35,7 @@ class TestBatches {
   InputOptions input_;
   int size_divisibility_;
   std::vector<std::vector<int>> batches_;
+  mutable UnreadableImages unreadable_;
 };
 
 }  // namespace goshawk

@@ -1,72 +1,77 @@
 #include "goshawk/data/training_batches.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
+#include "goshawk/data/augmentation.h"
 #include "goshawk/data/collate.h"
-#include "goshawk/data/resize.h"
+#include "goshawk/data/decode.h"
 
 namespace goshawk {
 namespace {
 
-/// Logs what training makes of the data set, and returns the number of objects that it uses.
-int64_t count_trainable(const Dataset& dataset) {
-  int64_t used = 0;
-  int64_t crowds = 0;
-  int64_t degenerate = 0;
-  int64_t background = 0;
-  std::string example;
-  for (const Image& image : dataset.images) {
-    const int64_t before = used;
-    for (const Object& object : image.objects) {
-      if (is_trainable(object, image)) {
-        ++used;
-      } else if (object.crowd) {
-        ++crowds;
-      } else if (degenerate++ == 0) {
-        example = fmt::format("annotation {} in {}", object.id.json(), image.file);
-      }
-    }
-    if (used == before) ++background;
-  }
-  log::info(
-      "Training set {}: {} images ({} of background alone), {} objects, {} crowd regions left out",
-      dataset.name, dataset.images.size(), background, used, crowds);
-  if (degenerate > 0) {
-    log::warn(
-        "{}: {} boxes are left out, as their part inside the image is a pixel wide or less. The first is {}.",
-        dataset.file.string(), degenerate, example);
-  }
-  return used;
+constexpr int kStandInTries = 100;
+constexpr double kFrequent = 0.25;
+
+bool has_trainable(const Image& image) {
+  return std::ranges::any_of(image.objects,
+                             [&](const Object& object) { return is_trainable(object, image); });
 }
 
 }  // namespace
+
+void require_trainable_object(std::span<const Dataset> datasets) {
+  const auto teaches = [](const Image& image) { return !image.unreadable && has_trainable(image); };
+  for (const Dataset& dataset : datasets) {
+    if (std::ranges::any_of(dataset.images, teaches)) return;
+  }
+  const Dataset& dataset = datasets.front();
+  const bool crowds = std::ranges::any_of(dataset.images, [](const Image& image) {
+    return std::ranges::any_of(image.objects, &Object::crowd) ||
+           std::ranges::any_of(image.ignored, &Object::crowd);
+  });
+  throw InputError(
+      "{} has no object to train on.{}\n{}", dataset.file.string(), dataset.problems.summary(1),
+      crowds
+          ? "Those with \"iscrowd\": 1 are left out. If the exporter set that on ordinary objects, set DATASETS.CROWDS to object."
+          : "Check that the export has labels, and that DATASETS.CLASSES and DATASETS.CLASS_MAP keep some.");
+}
 
 TrainingBatches::TrainingBatches(std::span<const Dataset> datasets, const LabelMap& labels,
                                  InputOptions input, const TrainingBatchOptions& options)
     : input_(std::move(input)),
       options_(options),
       sources_(list_sources(datasets)),
-      order_(groups(), options.batch_size, Random(options.seed).fork("order")) {
-  int64_t objects = 0;
-  for (const Dataset& dataset : datasets) {
-    labels_.push_back(labels.labels_for(dataset));
-    objects += count_trainable(dataset);
-  }
-  if (objects == 0) {
-    throw InputError(
-        "{} has no object to train on.\nBoxes are [x, y, width, height] in pixels, and those with \"iscrowd\": 1 are left out.",
-        datasets.front().file.string());
-  }
+      order_(groups(), options.batch_size, Random(options.seed).fork("order")),
+      unreadable_(options.max_unreadable) {
+  for (const Dataset& dataset : datasets) labels_.push_back(labels.labels_for(dataset));
 }
 
 std::vector<TrainingBatches::Source> TrainingBatches::list_sources(
-    std::span<const Dataset> datasets) {
+    std::span<const Dataset> datasets) const {
+  require_trainable_object(datasets);
   std::vector<Source> sources;
+  int64_t empty = 0;
+  int64_t labelled = 0;
   for (size_t i = 0; i < datasets.size(); ++i) {
-    for (const Image& image : datasets[i].images)
-      sources.push_back({.image = &image, .dataset = i});
+    for (const Image& image : datasets[i].images) {
+      if (image.unreadable) continue;
+      const bool has_objects = has_trainable(image);
+      ++(has_objects ? labelled : empty);
+      if (has_objects || !options_.drop_empty_images)
+        sources.push_back({.image = &image, .dataset = i});
+    }
+  }
+  const double idle = std::pow(static_cast<double>(empty) / static_cast<double>(empty + labelled),
+                               options_.batch_size);
+  if (options_.drop_empty_images) {
+    log::info("{} training images have no object, and are left out", empty);
+  } else if (idle > kFrequent) {
+    log::warn(
+        "{} of {} training images have no object, so about {:.0f}% of the batches will hold only background. To leave those images out, set DATASETS.DROP_EMPTY_IMAGES True.",
+        empty, empty + labelled, 100 * idle);
   }
   return sources;
 }
@@ -80,23 +85,33 @@ std::vector<uint8_t> TrainingBatches::groups() const {
   return groups;
 }
 
+Example TrainingBatches::example_at(int64_t position) const {
+  const Random random = Random(options_.seed).fork("example").fork(position);
+  Random stand_ins = random.fork("stand-in");
+  Source source = sources_[order_[position]];
+  for (int tries = 1;; ++tries) {
+    const Image& image = *source.image;
+    try {
+      const View view = random_view(image, input_, random);
+      return {.pixels = pixels_in_view(decode_image(image, input_.deep_range), view),
+              .instances = instances_in_view(image, view, labels_[source.dataset], options_.masks),
+              .ignored = ignored_in_view(image, view),
+              .seed = random.fork("sampling").bits()};
+    } catch (const InputError& failure) {
+      if (tries == kStandInTries) throw;
+      unreadable_.add(image.file, failure);
+      source = sources_[stand_ins.below(sources_.size())];
+    }
+  }
+}
+
 Batch TrainingBatches::operator()(int64_t index) const {
   std::vector<Example> examples;
   cv::Size canvas;
   for (int i = 0; i < options_.batch_size; ++i) {
-    const int64_t position = index * options_.batch_size + i;
-    const auto [image, dataset] = sources_[order_[position]];
-    const Random random = Random(options_.seed).fork("example").fork(position);
-    const int short_side =
-        input_.train_short_sides[random.fork("size").below(input_.train_short_sides.size())];
-    const View view{
-        .size = resized_size({image->width, image->height}, short_side, input_.train_long_side),
-        .mirrored = random.fork("mirror").chance(input_.flip_probability)};
-    canvas = {std::max(canvas.width, view.size.width), std::max(canvas.height, view.size.height)};
-    examples.push_back(
-        {.pixels = pixels_in_view(*image, view),
-         .instances = instances_in_view(*image, view, labels_[dataset], options_.masks),
-         .seed = random.fork("sampling").bits()});
+    const cv::Mat& pixels =
+        examples.emplace_back(example_at(index * options_.batch_size + i)).pixels;
+    canvas = {std::max(canvas.width, pixels.cols), std::max(canvas.height, pixels.rows)};
   }
   return collate(std::move(examples), padded_size(canvas, options_.size_divisibility),
                  input_.pixels);

@@ -4,6 +4,7 @@
 #include "goshawk/config/options.h"
 #include "goshawk/data/example.h"
 #include "goshawk/data/sample_order.h"
+#include "goshawk/data/unreadable_images.h"
 #include "goshawk/structures/batch.h"
 
 namespace goshawk {
@@ -13,8 +14,13 @@ struct TrainingBatchOptions {
   int size_divisibility = 1;
   bool group_by_aspect_ratio = true;
   bool masks = false;
+  bool drop_empty_images = false;
+  int max_unreadable = 0;
   uint64_t seed = 0;
 };
+
+/// Throws InputError if the data sets hold nothing to learn from.
+void require_trainable_object(std::span<const Dataset> datasets);
 
 /// The batches of a run. Each is a function of the seed and its number alone, whichever thread
 /// makes it and whenever the run started.
@@ -24,7 +30,7 @@ class TrainingBatches {
   TrainingBatches(std::span<const Dataset> datasets, const LabelMap& labels, InputOptions input,
                   const TrainingBatchOptions& options);
 
-  /// Batch number `index`, counted from 0.
+  /// Batch number `index`, counted from 0. Another image stands in for one that fails to decode.
   Batch operator()(int64_t index) const;
 
   /// The image files of that batch.
@@ -38,7 +44,8 @@ class TrainingBatches {
     size_t dataset;
   };
 
-  static std::vector<Source> list_sources(std::span<const Dataset> datasets);
+  std::vector<Source> list_sources(std::span<const Dataset> datasets) const;
+  Example example_at(int64_t position) const;
   std::vector<uint8_t> groups() const;
 
   InputOptions input_;
@@ -46,6 +53,7 @@ class TrainingBatches {
   std::vector<Source> sources_;
   std::vector<std::vector<int>> labels_;  // by data set and category
   SampleOrder order_;
+  mutable UnreadableImages unreadable_;
 };
 
 }  // namespace goshawk

@@ -30,6 +30,11 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   checkpoint.iteration = field("iteration").get<int64_t>();
   checkpoint.batch_size = field("batch_size").get<int64_t>();
   if (metadata.contains("score")) checkpoint.score = field("score").get<double>();
+  if (metadata.contains("class_choice")) {
+    const json choice = field("class_choice");
+    choice.at("classes").get_to(checkpoint.class_choice.keep);
+    choice.at("class_map").get_to(checkpoint.class_choice.renames);
+  }
   for (const json& entry : field("classes")) {
     const json& id = entry.at("id");
     checkpoint.classes.push_back({.id = {.text = id.is_string() ? id.get<std::string>() : id.dump(),
@@ -49,6 +54,11 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
                                {"classes", classes_to_json(checkpoint.classes)},
                                {"iteration", fmt::to_string(checkpoint.iteration)},
                                {"batch_size", fmt::to_string(checkpoint.batch_size)}}};
+  if (const ClassChoice& choice = checkpoint.class_choice; !choice.empty()) {
+    file.metadata["class_choice"] =
+        json{{"classes", choice.keep}, {"class_map", choice.renames}}.dump(
+            -1, ' ', false, json::error_handler_t::replace);
+  }
   if (checkpoint.score) file.metadata["score"] = fmt::to_string(*checkpoint.score);
   for (const auto& [name, tensor] : checkpoint.optimizer)
     file.tensors[std::string(kOptimizerPrefix) + name] = tensor;

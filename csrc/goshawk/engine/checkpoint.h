@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/annotations/class_choice.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
@@ -17,7 +17,8 @@ struct Checkpoint {
   NamedTensors model;
   NamedTensors optimizer;
   std::vector<Category> classes;
-  std::string config;  // resolved YAML
+  ClassChoice class_choice;  // what made them from the data's categories
+  std::string config;        // resolved YAML
   int64_t iteration = 0;
   int64_t batch_size = 0;
   std::optional<double> score;  // the validation AP that made it the best

@@ -100,6 +100,7 @@ void Checkpointer::save_if_best(int64_t iteration, double score) {
 
 Checkpoint Checkpointer::snapshot(int64_t iteration) const {
   Checkpoint checkpoint{.classes = detector_->labels.classes(),
+                        .class_choice = detector_->labels.choice(),
                         .config = to_yaml(*config_),
                         .iteration = iteration,
                         .batch_size = config_->solver.batch_size};

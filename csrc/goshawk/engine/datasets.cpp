@@ -1,43 +1,232 @@
 #include "goshawk/engine/datasets.h"
 
+#include <algorithm>
+#include <set>
+
 #include "goshawk/annotations/catalog.h"
-#include "goshawk/annotations/coco_reader.h"
+#include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+#include "goshawk/engine/dataset_checks.h"
 
 namespace goshawk {
+namespace {
 
-std::vector<Dataset> open_datasets(const Config& config, Split split, IfAbsent if_absent) {
-  const bool training = split == Split::kTrain;
-  const std::string key = config.cite(training ? "DATASETS.TRAIN" : "DATASETS.TEST");
+const std::vector<std::string>& entries_for(const Config& config, Purpose purpose) {
+  return purpose == Purpose::kTrain ? config.datasets.train : config.datasets.test;
+}
+
+/// Sets of one name, such as a/val.json and b/val.json, become val and val_2.
+void make_names_distinct(std::vector<Dataset>& datasets) {
+  std::set<std::string> taken;
+  for (Dataset& dataset : datasets) {
+    const std::string stem = dataset.name;
+    for (int copy = 2; !taken.insert(dataset.name).second; ++copy)
+      dataset.name = fmt::format("{}_{}", stem, copy);
+  }
+}
+
+std::vector<Dataset> read_datasets(const Config& config, Purpose purpose, IfAbsent if_absent) {
+  const std::string key =
+      config.cite(purpose == Purpose::kTrain ? "DATASETS.TRAIN" : "DATASETS.TEST");
   std::vector<Dataset> datasets;
-  for (const std::string& entry : training ? config.datasets.train : config.datasets.test) {
-    const DatasetSource source = find_dataset(entry, key);
+  for (const std::string& entry : entries_for(config, purpose)) {
+    const DatasetSource source = find_dataset(entry, purpose, key);
     if (if_absent == IfAbsent::kSkip && !is_present(source.file)) {
       log::warn("{} is not checked, as {} is not there.", source.name, source.file.string());
       continue;
     }
-    datasets.push_back(open_dataset(source));
-    if (config.model.masks) require_masks(datasets.back());
+    locate_images(datasets.emplace_back(read_dataset(source)), source);
   }
+  make_names_distinct(datasets);
   return datasets;
 }
 
-std::vector<Dataset> training_annotations_at_hand(const Config& config) {
-  std::vector<fs::path> files;
-  for (const std::string& entry : config.datasets.train) {
-    try {
-      files.push_back(find_dataset(entry, "DATASETS.TRAIN").file);
-    } catch (const InputError&) {
-      return {};
-    }
-    if (!is_present(files.back())) return {};
+/// The annotations of sets that the run does not use, or nothing unless all can be found.
+std::vector<Dataset> annotations_at_hand(const Config& config, Purpose purpose) {
+  std::vector<DatasetSource> sources;
+  for (const std::string& entry : entries_for(config, purpose)) {
+    if (!catalog_source(entry) && !is_present(entry)) return {};
+    sources.push_back(find_dataset(entry, purpose, "DATASETS"));
+    if (!is_present(sources.back().file)) return {};
   }
-  std::vector<Dataset> datasets;
-  datasets.reserve(files.size());
-  for (const fs::path& file : files) datasets.push_back(read_coco(file));
+  std::vector<Dataset> datasets(sources.size());
+  std::ranges::transform(sources, datasets.begin(), read_dataset);
   return datasets;
+}
+
+std::vector<Category> categories_of(std::span<const Dataset> datasets) {
+  std::vector<Category> categories;
+  for (const Dataset& dataset : datasets)
+    categories.insert(categories.end(), dataset.categories.begin(), dataset.categories.end());
+  return categories;
+}
+
+void choose_in_all(std::vector<Dataset>& datasets, const ClassChoice& choice) {
+  for (Dataset& dataset : datasets) choose_classes(dataset, choice);
+}
+
+void require_class_count(const Config& config, const LabelMap& labels,
+                         std::span<const Dataset> datasets) {
+  if (labels.classes().empty()) {
+    throw InputError(
+        "{} has no category{}.", datasets.front().file.string(),
+        labels.choice().empty()
+            ? ""
+            : " that DATASETS.CLASSES and DATASETS.CLASS_MAP keep.\nKeep at least one");
+  }
+  require_outputs(labels, config.model.classes().value_or(labels.size()),
+                  config.cite(config.model.classes_key()), datasets);
+}
+
+void require_shared_classes(const Dataset& dataset, const LabelMap& labels) {
+  std::vector<bool> known(dataset.categories.size());
+  for (const auto category : labels.categories_in(dataset)) {
+    if (category) known[*category] = true;
+  }
+  std::vector<std::string> unknown;
+  for (size_t i = 0; const int64_t objects : objects_per_category(dataset)) {
+    if (!known[i] && objects > 0) unknown.push_back(dataset.categories[i].name);
+    ++i;
+  }
+  if (std::ranges::count(known, true) == 0) {
+    throw InputError(
+        "{} has the categories ({}), but the model's classes are ({}).\nClasses are matched by name: spell them alike, or rename them with DATASETS.CLASS_MAP.",
+        dataset.file.string(), listed(LabelMap(dataset.categories).names()),
+        listed(labels.names()));
+  }
+  if (unknown.empty()) return;
+  log::warn("{} has categories that the model lacks, whose objects count as missed: {}",
+            dataset.file.string(), listed(unknown));
+}
+
+void ignore_crowds(Dataset& dataset) {
+  const auto is_left_out = [](const Object& object) { return object.crowd || object.difficult; };
+  for (Image& image : dataset.images) {
+    std::ranges::copy_if(image.objects, std::back_inserter(image.ignored), is_left_out);
+    std::erase_if(image.objects, is_left_out);
+  }
+}
+
+void check_all(std::vector<Dataset>& datasets, const Config& config, Purpose purpose) {
+  const bool training = purpose == Purpose::kTrain;
+  for (Dataset& dataset : datasets) {
+    check_and_repair(dataset, config, Decoding::kWhereInDoubt);
+    if (config.model.masks) require_masks(dataset);
+    log::write(
+        dataset.problems.all().empty() ? log::Level::kInfo : log::Level::kWarning,
+        fmt::format("{} set {}: {}{}{}", training ? "Training" : "Validation",
+                    dataset.file.string(), dataset_summary(dataset),
+                    training ? empty_categories_line(dataset) : "", dataset.problems.summary(1)));
+    if (training && config.datasets.crowds == "ignore") ignore_crowds(dataset);
+    if (training) continue;
+    if (const auto warning = detection_limit_warning(dataset, config)) log::warn("{}", *warning);
+    if (std::ranges::all_of(dataset.images,
+                            [](const Image& image) { return image.objects.empty(); }))
+      log::warn("{} has no objects. Its detections are written, but every score will be -1.",
+                dataset.file.string());
+  }
+}
+
+/// For a dry run without its data: as many classes as the config says, or else as COCO has.
+LabelMap stand_in_classes(const Config& config) {
+  constexpr int kCocoOutputs = 81;
+  std::vector<Category> classes(config.model.classes().value_or(kCocoOutputs) - 1);
+  for (int label = 1; Category& category : classes)
+    category.name = category.id.text = std::to_string(label++);
+  return LabelMap(std::move(classes));
+}
+
+/// The older frameworks give every listed category an output, placeholders too, and cannot choose
+/// among them. So the names are the fullest list that the config's class count has room for.
+LabelMap classes_of_nameless_weights(const Config& config, std::vector<Dataset> naming,
+                                     const ClassChoice& choice) {
+  log::info("The weights name no classes; taking them in the order of {}",
+            naming.front().file.string());
+  const std::optional<int> outputs = config.model.classes();
+  LabelMap labels(naming.front().categories);
+  if (!outputs || *outputs < labels.size() || naming.size() > 1) {
+    std::vector<Dataset> whole = naming;
+    choose_in_all(whole, {});
+    labels = LabelMap::from(whole);
+  }
+  if (outputs && *outputs < labels.size()) {
+    choose_in_all(naming, choice);
+    labels = LabelMap::from(naming, choice);
+  }
+  require_class_count(config, labels, naming);
+  return labels;
+}
+
+[[noreturn]] void refuse_names(const std::string& cited_key, std::span<const std::string> unmatched,
+                               std::span<const Category> present) {
+  std::vector<std::string> names;
+  for (const Category& category : present) {
+    if (std::ranges::count(names, category.name) == 0) names.push_back(category.name);
+  }
+  throw InputError(
+      "{} has \"{}\", which is no category of the data. Those are: {}.\nDid you mean \"{}\"?",
+      cited_key, excerpt(unmatched.front()), listed(names, 100), nearest(unmatched.front(), names));
+}
+
+}  // namespace
+
+ClassChoice class_choice_of(const Config& config, std::span<const Category> training,
+                            std::span<const Category> others) {
+  ClassChoice choice = with_ids_as_names(
+      {.keep = config.datasets.classes, .renames = config.datasets.class_map}, training);
+  if (const auto unmatched = unmatched_classes(choice, training); !unmatched.empty())
+    refuse_names(config.cite("DATASETS.CLASSES"), unmatched, training);
+  std::vector<Category> all(training.begin(), training.end());
+  all.insert(all.end(), others.begin(), others.end());
+  if (const auto unmatched = unmatched_renames(choice, all); !unmatched.empty())
+    refuse_names(config.cite("DATASETS.CLASS_MAP"), unmatched, all);
+  return choice;
+}
+
+RunData open_training_data(const Config& config, bool validates, IfAbsent if_absent) {
+  RunData data{.training = read_datasets(config, Purpose::kTrain, if_absent)};
+  if (data.training.empty()) return {.labels = stand_in_classes(config)};
+  if (validates) data.validation = read_datasets(config, Purpose::kValidate, if_absent);
+  const bool needs_other_names = !validates && !config.datasets.class_map.empty();
+  const ClassChoice choice = class_choice_of(
+      config, categories_of(data.training),
+      needs_other_names ? categories_of(annotations_at_hand(config, Purpose::kValidate))
+                        : categories_of(data.validation));
+  choose_in_all(data.training, choice);
+  choose_in_all(data.validation, choice);
+  data.labels = LabelMap::from(data.training, choice);
+  require_class_count(config, data.labels, data.training);
+  for (const Dataset& dataset : data.validation) require_shared_classes(dataset, data.labels);
+  check_all(data.training, config, Purpose::kTrain);
+  check_all(data.validation, config, Purpose::kValidate);
+  return data;
+}
+
+RunData open_test_data(const Config& config, const LabelMap& of_weights) {
+  RunData data{.validation = read_datasets(config, Purpose::kValidate, IfAbsent::kFail),
+               .labels = of_weights};
+  const bool nameless = of_weights.classes().empty();
+  const ClassChoice asked{.keep = config.datasets.classes, .renames = config.datasets.class_map};
+  const bool as_trained = asked.empty() || asked == of_weights.choice();
+  std::vector<Dataset> naming;
+  if (nameless || !as_trained) naming = annotations_at_hand(config, Purpose::kTrain);
+  if (naming.empty() && (nameless || !as_trained)) naming = {data.validation.front()};
+
+  const ClassChoice choice =
+      as_trained ? of_weights.choice()
+                 : class_choice_of(config, categories_of(naming), categories_of(data.validation));
+  if (nameless) {
+    data.labels = classes_of_nameless_weights(config, std::move(naming), choice);
+  } else {
+    require_class_count(config, data.labels, {});
+  }
+  choose_in_all(data.validation, choice);
+  for (const Dataset& dataset : data.validation) require_shared_classes(dataset, data.labels);
+  check_all(data.validation, config, Purpose::kValidate);
+  return data;
 }
 
 }  // namespace goshawk

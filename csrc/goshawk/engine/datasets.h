@@ -1,19 +1,32 @@
 #pragma once
 
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/annotations/label_map.h"
 #include "goshawk/config/config.h"
 
 namespace goshawk {
 
-enum class Split { kTrain, kTest };
+/// The data of a run, checked and repaired, and the one label map that goes with it.
+struct RunData {
+  std::vector<Dataset> training;
+  std::vector<Dataset> validation;
+  LabelMap labels;
+};
 
 /// What to do about a catalog name whose files are not on this machine.
 enum class IfAbsent { kFail, kSkip };
 
-/// Opens and checks the data sets of DATASETS.TRAIN or DATASETS.TEST.
-std::vector<Dataset> open_datasets(const Config& config, Split split, IfAbsent if_absent);
+/// Opens DATASETS.TRAIN, and DATASETS.TEST if `validates`. The classes are settled before any image
+/// is opened, so a wrong class count is refused at once.
+RunData open_training_data(const Config& config, bool validates = false,
+                           IfAbsent if_absent = IfAbsent::kFail);
 
-/// The annotations of the training sets, or nothing unless all are at hand. No image is looked for.
-std::vector<Dataset> training_annotations_at_hand(const Config& config);
+/// Opens DATASETS.TEST for weights that were trained with these labels. Weights that carry no names
+/// take them from the training sets, or from the first test set if those are not at hand.
+RunData open_test_data(const Config& config, const LabelMap& of_weights);
+
+/// DATASETS.CLASSES and DATASETS.CLASS_MAP, with the ids of `training` turned into names. Throws
+/// InputError for an entry that matches none of `training` and none of `others`.
+ClassChoice class_choice_of(const Config& config, std::span<const Category> training,
+                            std::span<const Category> others);
 
 }  // namespace goshawk

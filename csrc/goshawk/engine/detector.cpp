@@ -7,13 +7,13 @@
 
 namespace goshawk {
 
-Detector::Detector(const Config& config, at::Device where, LabelMap classes,
-                   std::span<const Dataset> datasets)
+Detector::Detector(const Config& config, at::Device where, LabelMap classes)
     : device(where),
       labels(std::move(classes)),
       outputs(config.model.classes().value_or(labels.size())),
       parameters(device, config.seed) {
-  require_outputs(labels, outputs, config.cite(config.model.classes_key()), datasets);
+  TORCH_CHECK(outputs >= labels.size(), "Detector: ", outputs, " outputs for ", labels.size(),
+              " labels");
   model = build_model(config.model, outputs, parameters);
   size_divisibility =
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));
@@ -24,6 +24,8 @@ TrainingBatchOptions Detector::batch_options(const Config& config) const {
           .size_divisibility = size_divisibility,
           .group_by_aspect_ratio = config.loader.group_by_aspect_ratio,
           .masks = config.model.masks,
+          .drop_empty_images = config.datasets.drop_empty_images,
+          .max_unreadable = config.datasets.max_unreadable,
           .seed = static_cast<uint64_t>(config.seed)};
 }
 

@@ -12,10 +12,9 @@ namespace goshawk {
 
 /// A model, with its tensors, its device and the classes that its outputs stand for.
 struct Detector {
-  /// Builds it at its initial weights. Throws InputError if the config's class count is too small
-  /// for `classes`, which came from `datasets`.
-  Detector(const Config& config, at::Device where, LabelMap classes,
-           std::span<const Dataset> datasets);
+  /// Builds it at its initial weights. The config's class count, if set, must have room for
+  /// `classes`.
+  Detector(const Config& config, at::Device where, LabelMap classes);
 
   /// How training batches must be made for it.
   TrainingBatchOptions batch_options(const Config& config) const;

@@ -10,20 +10,10 @@
 namespace goshawk {
 namespace {
 
-constexpr int kNotListed = -1;
-
-/// The data set's category for each of the detector's outputs.
-std::vector<int> categories_of(const Detector& detector, const Dataset& dataset) {
-  std::vector<int> categories(detector.outputs, kNotListed);
-  for (int category = 0; const int label : detector.labels.labels_for(dataset))
-    categories[label] = category++;
-  return categories;
-}
-
 /// Takes one image's detections, on the CPU, back from the network's input to the original image.
 struct ResultMaker {
   const Dataset& dataset;
-  std::vector<int> categories;
+  std::vector<std::optional<int>> categories;  // by output
 
   void add(const Detections& found, int64_t row, int image, cv::Size input,
            std::vector<Result>& results) const {
@@ -32,14 +22,14 @@ struct ResultMaker {
     const auto scale_y = static_cast<float>(static_cast<double>(record.height) / input.height);
     const auto corners = found.boxes.corners.accessor<float, 3>()[row];
     for (int64_t i = 0; i < found.boxes.counts.accessor<int64_t, 1>()[row]; ++i) {
-      const int category = categories[found.labels.accessor<int64_t, 2>()[row][i]];
-      if (category == kNotListed) continue;
+      const auto category = categories[found.labels.accessor<int64_t, 2>()[row][i]];
+      if (!category) continue;
       const ops::Box box{.x1 = corners[i][0] * scale_x,
                          .y1 = corners[i][1] * scale_y,
                          .x2 = corners[i][2] * scale_x,
                          .y2 = corners[i][3] * scale_y};
       Result result{.image = image,
-                    .category = category,
+                    .category = *category,
                     .score = found.scores.accessor<float, 2>()[row][i],
                     .box = Rect{.x = box.x1,
                                 .y = box.y1,
@@ -57,28 +47,34 @@ struct ResultMaker {
 
 }  // namespace
 
-std::vector<Result> detect_all(const Detector& detector, const Dataset& dataset,
-                               const InferenceOptions& options) {
+Inference detect_all(const Detector& detector, const Dataset& dataset,
+                     const InferenceOptions& options) {
   // A CPU gains nothing from a batch, and its matrix products round differently for one.
   const int batch_limit = detector.device.is_cpu() ? 1 : options.batch_limit;
-  const TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility);
-  const ResultMaker maker{.dataset = dataset, .categories = categories_of(detector, dataset)};
-  Prefetcher<Batch> loader(std::cref(batches), 0, batches.size(), options.workers);
+  const TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
+                            options.max_unreadable);
+  ResultMaker maker{.dataset = dataset, .categories = detector.labels.categories_in(dataset)};
+  maker.categories.resize(detector.outputs);
+  Prefetcher<TestBatch> loader(std::cref(batches), 0, batches.size(), options.workers);
   Progress progress(dataset.name, "images");
-  double done = 0;
 
-  std::vector<Result> results;
-  for (int64_t index = 0; auto batch = loader.next(); ++index) {
+  Inference inference;
+  while (auto loaded = loader.next()) {
+    if (loaded->images.empty()) continue;
     const Detections found =
-        detector.model->detect(std::move(*batch).to(detector.device)).to(at::kCPU);
-    for (int64_t row = 0; const int image : batches.images(index)) {
-      maker.add(found, row++, image, batches.input_size(image), results);
-      progress.update(++done, static_cast<double>(dataset.images.size()));
+        detector.model->detect(std::move(loaded->batch).to(detector.device)).to(at::kCPU);
+    for (int64_t row = 0; const int image : loaded->images) {
+      maker.add(found, row++, image, batches.input_size(image), inference.results);
+      inference.images.push_back(image);
     }
+    progress.update(static_cast<double>(inference.images.size()),
+                    static_cast<double>(dataset.images.size()));
   }
-  std::ranges::stable_sort(
-      results, {}, [](const Result& result) { return std::pair(result.image, -result.score); });
-  return results;
+  std::ranges::sort(inference.images);
+  std::ranges::stable_sort(inference.results, {}, [](const Result& result) {
+    return std::pair(result.image, -result.score);
+  });
+  return inference;
 }
 
 }  // namespace goshawk

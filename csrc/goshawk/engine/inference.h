@@ -9,11 +9,17 @@ struct InferenceOptions {
   InputOptions input;
   int batch_limit = 1;
   int workers = 0;
+  int max_unreadable = 0;
+};
+
+struct Inference {
+  std::vector<Result> results;
+  std::vector<int> images;  // those that could be decoded, in order
 };
 
 /// Runs the detector on every image. Returns its detections by image, best first, in the data set's
 /// own pixels and categories; those of a class that the data set does not list are left out.
-std::vector<Result> detect_all(const Detector& detector, const Dataset& dataset,
-                               const InferenceOptions& options);
+Inference detect_all(const Detector& detector, const Dataset& dataset,
+                     const InferenceOptions& options);
 
 }  // namespace goshawk

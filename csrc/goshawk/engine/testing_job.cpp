@@ -1,5 +1,6 @@
 #include "goshawk/engine/testing_job.h"
 
+#include "goshawk/annotations/catalog.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
@@ -21,36 +22,27 @@ WeightSource choose_weights(const Config& config, const std::string& checkpoint)
       "there are no weights to test.\nGive --ckpt, the OUTPUT_DIR of a training run, or MODEL.WEIGHT.");
 }
 
-/// Weights that carry no class names take them from the training set, or else from the test set.
-Detector make_detector(const Config& config, at::Device device, const Checkpoint& weights,
-                       std::span<const Dataset> test_sets) {
-  if (!weights.classes.empty()) return {config, device, LabelMap(weights.classes), {}};
-  const std::vector<Dataset> training = training_annotations_at_hand(config);
-  const std::span<const Dataset> naming =
-      training.empty() ? test_sets.first(1) : std::span(training);
-  log::info("The weights name no classes; taking them in the order of {}",
-            naming.front().file.string());
-  return {config, device, LabelMap::from(naming), naming};
-}
-
 }  // namespace
 
 void run_testing(const Config& config, const std::string& checkpoint) {
   const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
   if (config.datasets.test.empty()) {
-    throw InputError("{} is empty.\nSet it to a COCO annotation file or a catalog name.",
-                     config.cite("DATASETS.TEST"));
+    throw InputError(
+        "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
+        config.cite("DATASETS.TEST"));
   }
-  std::vector<Dataset> datasets = open_datasets(config, Split::kTest, IfAbsent::kFail);
+  for (const std::string& entry : config.datasets.test)  // before a long download
+    find_dataset(entry, Purpose::kValidate, config.cite("DATASETS.TEST"));
   const WeightSource source = choose_weights(config, checkpoint);
   fetch_weights(source);
   Checkpoint weights = load_checkpoint(source.file);
   weights.optimizer.clear();
 
-  const Detector detector = make_detector(config, device, weights, datasets);
+  RunData data = open_test_data(config, LabelMap(weights.classes, weights.class_choice));
+  const Detector detector(config, device, data.labels);
   assign_weights(detector.parameters, std::move(weights.model), WeightUse::kWholeModel,
                  source.file);
-  const Validator validator(config, detector, std::move(datasets));
+  const Validator validator(config, detector, std::move(data.validation));
   if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
   log::info("Testing on {}", describe(device));
   validator.run();

@@ -17,15 +17,6 @@
 namespace goshawk {
 namespace {
 
-/// For a dry run without its data: as many classes as the config says, or else as COCO has.
-LabelMap placeholder_classes(const Config& config) {
-  constexpr int kCocoOutputs = 81;
-  std::vector<Category> classes(config.model.classes().value_or(kCocoOutputs) - 1);
-  for (int label = 1; Category& category : classes)
-    category.name = category.id.text = std::to_string(label++);
-  return LabelMap(std::move(classes));
-}
-
 void load_initial_weights(const Config& config, const Detector& detector, bool may_download) {
   if (config.weight.empty()) {
     if (config.model.resnet.block != "BottleneckWithFixedBatchNorm") return;
@@ -106,24 +97,24 @@ void run_training(TrainingJob job) {
   log::info("Goshawk {}", version());
   const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
   if (config.datasets.train.empty() && !job.dry_run) {
-    throw InputError("{} is empty.\nSet it to a COCO annotation file or a catalog name.",
-                     config.cite("DATASETS.TRAIN"));
+    throw InputError(
+        "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
+        config.cite("DATASETS.TRAIN"));
   }
 
-  const IfAbsent if_absent = job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail;
-  const std::vector<Dataset> training = open_datasets(config, Split::kTrain, if_absent);
-  const bool has_data = !training.empty();
-  const Detector detector(
-      config, device, has_data ? LabelMap::from(training) : placeholder_classes(config), training);
+  RunData data =
+      open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0,
+                         job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
+  const bool has_data = !data.training.empty();
+  const Detector detector(config, device, data.labels);
   config.model.classes() = detector.outputs;
   std::optional<TrainingBatches> batches;
-  if (has_data)
-    batches.emplace(training, detector.labels, config.input, detector.batch_options(config));
-
-  const bool validates = has_data && (!job.skip_test || config.solver.test_period > 0);
-  const Validator validator(
-      config, detector,
-      validates ? open_datasets(config, Split::kTest, if_absent) : std::vector<Dataset>());
+  if (has_data) {
+    config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
+    config.datasets.class_map = data.labels.choice().renames;
+    batches.emplace(data.training, detector.labels, config.input, detector.batch_options(config));
+  }
+  const Validator validator(config, detector, std::move(data.validation));
 
   const auto optimizer = build_optimizer(detector.parameters, config.solver.optimizer);
   Checkpointer checkpointer(config, detector, *optimizer);

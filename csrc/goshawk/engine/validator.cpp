@@ -1,9 +1,9 @@
 #include "goshawk/engine/validator.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <ranges>
 
-#include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/stopwatch.h"
@@ -18,30 +18,14 @@ namespace {
 
 constexpr double kLeastDrawnScore = 0.5;
 
-void check_classes(const Dataset& dataset, const LabelMap& labels) {
-  std::vector<std::string> unknown;
-  for (size_t category = 0; const int label : labels.labels_for(dataset)) {
-    if (label == 0) unknown.push_back(dataset.categories[category].name);
-    ++category;
+/// The scorer's limit is the model's, and no less than COCO's.
+int scoring_limit(int detections, std::span<const Result> results) {
+  std::map<int, int> per_image;
+  if (detections <= 0) {
+    for (const Result& result : results)
+      detections = std::max(detections, ++per_image[result.image]);
   }
-  if (unknown.size() == dataset.categories.size()) {
-    throw InputError(
-        "{} has the categories {}, but the model's classes are {}.\nClasses are matched by name: spell them alike.",
-        dataset.file.string(), listed(unknown), listed(labels.names()));
-  }
-  if (unknown.empty()) return;
-  log::warn("{} has categories that the model lacks, whose objects count as missed: {}",
-            dataset.file.string(), listed(unknown));
-}
-
-/// Sets of one name, such as a/val.json and b/val.json, become val and val_2.
-void make_names_distinct(std::vector<Dataset>& datasets) {
-  std::set<std::string> taken;
-  for (Dataset& dataset : datasets) {
-    const std::string stem = dataset.name;
-    for (int copy = 2; !taken.insert(dataset.name).second; ++copy)
-      dataset.name = fmt::format("{}_{}", stem, copy);
-  }
+  return std::max(detections, CocoScores::kStandardLimit);
 }
 
 }  // namespace
@@ -52,20 +36,12 @@ Validator::Validator(const Config& config, const Detector& detector, std::vector
       tasks_{Task::kBoxes},
       inference_{.input = config.input,
                  .batch_limit = config.test.batch_size,
-                 .workers = config.loader.workers},
+                 .workers = config.loader.workers,
+                 .max_unreadable = config.datasets.max_unreadable},
       output_dir_(config.output_dir),
-      pictures_(config.test.pictures) {
+      pictures_(config.test.pictures),
+      detections_(config.model.detections()) {
   if (config.model.masks) tasks_.push_back(Task::kMasks);
-  make_names_distinct(datasets_);
-  for (const Dataset& dataset : datasets_) {
-    check_classes(dataset, detector.labels);
-    if (std::ranges::all_of(dataset.images,
-                            [](const Image& image) { return image.objects.empty(); })) {
-      log::warn(
-          "{} has no \"annotations\". Its detections are written, but every score will be -1.",
-          dataset.file.string());
-    }
-  }
 }
 
 std::vector<ValidationRecord> Validator::run() const {
@@ -78,16 +54,28 @@ std::vector<ValidationRecord> Validator::run() const {
 ValidationRecord Validator::validate(const Dataset& dataset) const {
   log::info("Start evaluation on {} dataset({} images).", dataset.name, dataset.images.size());
   const Stopwatch watch;
-  const std::vector<Result> results = detect_all(*detector_, dataset, inference_);
+  const Inference inference = detect_all(*detector_, dataset, inference_);
+  const std::vector<Result>& results = inference.results;
   log::info("Total run time: {} ({:.4f} s / img per device, on 1 devices)",
             clock_time(watch.seconds()),
             watch.seconds() / static_cast<double>(dataset.images.size()));
-  if (results.empty()) log::warn("Nothing was detected. Early in training, that is usual.");
+  if (results.empty())
+    log::warn("Nothing was detected, so the AP is 0. Early in training, that is usual.");
 
-  ValidationRecord record{.dataset = dataset.name};
+  ValidationRecord record{
+      .dataset = dataset.name,
+      .unreadable_images = std::ssize(dataset.images) - std::ssize(inference.images)};
+  if (record.unreadable_images > 0)
+    log::warn("{} images are unreadable, and their objects count as missed.",
+              record.unreadable_images);
   for (const Task task : tasks_) {
-    record.scores.push_back(score_coco(dataset, results, task));
+    record.scores.push_back(
+        score_coco(dataset, results, task, scoring_limit(detections_, results)));
     log::info("{}", score_table(record.scores.back()));
+  }
+  if (dataset.format == Format::kVoc) {
+    record.voc = score_voc(dataset, results);
+    log::info("Pascal VOC {}", score_table(*record.voc));
   }
   if (output_dir_.empty()) return record;
 
@@ -97,21 +85,23 @@ ValidationRecord Validator::validate(const Dataset& dataset) const {
   for (const Task task : tasks_)
     write_results(folder / fmt::format("{}.json", name_of(task)), results, dataset, task);
   write_scores(folder / "metrics.json", record);
-  if (pictures_ > 0) write_pictures(dataset, results, folder / "pictures");
+  if (record.voc) write_atomically(folder / "result.txt", score_table(*record.voc) + '\n');
+  if (pictures_ > 0) write_pictures(dataset, inference, folder / "pictures");
   return record;
 }
 
-void Validator::write_pictures(const Dataset& dataset, std::span<const Result> results,
+void Validator::write_pictures(const Dataset& dataset, const Inference& inference,
                                const fs::path& folder) const {
   make_folder(folder);
-  for (int index = 0; index < std::min<int64_t>(pictures_, std::ssize(dataset.images)); ++index) {
-    const auto own = std::ranges::equal_range(results, index, {}, &Result::image);
+  for (const int index : inference.images | std::views::take(pictures_)) {
+    const auto own = std::ranges::equal_range(inference.results, index, {}, &Result::image);
     std::vector<Result> confident(own.begin(), own.end());
     std::erase_if(confident, [](const Result& result) { return result.score < kLeastDrawnScore; });
     const Image& image = dataset.images[index];
     write_picture(
         folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()),
-        draw_results(decode_image(image), confident, dataset.categories));
+        draw_results(decode_image(image, inference_.input.deep_range), confident,
+                     dataset.categories));
   }
   log::info("Pictures of the detections are in {}", folder.string());
 }

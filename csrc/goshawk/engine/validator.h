@@ -8,7 +8,7 @@ namespace goshawk {
 /// Scores a detector on the validation sets, and writes OUTPUT_DIR/inference/<data set>/.
 class Validator {
  public:
-  /// Keeps a pointer to `detector`. Throws InputError if a set shares no class with it.
+  /// Keeps a pointer to `detector`.
   Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets);
 
   const std::vector<Dataset>& datasets() const { return datasets_; }
@@ -18,7 +18,7 @@ class Validator {
 
  private:
   ValidationRecord validate(const Dataset& dataset) const;
-  void write_pictures(const Dataset& dataset, std::span<const Result> results,
+  void write_pictures(const Dataset& dataset, const Inference& inference,
                       const std::filesystem::path& folder) const;
 
   const Detector* detector_;
@@ -27,6 +27,7 @@ class Validator {
   InferenceOptions inference_;
   std::filesystem::path output_dir_;
   int pictures_;
+  int detections_;  // the model's limit for an image
 };
 
 }  // namespace goshawk

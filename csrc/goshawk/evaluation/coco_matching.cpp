@@ -53,32 +53,54 @@ double size_of(const Result& result) {
   return result.mask ? static_cast<double>(area_of(*result.mask)) : 0;
 }
 
-/// Row by row, the IoU of each detection with each object.
-std::vector<double> iou_table(const Image& image, std::span<const Object* const> objects,
+struct Target {
+  const Object* object;
+  double area;
+  bool crowd;
+  bool never_counts;
+  bool ignored;  // at the size being scored
+  bool taken;
+};
+
+std::vector<Target> targets_of(const Image& image, std::span<const Object* const> objects,
+                               Task task) {
+  std::vector<Target> targets;
+  targets.reserve(objects.size() + image.ignored.size());
+  for (const Object* object : objects) {
+    const bool is_region = object->crowd || (task == Task::kMasks && !object->has_mask());
+    targets.push_back({.object = object,
+                       .area = area_of(*object, image),
+                       .crowd = is_region,
+                       .never_counts = is_region || object->difficult});
+  }
+  for (const Object& object : image.ignored)
+    targets.push_back({.object = &object, .crowd = true, .never_counts = true});
+  return targets;
+}
+
+/// Row by row, the IoU of each detection with each target. One that has no mask is met by boxes.
+std::vector<double> iou_table(const Image& image, std::span<const Target> targets,
                               std::span<const Result* const> detections, Task task) {
   std::vector<double> table;
-  if (objects.empty() || detections.empty()) return table;
+  if (targets.empty() || detections.empty()) return table;
   std::vector<Rle> masks;
-  masks.reserve(objects.size());  // the shapes point into it
+  masks.reserve(targets.size());  // the shapes point into it
   std::vector<Shape> shapes;
-  shapes.reserve(objects.size());
-  for (const Object* object : objects) {
-    shapes.push_back(task == Task::kMasks ? Shape(masks.emplace_back(mask_of(*object, image)))
-                                          : Shape(object->box));
+  shapes.reserve(targets.size());
+  for (const Target& target : targets) {
+    const Object& object = *target.object;
+    shapes.push_back(task == Task::kMasks && object.has_mask()
+                         ? Shape(masks.emplace_back(mask_of(object, image)))
+                         : Shape(object.box));
   }
   for (const Result* detection : detections) {
     const Shape shape = shape_of(*detection, task);
-    for (size_t i = 0; i < objects.size(); ++i)
-      table.push_back(iou(shape, shapes[i], objects[i]->crowd));
+    for (size_t i = 0; i < targets.size(); ++i)
+      table.push_back(
+          iou(shapes[i].mask != nullptr ? shape : Shape(shape.box), shapes[i], targets[i].crowd));
   }
   return table;
 }
-
-struct Target {
-  bool crowd;
-  bool ignored;
-  bool taken;
-};
 
 /// The free object of highest IoU, the last among equals. One that counts beats any that is
 /// ignored.
@@ -100,10 +122,11 @@ Target* best_target(std::span<Target> targets, std::span<const double> ious, dou
 }  // namespace
 
 void match_image(const Image& image, std::span<const Object* const> objects,
-                 std::vector<const Result*> detections, Task task, Tally& tally) {
+                 std::vector<const Result*> detections, Task task, int limit, Tally& tally) {
   std::ranges::stable_sort(detections, std::greater(), &Result::score);
-  detections.resize(std::min<size_t>(detections.size(), kMaxDetections));
-  const std::vector<double> ious = iou_table(image, objects, detections, task);
+  detections.resize(std::min<size_t>(detections.size(), limit));
+  std::vector<Target> targets = targets_of(image, objects, task);
+  const std::vector<double> ious = iou_table(image, targets, detections, task);
 
   std::vector<double> areas;
   for (int rank = 0; const Result* detection : detections) {
@@ -112,13 +135,9 @@ void match_image(const Image& image, std::span<const Object* const> objects,
   }
   const std::span<Outcome> outcomes = std::span(tally.outcomes).last(detections.size());
 
-  std::vector<Target> targets;
   for (int size = 0; size < kSizes; ++size) {
-    targets.clear();
-    for (const Object* object : objects) {
-      targets.push_back(
-          {.crowd = object->crowd, .ignored = object->crowd || !has_size(object->area, size)});
-    }
+    for (Target& target : targets)
+      target.ignored = target.never_counts || !has_size(target.area, size);
     tally.objects[size] += std::ranges::count(targets, false, &Target::ignored);
     for (int t = 0; t < kThresholds; ++t) {
       for (Target& target : targets) target.taken = false;

@@ -9,7 +9,6 @@
 namespace goshawk::coco {
 
 constexpr int kThresholds = 10;  // IoU 0.50, 0.55, ..., 0.95
-constexpr int kMaxDetections = 100;
 
 enum Size { kAll, kSmall, kMedium, kLarge, kSizes };
 
@@ -28,8 +27,8 @@ struct Tally {
 };
 
 /// Matches the detections of one image and category to its objects, greedily by descending score,
-/// and adds them to `tally`.
+/// and adds the best `limit` of them to `tally`. The image's ignored objects count as crowds.
 void match_image(const Image& image, std::span<const Object* const> objects,
-                 std::vector<const Result*> detections, Task task, Tally& tally);
+                 std::vector<const Result*> detections, Task task, int limit, Tally& tally);
 
 }  // namespace goshawk::coco

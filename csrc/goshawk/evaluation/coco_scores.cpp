@@ -12,7 +12,6 @@
 namespace goshawk {
 namespace {
 
-using coco::kMaxDetections;
 using coco::kThresholds;
 
 constexpr int kRecallPoints = 101;
@@ -21,7 +20,7 @@ constexpr int kRecallPoints = 101;
 struct Figure {
   bool precision;  // or else recall
   coco::Size size = coco::kAll;
-  int detections = kMaxDetections;
+  int detections = std::numeric_limits<int>::max();
   int first_threshold = 0;
   int thresholds = kThresholds;
 };
@@ -92,10 +91,11 @@ std::optional<double> measure(const coco::Tally& tally, const Figure& figure) {
   return sum / figure.thresholds;
 }
 
-CategoryFigures score_category(const Dataset& truth, const CategoryShare& category, Task task) {
+CategoryFigures score_category(const Dataset& truth, const CategoryShare& category, Task task,
+                               int limit) {
   coco::Tally tally;
   for (const auto& [image, share] : category) {
-    coco::match_image(truth.images[image], share.objects, share.detections, task, tally);
+    coco::match_image(truth.images[image], share.objects, share.detections, task, limit, tally);
   }
   std::ranges::stable_sort(tally.outcomes, std::greater(), &coco::Outcome::score);
   CategoryFigures figures;
@@ -106,7 +106,12 @@ CategoryFigures score_category(const Dataset& truth, const CategoryShare& catego
 
 }  // namespace
 
-CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task) {
+std::vector<std::string> CocoScores::names() const {
+  return {"AP",  "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR" + std::to_string(limit),
+          "ARs", "ARm",  "ARl"};
+}
+
+CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task, int limit) {
   std::vector<CategoryShare> shares(truth.categories.size());
   for (int index = 0; const Image& image : truth.images) {
     for (const Object& object : image.objects)
@@ -117,9 +122,9 @@ CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Tas
     shares[result.category][result.image].detections.push_back(&result);
 
   Prefetcher<CategoryFigures> categories(
-      [&](int64_t category) { return score_category(truth, shares[category], task); }, 0,
+      [&](int64_t category) { return score_category(truth, shares[category], task, limit); }, 0,
       std::ssize(shares), static_cast<int>(std::thread::hardware_concurrency()));
-  CocoScores scores{.task = task};
+  CocoScores scores{.task = task, .limit = limit};
   std::array<int, kFigures.size()> counts{};
   while (const auto figures = categories.next()) {
     scores.classes.push_back({.name = truth.categories[scores.classes.size()].name,

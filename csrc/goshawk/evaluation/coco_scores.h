@@ -2,31 +2,33 @@
 
 #include <array>
 #include <span>
-#include <string_view>
 
 #include "goshawk/annotations/results.h"
 
 namespace goshawk {
 
+struct ClassScore {
+  std::string name;
+  double ap = -1;
+};
+
 /// COCO's figures, in 0..1. A figure is -1 where the truth has no object to measure it on.
 struct CocoScores {
-  /// In the order of pycocotools' `stats`.
-  static constexpr std::array<std::string_view, 12> kNames = {
-      "AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl"};
-
-  struct ClassScore {
-    std::string name;
-    double ap = -1;
-  };
+  static constexpr int kStandardLimit = 100;
 
   Task task = Task::kBoxes;
-  std::array<double, 12> stats{};
+  int limit = kStandardLimit;       // of the detections of one class in one image
+  std::array<double, 12> stats{};   // in pycocotools' order
   std::vector<ClassScore> classes;  // in the order of the truth's categories
+
+  /// Of the `stats`: AP, AP50, and so on. AR100 takes the limit's number.
+  std::vector<std::string> names() const;
 
   double ap() const { return stats[0]; }
 };
 
-/// Scores detections as pycocotools does with its default settings.
-CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task);
+/// Scores detections as pycocotools does with maxDets of 1, 10 and `limit`.
+CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task,
+                      int limit = CocoScores::kStandardLimit);
 
 }  // namespace goshawk

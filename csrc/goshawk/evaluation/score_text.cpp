@@ -12,9 +12,11 @@ std::string score_table(const CocoScores& scores) {
   constexpr size_t kPerLine = 6;
   constexpr size_t kClassColumns = 3;
   std::string text = fmt::format("Task: {}", name_of(scores.task));
+  if (scores.limit != CocoScores::kStandardLimit)
+    text += fmt::format(", with up to {} detections where COCO's standard has 100", scores.limit);
+  const std::vector<std::string> names = scores.names();
   for (size_t first = 0; first < scores.stats.size(); first += kPerLine) {
-    text += fmt::format("\n{}\n{:.4f}",
-                        fmt::join(std::span(CocoScores::kNames).subspan(first, kPerLine), ", "),
+    text += fmt::format("\n{}\n{:.4f}", fmt::join(std::span(names).subspan(first, kPerLine), ", "),
                         fmt::join(std::span(scores.stats).subspan(first, kPerLine), ", "));
   }
   auto classes = scores.classes;
@@ -29,14 +31,23 @@ std::string score_table(const CocoScores& scores) {
   return text;
 }
 
+std::string score_table(const VocScores& scores) {
+  std::string text = fmt::format("mAP: {:.4f}", scores.mean_ap);
+  for (const auto& [name, ap] : scores.classes) {
+    if (ap >= 0) text += fmt::format("\n{:<16}: {:.4f}", excerpt(name), ap);
+  }
+  return text;
+}
+
 std::string score_json(const CocoScores& scores) {
   std::vector<std::string> classes;
   classes.reserve(scores.classes.size());
   for (const auto& score : scores.classes) {
     classes.push_back(fmt::format("{}: {}", json_string(score.name), score.ap));
   }
-  return fmt::format(R"({{"task": "{}", "stats": [{}], "per_class": {{{}}}}})",
-                     name_of(scores.task), fmt::join(scores.stats, ", "), fmt::join(classes, ", "));
+  return fmt::format(
+      R"({{"task": "{}", "max_detections": {}, "stats": [{}], "per_class": {{{}}}}})",
+      name_of(scores.task), scores.limit, fmt::join(scores.stats, ", "), fmt::join(classes, ", "));
 }
 
 }  // namespace goshawk

@@ -2,14 +2,17 @@
 
 #include <string>
 
-#include "goshawk/evaluation/coco_scores.h"
+#include "goshawk/evaluation/voc_scores.h"
 
 namespace goshawk {
 
 /// For people: the task, its figures to four decimals, and the AP of each class that has objects.
 std::string score_table(const CocoScores& scores);
 
-/// For scripts: {"task": ..., "stats": [...], "per_class": {name: AP, ...}}.
+/// As maskrcnn-benchmark writes it: "mAP: 0.1234", and a line for each class that has objects.
+std::string score_table(const VocScores& scores);
+
+/// For scripts: {"task": ..., "max_detections": ..., "stats": [...], "per_class": {name: AP, ...}}.
 std::string score_json(const CocoScores& scores);
 
 }  // namespace goshawk

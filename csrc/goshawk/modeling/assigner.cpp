@@ -1,5 +1,6 @@
 #include "goshawk/modeling/assigner.h"
 
+#include "goshawk/modeling/ignored_objects.h"
 #include "goshawk/ops/boxes.h"
 
 namespace goshawk {
@@ -16,7 +17,7 @@ Assignment Assigner::operator()(const Tensor& candidates, const Tensor& eligible
                                 const Batch& batch) const {
   const Objects& truth = batch.objects;
   const Tensor matches =
-      ops::match_boxes(candidates, truth.boxes, match_).masked_fill_(~eligible, ops::kIgnored);
+      match_objects(candidates, truth, match_).masked_fill_(~eligible, ops::kIgnored);
   const ops::Sample sample = ops::sample_matches(matches, batch.seeds, sample_);
   const Tensor objects = matches.gather(1, sample.indices).clamp_min(0);
   return {.sample = sample,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <ranges>
@@ -52,6 +53,25 @@ void draw_tag(cv::Mat& picture, const std::string& text, cv::Point corner, const
               cv::FONT_HERSHEY_SIMPLEX, scale, cv::Scalar::all(0), thickness, cv::LINE_AA);
 }
 
+void draw_object(cv::Mat& picture, const Object& object, const Image& record,
+                 const std::string& name, const cv::Scalar& colour) {
+  const double zoom = static_cast<double>(picture.cols) / record.width;
+  if (const auto* mask = std::get_if<Rle>(&object.segmentation))
+    draw_mask(picture, *mask, colour, 1);
+  if (const auto* polygons = std::get_if<Polygons>(&object.segmentation)) {
+    Polygons zoomed = *polygons;
+    for (auto& part : zoomed) {
+      for (double& coordinate : part) coordinate *= zoom;
+    }
+    draw_mask(picture, rasterize(zoomed, picture.rows, picture.cols), colour, 1);
+  }
+  const Rect& box = object.box;
+  const cv::Rect frame =
+      cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
+  cv::rectangle(picture, frame, colour, 2);
+  draw_tag(picture, excerpt(name), frame.tl(), colour, 1);
+}
+
 }  // namespace
 
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
@@ -75,6 +95,42 @@ cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
              frame.tl(), colour, thickness);
   }
   return picture;
+}
+
+cv::Mat draw_labels(const cv::Mat& image, const Image& record, std::span<const Category> categories,
+                    int side) {
+  constexpr int kMargin = 4;
+  constexpr int kCaption = 22;
+  const cv::Scalar grey = cv::Scalar::all(190);
+  const double zoom =
+      std::min((side - 2.0 * kMargin) / image.cols, (side - 2.0 * kMargin - kCaption) / image.rows);
+  const cv::Size size(std::max(static_cast<int>(image.cols * zoom), 1),
+                      std::max(static_cast<int>(image.rows * zoom), 1));
+  cv::Mat picture;
+  cv::resize(image, picture, size, 0, 0, cv::INTER_AREA);
+  for (const Object& object : record.ignored) draw_object(picture, object, record, "ignored", grey);
+  for (const Object& object : record.objects) {
+    const std::string& name = categories[object.category].name;
+    draw_object(picture, object, record, object.crowd ? name + " (crowd)" : name,
+                object.crowd ? grey : colour_of(object.category));
+  }
+  cv::Mat tile(side, side, CV_8UC3, cv::Scalar::all(32));
+  picture.copyTo(tile(cv::Rect({kMargin, kMargin + kCaption}, size)));
+  cv::putText(tile, excerpt(fs::path(record.file).filename().string()),
+              {kMargin, kCaption - kMargin}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(230),
+              1, cv::LINE_AA);
+  return tile;
+}
+
+cv::Mat contact_sheet(std::span<const cv::Mat> tiles) {
+  const auto count = static_cast<int>(tiles.size());
+  const auto columns = static_cast<int>(std::ceil(std::sqrt(count)));
+  const cv::Size size = tiles.front().size();
+  cv::Mat sheet((count + columns - 1) / columns * size.height, columns * size.width, CV_8UC3,
+                cv::Scalar::all(32));
+  for (int i = 0; i < count; ++i)
+    tiles[i].copyTo(sheet(cv::Rect({i % columns * size.width, i / columns * size.height}, size)));
+  return sheet;
 }
 
 void write_picture(const fs::path& path, const cv::Mat& picture) {

@@ -14,10 +14,12 @@ using Json = nlohmann::ordered_json;
 
 void add_figures(Json& object, const ValidationRecord& validation) {
   for (const CocoScores& scores : validation.scores) {
-    for (size_t i = 0; i < scores.stats.size(); ++i) {
-      object[fmt::format("{}/{}", name_of(scores.task), CocoScores::kNames[i])] = scores.stats[i];
-    }
+    for (size_t i = 0; const std::string& name : scores.names())
+      object[fmt::format("{}/{}", name_of(scores.task), name)] = scores.stats[i++];
+    if (scores.limit != CocoScores::kStandardLimit) object["max_detections"] = scores.limit;
   }
+  if (validation.voc) object["voc/mAP"] = validation.voc->mean_ap;
+  if (validation.unreadable_images > 0) object["unreadable_images"] = validation.unreadable_images;
 }
 
 std::string text_of(const Json& object, int indent = -1) {
@@ -67,6 +69,9 @@ void write_scores(const fs::path& path, const ValidationRecord& validation) {
   for (const CocoScores& scores : validation.scores) {
     for (const auto& [name, ap] : scores.classes)
       object[fmt::format("{}/AP/{}", name_of(scores.task), name)] = ap;
+  }
+  if (validation.voc) {
+    for (const auto& [name, ap] : validation.voc->classes) object["voc/AP/" + name] = ap;
   }
   write_atomically(path, text_of(object, 2));
 }

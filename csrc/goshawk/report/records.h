@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "goshawk/evaluation/coco_scores.h"
+#include "goshawk/evaluation/voc_scores.h"
 
 namespace goshawk {
 
@@ -25,6 +25,8 @@ struct UpdateRecord {
 struct ValidationRecord {
   std::string dataset;
   std::vector<CocoScores> scores;
+  std::optional<VocScores> voc;  // for a Pascal VOC data set
+  int64_t unreadable_images = 0;
 };
 
 }  // namespace goshawk

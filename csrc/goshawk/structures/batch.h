@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "goshawk/structures/boxes.h"
@@ -12,6 +13,7 @@ struct Objects {
   Boxes boxes;
   Tensor labels;                                 // [N, G] int64, from 1; 0 for the padding
   std::vector<std::vector<InstanceMask>> masks;  // by image and object, on the host
+  std::optional<Boxes> ignored;  // neither objects nor background; absent if no image has any
 };
 
 /// The input of a model.
@@ -27,7 +29,9 @@ struct Batch {
             .seeds = seeds.to(device),
             .objects = {.boxes = objects.boxes.to(device),
                         .labels = objects.labels.to(device),
-                        .masks = std::move(objects.masks)}};
+                        .masks = std::move(objects.masks),
+                        .ignored = objects.ignored ? std::optional(objects.ignored->to(device))
+                                                   : std::nullopt}};
   }
 };
 

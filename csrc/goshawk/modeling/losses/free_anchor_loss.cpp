@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "goshawk/modeling/ignored_objects.h"
 #include "goshawk/modeling/losses/box_regression.h"
 #include "goshawk/ops/boxes.h"
 #include "goshawk/ops/focal_loss.h"
@@ -25,12 +26,24 @@ Tensor mean_max_loss(const Tensor& log_chances) {
 
 }  // namespace
 
+Tensor FreeAnchorLoss::bags_of(const Tensor& anchors, const Tensor& boxes) const {
+  return ops::top_overlaps(anchors, boxes, std::min<int64_t>(options_.bag_size, anchors.size(1)))
+      .indices;
+}
+
+Tensor FreeAnchorLoss::in_bags(const Tensor& anchors, const Boxes& boxes) const {
+  const int64_t count = anchors.size(1);
+  const Tensor bags =
+      bags_of(anchors, boxes.corners).masked_fill_(~boxes.present().unsqueeze(2), count);
+  return at::zeros({bags.size(0), count + 1}, bags.options().dtype(at::kBool))
+      .scatter_(1, bags.flatten(1), true)
+      .narrow(1, 0, count);
+}
+
 Tensor FreeAnchorLoss::bag_log_likelihoods(const AnchorPredictions& predictions,
                                            const Tensor& anchors, const Tensor& boxes,
                                            const Tensor& labels) const {
-  const Tensor bags =
-      ops::top_overlaps(anchors, boxes, std::min<int64_t>(options_.bag_size, anchors.size(1)))
-          .indices;
+  const Tensor bags = bags_of(anchors, boxes);
   const auto of_bags = [&](const Tensor& values) {
     return ops::gather_boxes(values, bags.flatten(1)).unflatten(1, bags.sizes().slice(1));
   };
@@ -57,6 +70,10 @@ Losses FreeAnchorLoss::operator()(const AnchorPredictions& predictions, const Te
                                               predictions.logits.size(2),
                                               static_cast<float>(options_.iou_threshold));
   const Tensor background = at::zeros(deltas.sizes().slice(0, 2), labels.options());
+  if (truth.ignored) {
+    const Tensor spared = in_bags(anchors, *truth.ignored) | lie_inside(anchors, *truth.ignored);
+    background.masked_fill_(spared & ~in_bags(anchors, truth.boxes), -1);
+  }
   const Tensor negative = ops::focal_loss(predictions.logits, background, found,
                                           {.alpha = options_.alpha, .gamma = options_.gamma});
   const Tensor divergence = (deltas * 0).sum();  // NaN if any delta, in a bag or not, is not finite

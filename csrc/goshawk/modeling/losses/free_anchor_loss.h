@@ -18,6 +18,12 @@ class FreeAnchorLoss final : public DenseLoss {
                     const Objects& truth, Collective& ranks) const override;
 
  private:
+  /// [N, G, k]: the anchors that overlap each of `boxes` [N, G, 4] most.
+  Tensor bags_of(const Tensor& anchors, const Tensor& boxes) const;
+
+  /// [N, A]: the anchors that are in the bag of one of `boxes`.
+  Tensor in_bags(const Tensor& anchors, const Boxes& boxes) const;
+
   /// [N, G, k]: ln of the chance that each anchor of each object's bag has its class and its box.
   Tensor bag_log_likelihoods(const AnchorPredictions& predictions, const Tensor& anchors,
                              const Tensor& boxes, const Tensor& labels) const;

@@ -1,20 +1,20 @@
 #include "goshawk/modeling/losses/retinanet_loss.h"
 
+#include "goshawk/modeling/ignored_objects.h"
 #include "goshawk/modeling/losses/box_regression.h"
 #include "goshawk/ops/boxes.h"
 #include "goshawk/ops/focal_loss.h"
-#include "goshawk/ops/match.h"
 
 namespace goshawk {
 
 Losses RetinaNetLoss::operator()(const AnchorPredictions& predictions, const Tensor& anchors,
                                  const Objects& truth, Collective& ranks) const {
   const Tensor matches =
-      ops::match_boxes(anchors, truth.boxes,
-                       {.foreground_iou = static_cast<float>(options_.matcher.foreground_iou),
-                        .background_iou = static_cast<float>(options_.matcher.background_iou),
-                        .keep_best_of_each_object = options_.keep_best_anchors,
-                        .least_best_iou = static_cast<float>(options_.least_best_iou)});
+      match_objects(anchors, truth,
+                    {.foreground_iou = static_cast<float>(options_.matcher.foreground_iou),
+                     .background_iou = static_cast<float>(options_.matcher.background_iou),
+                     .keep_best_of_each_object = options_.keep_best_anchors,
+                     .least_best_iou = static_cast<float>(options_.least_best_iou)});
   const Tensor positive = matches >= 0;
   const Tensor objects = matches.clamp_min(0);
   const Tensor labels =

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "goshawk/annotations/source.h"
+
+namespace goshawk {
+
+enum class Purpose { kTrain, kValidate, kTest };
+
+/// What a split is for, going by a word of its name: "valid", "instances_train2017".
+std::optional<Purpose> purpose_of(std::string_view split);
+
+/// The data sets at a path, which is an annotation file, a list of images, or the folder of an
+/// export or of one of its splits. Throws InputError if it holds none.
+std::vector<DatasetSource> sources_at(const std::filesystem::path& path);
+
+}  // namespace goshawk

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "goshawk/annotations/dataset.h"
+
+namespace goshawk {
+
+/// Where one data set is: a COCO file, or one split of a VOC or YOLO folder.
+struct DatasetSource {
+  std::string name;
+  std::string split;  // what its exporter calls it, such as "valid"; may be empty
+  Format format = Format::kCoco;
+  std::filesystem::path file;  // COCO: the JSON. VOC: the list of ids, or else the XML or its
+                               // folder. YOLO: what names the classes
+  std::filesystem::path image_folder;  // known only for catalog names
+  std::vector<std::filesystem::path>
+      parts;  // VOC: the folder of XML files. YOLO: folders and lists of images
+};
+
+}  // namespace goshawk

@@ -1,0 +1,153 @@
+#include "goshawk/annotations/voc_reader.h"
+
+#include <algorithm>
+#include <map>
+#include <pugixml.hpp>
+
+#include "goshawk/annotations/image_paths.h"
+#include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
+#include "goshawk/base/text.h"
+
+namespace goshawk {
+namespace {
+
+constexpr Fault kNoXml{"missing_label_file",
+                       "a listed image has no XML file, and is taken as background"};
+
+/// Each class name, with the number by which objects know it until the names are sorted.
+using Names = std::map<std::string, int>;
+
+/// pugixml expands no entity that a file defines, and fetches nothing.
+class XmlFile {
+ public:
+  explicit XmlFile(const fs::path& path) : path_(path), text_(read_text(path, 64 * kMebibyte)) {
+    // UTF-16 is converted by now, whatever the file declares. Latin-1 is left to the parser.
+    const auto encoding =
+        utf8_prefix(text_) == text_.size() ? pugi::encoding_utf8 : pugi::encoding_auto;
+    const auto parsed =
+        document_.load_buffer(text_.data(), text_.size(), pugi::parse_default, encoding);
+    if (!parsed) {
+      throw InputError("{}:{}: this is not valid XML ({}).\nExport the file again.", path.string(),
+                       line_at(parsed.offset), parsed.description());
+    }
+    if (document_.child("annotation").empty()) {
+      fail(
+          document_.document_element(),
+          fmt::format(
+              "expected Pascal VOC's <annotation>, but found <{}>.\nExport the labels as COCO, Pascal VOC or YOLO",
+              excerpt(document_.document_element().name())));
+    }
+  }
+
+  Image read(Names& names) {
+    const pugi::xml_node root = document_.child("annotation");
+    Image image{.file = std::string(trimmed(root.child_value("filename"))),
+                .label_file = path_,
+                .width = side(root.child("size"), "width"),
+                .height = side(root.child("size"), "height")};
+    for (const pugi::xml_node node : root.children("object"))
+      image.objects.push_back(read_object(node, names));
+    return image;
+  }
+
+ private:
+  Object read_object(pugi::xml_node node, Names& names) {
+    const std::string name(trimmed(node.child_value("name")));
+    if (name.empty()) fail(node, "the <object> has no <name>.\nGive it its class");
+    if (utf8_prefix(name) < name.size())
+      fail(node, "the <name> is not UTF-8.\nSave the file again in that encoding");
+    const pugi::xml_node box = node.child("bndbox");
+    if (box.empty())
+      fail(node, "the <object> has no <bndbox>.\nGive it one, or export polygons as COCO or YOLO");
+    // The corners are the first and last pixel, counted from 1.
+    const double left = number(box, "xmin") - 1;
+    const double top = number(box, "ymin") - 1;
+    Object object{.id = {fmt::to_string(line_at(node.offset_debug()))},
+                  .category = names.try_emplace(name, static_cast<int>(names.size())).first->second,
+                  .difficult = node.child("difficult").text().as_bool(),
+                  .box = {.x = left,
+                          .y = top,
+                          .width = number(box, "xmax") - left,
+                          .height = number(box, "ymax") - top}};
+    if (names.size() > kMaxCategories)
+      fail(node, fmt::format("a data set may have {} classes", kMaxCategories));
+    return object;
+  }
+
+  double number(pugi::xml_node parent, const char* name) {
+    const std::string_view text = trimmed(parent.child_value(name));
+    if (const auto value = parse_real(text)) return *value;
+    fail(parent, fmt::format("expected a number in <{}>, but found \"{}\"", name, excerpt(text)));
+  }
+
+  int side(pugi::xml_node size, const char* name) {
+    if (trimmed(size.child_value(name)).empty()) return 0;
+    return static_cast<int>(std::clamp<double>(number(size, name), 0, kMaxImagePixels));
+  }
+
+  /// Counts on from the place last asked for.
+  int64_t line_at(ptrdiff_t offset) {
+    offset = std::clamp<ptrdiff_t>(offset, 0, std::ssize(text_));
+    if (offset < counted_) counted_ = breaks_ = 0;
+    breaks_ += std::count(text_.begin() + counted_, text_.begin() + offset, '\n');
+    counted_ = offset;
+    return breaks_ + 1;
+  }
+
+  [[noreturn]] void fail(pugi::xml_node node, std::string_view reason) {
+    throw InputError("{}:{}: {}.", path_.string(), line_at(node.offset_debug()), reason);
+  }
+
+  fs::path path_;
+  std::string text_;
+  pugi::xml_document document_;
+  ptrdiff_t counted_ = 0;
+  int64_t breaks_ = 0;
+};
+
+/// The XML file of each id, which may not be there.
+std::map<std::string, fs::path> list_files(const DatasetSource& source) {
+  std::map<std::string, fs::path> files;
+  if (has_extension(source.file, ".xml")) return {{source.file.stem(), source.file}};
+  const fs::path& folder = source.parts.front();
+  if (is_folder(source.file)) {
+    for (const fs::path& file : files_in(folder, ".xml")) files[file.stem()] = file;
+    return files;
+  }
+  for (const std::string& id : read_lines(source.file, 256 * kMebibyte)) {
+    if (id.empty()) continue;
+    const fs::path without_extension = folder / fs::path(id).replace_extension(".xml");
+    const fs::path file = folder / (id + ".xml");
+    files[id] = !is_file(file) && has_image_extension(id) ? without_extension : file;
+  }
+  return files;
+}
+
+void number_alphabetically(const Names& names, Dataset& dataset) {
+  std::vector<int> rank(names.size());
+  for (const auto& [name, number] : names) {
+    rank[number] = static_cast<int>(dataset.categories.size());
+    dataset.categories.push_back({.id = {fmt::to_string(rank[number] + 1)}, .name = name});
+  }
+  for (Image& image : dataset.images) {
+    for (Object& object : image.objects) object.category = rank[object.category];
+  }
+}
+
+}  // namespace
+
+Dataset read_voc(const DatasetSource& source) {
+  Dataset dataset{.name = source.name, .file = source.file, .format = Format::kVoc};
+  Names names;
+  for (const auto& [id, file] : list_files(source)) {
+    const bool labelled = is_present(file);
+    Image& image = dataset.images.emplace_back(labelled ? XmlFile(file).read(names) : Image{});
+    image.id = {.text = id, .quoted = true};
+    if (!labelled) dataset.problems.add(kNoXml, [&] { return file.string(); });
+  }
+  number_alphabetically(names, dataset);
+  return dataset;
+}
+
+}  // namespace goshawk

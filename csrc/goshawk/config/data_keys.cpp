@@ -1,0 +1,99 @@
+// The keys of the data sets, and of how their images reach the network.
+
+#include "goshawk/config/schema.h"
+
+namespace goshawk::config {
+namespace {
+
+constexpr int kMaxSide = 32768;
+
+void declare_input(const Section& input, InputOptions& o) {
+  input
+      .add("MIN_SIZE_TRAIN", &o.train_short_sides, "(800,)",
+           "Short side in training; one entry is drawn per image")
+      .between(1, kMaxSide)
+      .not_empty();
+  input.add("MAX_SIZE_TRAIN", &o.train_long_side, "1333", "Limit of the long side in training")
+      .at_least(1);
+  input.add("MIN_SIZE_TEST", &o.test_short_side, "800", "Short side in testing")
+      .between(1, kMaxSide);
+  input.add("MAX_SIZE_TEST", &o.test_long_side, "1333", "Limit of the long side in testing")
+      .at_least(1);
+  input
+      .add("HORIZONTAL_FLIP_PROB_TRAIN", &o.flip_probability, "0.5",
+           "Chance that a training image is mirrored")
+      .between(0, 1);
+  input.add("TO_BGR255", &o.pixels.bgr255, "True", "Pixels are BGR in 0..255, not RGB in 0..1");
+  input
+      .add("PIXEL_MEAN", &o.pixels.mean, "(102.9801, 115.9465, 122.7717)",
+           "Subtracted from each channel, in that order and range")
+      .of_length(3);
+  input.add("PIXEL_STD", &o.pixels.deviation, "(1.0, 1.0, 1.0)", "Divides each channel")
+      .above(0)
+      .of_length(3);
+  input
+      .add("MIN_CROP_TRAIN", &o.least_crop, "1.0",
+           "Least share of each side that a random crop keeps, before resizing; 1 never crops")
+      .above(0)
+      .at_most(1);
+  input.add(
+      "PIXEL_RANGE", &o.deep_range, "()",
+      "The values of black and white in images of more than 8 bits; by default the whole range of an integer type, and 0 to 1 for floats");
+}
+
+void declare_datasets(const Section& datasets, DatasetOptions& o) {
+  datasets
+      .add("TRAIN", &o.train, "()", "Catalog names or paths of the training sets, which are joined")
+      .paths();
+  datasets
+      .add("TEST", &o.test, "()",
+           "Catalog names or paths of the validation sets, each scored alone")
+      .paths();
+  datasets.add("CLASSES", &o.classes, "()",
+               "Names, or the training sets' ids, of the categories to keep; empty keeps all");
+  datasets.add("CLASS_MAP", &o.class_map, "{}",
+               "For a category, its new name, `drop` or `ignore`; `*` matches the rest");
+  datasets
+      .add(
+          "CROWDS", &o.crowds, "background",
+          "What training takes crowd regions and VOC's difficult objects for; `object` clears the flag in scoring too")
+      .one_of({"background", "ignore", "object"});
+  datasets
+      .add("BAD_BOXES", &o.bad_boxes, "drop",
+           "What to do about a box that is empty or outside its image")
+      .one_of({"drop", "refuse"});
+  datasets.add("CHECK_BOX_CONVENTION", &o.check_box_convention, "True",
+               "Refuse a file whose boxes look like those of another format");
+  datasets.add("DROP_EMPTY_IMAGES", &o.drop_empty_images, "False",
+               "Leave training images without objects out, and do not train on them as background");
+  datasets
+      .add(
+          "EXIF", &o.exif, "auto",
+          "Whether images are turned as their EXIF tag says, for all data sets or by name; `auto` goes by the stated sizes")
+      .one_of({"auto", "apply", "ignore"});
+  datasets
+      .add("MAX_UNREADABLE", &o.max_unreadable, "20",
+           "Images of a data set that may fail to decode before the run stops")
+      .at_least(0);
+}
+
+void declare_loader(const Section& loader, LoaderOptions& o) {
+  loader.add("NUM_WORKERS", &o.workers, "4", "Threads that prepare batches; never changes a result")
+      .between(0, 256);
+  loader
+      .add("SIZE_DIVISIBILITY", &o.size_divisibility, "0",
+           "Pad images to a multiple of this, and of what the pyramid needs")
+      .between(0, 1024);
+  loader.add("ASPECT_RATIO_GROUPING", &o.group_by_aspect_ratio, "True",
+             "Batch wide images with wide ones, to save padding");
+}
+
+}  // namespace
+
+void declare_data_keys(const Section& root, Config& config) {
+  declare_input(root / "INPUT", config.input);
+  declare_datasets(root / "DATASETS", config.datasets);
+  declare_loader(root / "DATALOADER", config.loader);
+}
+
+}  // namespace goshawk::config

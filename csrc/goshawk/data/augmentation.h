@@ -1,0 +1,13 @@
+#pragma once
+
+#include "goshawk/base/random.h"
+#include "goshawk/config/options.h"
+#include "goshawk/data/example.h"
+
+namespace goshawk {
+
+/// Draws a crop, a size and a flip. A crop that has none of the image's objects is drawn again a
+/// few times, and the last then trains as background.
+View random_view(const Image& image, const InputOptions& options, const Random& random);
+
+}  // namespace goshawk

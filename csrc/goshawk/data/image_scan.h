@@ -1,0 +1,22 @@
+#pragma once
+
+#include "goshawk/annotations/dataset.h"
+
+namespace goshawk {
+
+enum class Exif { kAuto, kApply, kIgnore };
+
+struct ScanOptions {
+  Exif exif = Exif::kAuto;
+  std::vector<double> deep_range;
+  int max_unreadable = 0;
+  /// Otherwise a JPEG, PNG or WebP is decoded only if its header or its end leaves a doubt.
+  bool decode_all = false;
+};
+
+/// Looks at every image file. Fills in sizes and orientations, marks the images that cannot be
+/// decoded, and counts all that among the problems. Throws InputError if an image has another size
+/// than was labelled, or if too many cannot be decoded.
+void scan_images(Dataset& dataset, const ScanOptions& options);
+
+}  // namespace goshawk

@@ -1,0 +1,124 @@
+#include "goshawk/engine/checking_job.h"
+
+#include <algorithm>
+#include <opencv2/imgcodecs.hpp>
+
+#include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/image_paths.h"
+#include "goshawk/base/error.h"
+#include "goshawk/data/decode.h"
+#include "goshawk/data/training_batches.h"
+#include "goshawk/engine/dataset_checks.h"
+#include "goshawk/engine/datasets.h"
+#include "goshawk/report/drawing.h"
+
+namespace goshawk {
+namespace {
+
+using Split = DatasetReport::Split;
+
+constexpr size_t kTiles = 16;
+constexpr int kTileSide = 480;
+
+/// Runs a step unless the split is refused already, and keeps the reason if the step refuses it.
+template <class Step>
+void attempt(Split& split, const Step& step) {
+  try {
+    if (split.error.empty()) step();
+  } catch (const InputError& error) {
+    split.error = error.what();
+  }
+}
+
+Split read_split(const DatasetSource& source) {
+  Split split{.dataset = {.file = source.file, .format = source.format}};
+  attempt(split, [&] { split.dataset = read_dataset(source); });
+  split.dataset.name = source.name;
+  split.images = std::ssize(split.dataset.images);
+  for (const Image& image : split.dataset.images) split.annotations += std::ssize(image.objects);
+  split.categories = LabelMap(split.dataset.categories).names();
+  return split;
+}
+
+void check_split(Dataset& dataset, const DatasetSource& source, const Config& config,
+                 const ClassChoice& choice) {
+  choose_classes(dataset, choice);
+  locate_images(dataset, source);
+  check_and_repair(dataset, config, Decoding::kAll);
+  const bool has_masks = std::ranges::any_of(dataset.images, [](const Image& image) {
+    return std::ranges::any_of(image.objects, &Object::has_mask);
+  });
+  if (has_masks || config.model.masks) require_masks(dataset);
+  if (purpose_of(source.split) != Purpose::kTest) require_trainable_object({&dataset, 1});
+}
+
+/// Images spread evenly over the splits that passed.
+std::vector<cv::Mat> draw_tiles(const DatasetReport& report, const Config& config) {
+  std::vector<std::pair<const Dataset*, const Image*>> images;
+  for (const Split& split : report.splits) {
+    for (const Image& image : split.dataset.images) {
+      if (split.error.empty() && !image.unreadable) images.emplace_back(&split.dataset, &image);
+    }
+  }
+  std::vector<cv::Mat> tiles(std::min(kTiles, images.size()));
+  for (size_t i = 0; i < tiles.size(); ++i) {
+    const auto [dataset, image] = images[i * images.size() / tiles.size()];
+    tiles[i] = draw_labels(decode_image(*image, config.input.deep_range), *image,
+                           dataset->categories, kTileSide);
+  }
+  return tiles;
+}
+
+void write_sheet(DatasetReport& report, const CheckingJob& job) {
+  const std::vector<cv::Mat> tiles = draw_tiles(report, job.config);
+  if (tiles.empty()) return;
+  try {
+    write_picture(job.sheet, contact_sheet(tiles));
+    report.contact_sheet = job.sheet;
+  } catch (const std::system_error& error) {
+    report.warnings.push_back(fmt::format("{}. Choose another place with --sheet.", error.what()));
+  }
+}
+
+DatasetReport check_path(const CheckingJob& job) {
+  const auto named = catalog_source(job.path);
+  const std::vector<DatasetSource> sources = named ? std::vector{*named} : sources_at(job.path);
+  DatasetReport report;
+  std::vector<Category> categories;
+  for (const DatasetSource& source : sources) {
+    Dataset& dataset = report.splits.emplace_back(read_split(source)).dataset;
+    categories.insert(categories.end(), dataset.categories.begin(), dataset.categories.end());
+  }
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Split& split = report.splits[i];
+    attempt(split, [&] {
+      check_split(split.dataset, sources[i], job.config,
+                  class_choice_of(job.config, categories, {}));
+      measure_anchor_fit(split.dataset, job.config, report.anchors);
+      if (const auto warning = detection_limit_warning(split.dataset, job.config))
+        report.warnings.push_back(*warning);
+    });
+    if (sources.size() > 1 && !sources[i].split.empty()) split.dataset.name = sources[i].split;
+  }
+  if (!job.sheet.empty()) write_sheet(report, job);
+  return report;
+}
+
+}  // namespace
+
+void run_checking(const CheckingJob& job) {
+  if (!job.sheet.empty() && !cv::haveImageWriter(job.sheet))
+    throw InputError("--sheet is {}, which is no picture's name.\nEnd it in .jpg or .png.",
+                     job.sheet);
+  const DatasetReport report = check_path(job);
+  fmt::print("{}", job.json ? report_json(report) : report_text(report));
+  std::fflush(stdout);
+  std::string errors;
+  for (const Split& split : report.splits) {
+    if (!split.error.empty() && errors.find(split.error) == std::string::npos)
+      errors += (errors.empty() ? "" : "\n") + split.error;
+  }
+  if (!errors.empty()) throw InputError("{}", errors);
+}
+
+}  // namespace goshawk

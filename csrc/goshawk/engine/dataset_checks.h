@@ -1,0 +1,22 @@
+#pragma once
+
+#include "goshawk/annotations/dataset.h"
+#include "goshawk/config/config.h"
+#include "goshawk/report/dataset_report.h"
+
+namespace goshawk {
+
+enum class Decoding { kWhereInDoubt, kAll };
+
+/// Takes annotations whose images are located to what training and scoring can rely on: every image
+/// has its size, and every box is inside its image. Counts the repairs among the data set's
+/// problems, and throws InputError for whatever is in doubt.
+void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding);
+
+/// Adds the data set's objects to `fit`, whose levels are set on the first call.
+void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit);
+
+/// A warning if some image has more objects than the model may report.
+std::optional<std::string> detection_limit_warning(const Dataset& dataset, const Config& config);
+
+}  // namespace goshawk

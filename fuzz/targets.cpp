@@ -1,0 +1,126 @@
+// libFuzzer's entry to Goshawk's own parsers; FUZZ_TARGET names one. An InputError is a right
+// answer. Any other exception, a sanitizer's report, a hang or a huge allocation is a fault.
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "goshawk/annotations/box_convention.h"
+#include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/class_choice.h"
+#include "goshawk/annotations/repairs.h"
+#include "goshawk/annotations/yolo_reader.h"
+#include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
+#include "goshawk/config/config.h"
+#include "goshawk/data/image_header.h"
+#include "goshawk/evaluation/voc_scores.h"
+#include "goshawk/weights/weight_file.h"
+
+namespace goshawk {
+namespace {
+
+void expect(bool holds) {
+  if (!holds) std::abort();
+}
+
+/// Under the working folder.
+fs::path written(const fs::path& name, std::string_view bytes) {
+  const fs::path path = "input" / name;
+  make_folder(path.parent_path());
+  std::ofstream(path, std::ios::binary) << bytes;
+  return path;
+}
+
+/// All that training and scoring do with labels. Every object is also its own detection.
+void use_labels(const fs::path& path) {
+  Dataset dataset = read_dataset(find_dataset(path, Purpose::kTrain, ""));
+  choose_classes(dataset, {.renames = {{"b", "ignore"}}});
+  for (Image& image : dataset.images) {
+    if (dataset.format == Format::kYolo) image.width = image.height = 50;
+    require_size(dataset, image);
+  }
+  if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
+  require_box_convention(dataset);
+  repair_objects(dataset, BadBoxes::kDrop);
+  std::vector<Result> results;
+  for (int index = 0; const Image& image : dataset.images) {
+    for (const Object& object : image.objects)
+      results.push_back({.image = index,
+                         .category = object.category,
+                         .box = object.box,
+                         .mask = mask_of(object, image)});
+    ++index;
+  }
+  expect(score_voc(dataset, results).mean_ap <= 1);
+  require_masks(dataset);
+  expect(score_coco(dataset, results, Task::kMasks).ap() <= 1);
+}
+
+void fuzz_rle(std::string_view bytes) {
+  if (const auto runs = decode_runs(bytes)) expect(decode_runs(encode_runs(*runs)) == runs);
+}
+
+void fuzz_polygon(std::string_view bytes) {
+  if (bytes.size() < 2 + 6 * sizeof(float)) return;
+  const int height = static_cast<uint8_t>(bytes[0]) + 1;
+  const int width = static_cast<uint8_t>(bytes[1]) + 1;
+  std::vector<float> numbers((bytes.size() - 2) / (2 * sizeof(float)) * 2);
+  std::memcpy(numbers.data(), &bytes[2], numbers.size() * sizeof(float));
+  const std::vector<double> part(numbers.begin(), numbers.end());
+  const Rle mask = rasterize({part}, height, width);
+  expect(std::ranges::count(to_bitmap(mask), 1) == area_of(mask));
+  expect(overlap_of(mask, rasterize({part, part}, height, width)) == area_of(mask));
+}
+
+void fuzz_value(std::string_view bytes) {
+  for (const char* key :
+       {"DATASETS.CLASS_MAP", "DATASETS.CLASSES", "MODEL.RPN.ANCHOR_SIZES", "SEED"}) {
+    try {
+      expect(!to_yaml(default_config(std::vector<std::string>{key, std::string(bytes)})).empty());
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
+/// data.yaml, a zero byte, and a label file.
+void fuzz_yolo(std::string_view bytes) {
+  const std::string_view yaml = bytes.substr(0, bytes.find('\0'));
+  // A path that leaves the folder would have this list the machine's own files.
+  if (yaml.find_first_of("/.\\") != std::string_view::npos) return;
+  written("yolo/images/a.jpg", "");
+  written("yolo/labels/a.txt", bytes.substr(std::min(yaml.size() + 1, bytes.size())));
+  use_labels(written("yolo/data.yaml", yaml));
+}
+
+using Target = void (*)(std::string_view);
+
+Target target_named(const char* name) {
+  const std::map<std::string, Target> targets = {
+      {"coco", [](std::string_view bytes) { use_labels(written("coco.json", bytes)); }},
+      {"config", [](std::string_view bytes) { load_config(written("config.yaml", bytes)); }},
+      {"image_header", [](std::string_view bytes) { read_image_header(written("image", bytes)); }},
+      {"pickle", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},
+      {"polygon", fuzz_polygon},
+      {"rle", fuzz_rle},
+      {"safetensors", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},
+      {"value", fuzz_value},
+      {"voc", [](std::string_view bytes) { use_labels(written("a.xml", bytes)); }},
+      {"yolo", fuzz_yolo}};
+  return targets.at(name == nullptr ? "" : name);
+}
+
+}  // namespace
+}  // namespace goshawk
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto target = goshawk::target_named(std::getenv("FUZZ_TARGET"));
+  try {
+    target({reinterpret_cast<const char*>(data), size});
+  } catch (const goshawk::InputError&) {
+    return 0;
+  }
+  return 0;
+}
