@@ -42,7 +42,7 @@ bool passes_border(const Rect& box, const Image& image, double margin) {
 }
 
 bool has_wrong_area(const Object& object, const Image& image) {
-  if (!object.area) return false;
+  if (!object.area || object.crowd) return false;  // no score reads a crowd's
   if (*object.area <= 0) return true;
   const double of_box = object.box.width * object.box.height;
   if (!object.has_mask() || std::abs(*object.area - of_box) > 0.01 * of_box) return false;
