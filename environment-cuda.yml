@@ -28,6 +28,7 @@ dependencies:
   - simdjson
   - pugixml=1
   - libjpeg-turbo=3
+  - zlib
   - libhwy=1
   # test
   - gtest=1

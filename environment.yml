@@ -23,6 +23,7 @@ dependencies:
   - simdjson
   - pugixml=1
   - libjpeg-turbo=3
+  - zlib
   - libhwy=1
   # test and lint
   - gtest=1

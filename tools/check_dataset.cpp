@@ -1,4 +1,5 @@
 #include "config_arguments.h"
+#include "goshawk/annotations/image_paths.h"
 #include "goshawk/engine/checking_job.h"
 
 int main(int argc, char** argv) {
@@ -7,7 +8,7 @@ int main(int argc, char** argv) {
     CLI::App app(
         "Checks a COCO, Pascal VOC or YOLO data set as training would, and decodes every image.",
         "check_dataset");
-    CheckingJob job{.sheet = "contact_sheet.jpg"};
+    CheckingJob job{.sheet = kContactSheet};
     app.add_option("PATH", job.path, "An annotation file, an export's folder or a catalog name")
         ->required();
     ConfigArguments config(app, ConfigArguments::File::kOptional);

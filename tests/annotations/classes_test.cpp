@@ -84,6 +84,10 @@ TEST(LabelMap, FollowsNamesAndNotIds) {
   Dataset merged = sets[1];
   choose_classes(merged, {.renames = {{"*", "animal"}}});
   EXPECT_THAT(labels.categories_in(merged), ElementsAre(std::nullopt, 0, std::nullopt, 0));
+  Dataset replaced = sets[1];
+  choose_classes(replaced, {.renames = {{"fox", "cat"}, {"cat", "drop"}}});
+  EXPECT_THAT(labels.categories_in(replaced),
+              ElementsAre(std::nullopt, std::nullopt, std::nullopt, 0));
 }
 
 TEST(LabelMap, TooFewOutputsPointAtTheFirstLabelOutOfRange) {

@@ -54,10 +54,11 @@ TEST_F(Coco, OrdersImagesByIdAndCategoriesAsListed) {
 }
 
 TEST_F(Coco, EveryFormOfMaskGivesTheSamePixelsBoxAndArea) {
-  for (const char* form : {"[[1, 0, 3, 0, 3, 2, 1, 2]]", "[1, 0, 3, 0, 3, 2, 1, 2]",
-                           "[[0, 0, 1, 1], [1, 0, 3, 0, 3, 2, 1, 2]]",
-                           R"({"size": [3, 4], "counts": [3, 2, 1, 2, 4]})",
-                           R"({"counts": "32103", "size": [3, 4]})"}) {
+  for (const char* form :
+       {"[[1, 0, 3, 0, 3, 2, 1, 2]]", "[1, 0, 3, 0, 3, 2, 1, 2]",
+        "[[0, 0, 1, 1], [1, 0, 3, 0, 3, 2, 1, 2]]",
+        R"({"size": [3, 4], "counts": [3, 2, 1, 2, 4]})", R"({"counts": "32103", "size": [3, 4]})",
+        R"([{"counts": "32103", "size": [3, 4]}])"}) {
     const Image image = read_one(fmt::format(R"("segmentation": {})", form)).images[0];
     const Object& object = image.objects.at(0);
     EXPECT_THAT(mask_of(object, image).runs, ElementsAre(3, 2, 1, 2, 4)) << form;
@@ -75,6 +76,24 @@ TEST_F(Coco, TakesIdsAndNumbersOfOtherTypes) {
   EXPECT_EQ(object.box.y, 0.5);
   EXPECT_EQ(area_of(object, dataset.images[1]), 4);
   EXPECT_FALSE(object.crowd);
+}
+
+TEST_F(Coco, TakesWhatConvertersWriteForNothing) {
+  const Object object =
+      read_one(R"("bbox": [], "segmentation": "", "area": NaN, "iscrowd": "False")")
+          .images[0]
+          .objects.at(0);
+  EXPECT_EQ(object.box.width, 0);
+  EXPECT_FALSE(object.has_mask() || object.area || object.crowd);
+}
+
+TEST_F(Coco, ARotatedBoxBecomesTheUprightOneAroundIt) {
+  const Dataset dataset =
+      read_one(R"("bbox": [0, 1, 4, 1], "attributes": {"occluded": false, "rotation": 90.0})");
+  const Rect& box = dataset.images[0].objects.at(0).box;
+  EXPECT_THAT((std::array{box.x, box.y, box.width, box.height}),
+              ::testing::Pointwise(::testing::DoubleNear(1e-9), {1.5, -0.5, 1.0, 4.0}));
+  EXPECT_THAT(problems_of(dataset), ElementsAre("rotated_box 1"));
 }
 
 TEST_F(Coco, ErrorsNameTheLineRecordAndField) {

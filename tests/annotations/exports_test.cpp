@@ -54,6 +54,12 @@ TEST_F(Exports, OfOneSplitWorkAsDownloaded) {
             {{"a.xml", kXml}, {"a.jpg", ""}, {"._a.xml", "junk"}, {"classes.txt", kNames}}},
            {"labelImg, YOLO",
             {{"a.txt", kLine}, {"a.jpg", ""}, {"._a.jpg", ""}, {"classes.txt", kNames}}},
+           {"labelImg, YOLO apart",
+            {{"labels/a.txt", kLine},
+             {"images/a.jpg", ""},
+             {"labels/classes.txt", kNames},
+             {"images/contact_sheet.jpg", ""}}},
+           {"labelImg, VOC apart", {{"labels/a.xml", kXml}, {"images/a.jpg", ""}}},
            {"Label Studio, VOC", {{"Annotations/a.xml", kXml}, {"images/a.jpg", ""}}},
            {"Label Studio, YOLO",
             {{"classes.txt", kNames},
@@ -143,6 +149,28 @@ TEST_F(Exports, OfSeveralSplitsGiveEachItsOwn) {
              {"annotations/instances_Validation.json", coco("b.jpg")},
              {"images/Validation/b.jpg", ""}},
             "annotations/instances_Validation.json"}},
+          {"Darknet",
+           {{{"obj.names", kNames},
+             {"train.txt", "data/obj/a.jpg\n"},
+             {"test.txt", "data/obj/b.jpg\n"},
+             {"obj/a.jpg", ""},
+             {"obj/a.txt", kLine},
+             {"obj/b.jpg", ""},
+             {"obj/b.txt", kLine}},
+            "test.txt"}},
+          {"by hand, COCO",
+           {{{"train_labels.json", coco("a.jpg")},
+             {"train2024/a.jpg", ""},
+             {"val_labels.json", coco("b.jpg")},
+             {"valid/b.jpg", ""},
+             {"stray.xml", ""}},
+            "val_labels.json"}},
+          {"by hand, VOC",
+           {{{"annotations/train/a.xml", kXml},
+             {"images/train/a.jpg", ""},
+             {"annotations/eval/b.xml", kXml},
+             {"images/eval/b.jpg", ""}},
+            "annotations/eval"}},
           {"VOCdevkit",
            {{{"ImageSets/Main/train.txt", "a\n"},
              {"ImageSets/Main/val.txt", "b\n"},
@@ -171,6 +199,34 @@ TEST_F(Exports, ThatAreUnclearOrUnknownAreRefused) {
   EXPECT_THAT(error_of([&] { open(scratch.write("export.zip", "PK")); }), Mentions("Unpack"));
   EXPECT_THAT(error_of([&] { voc("<annotations><version>1.1</version></annotations>"); }),
               Mentions("found <annotations>", "Export the labels as"));
+}
+
+TEST_F(Exports, NeverPassOneSplitOrListOfNamesOffAsAnother) {
+  const auto with = [&](Files files) {
+    files.insert(
+        files.end(),
+        {{"images/train/a.jpg", ""}, {"labels/train/a.txt", kLine}, {"images/valid/b.jpg", ""}});
+    return export_of(files);
+  };
+  const auto error = [&](const Files& files, Purpose purpose) {
+    return error_of([&] { open(with(files), purpose); });
+  };
+  const std::string names = "names: [cat, dög]\n";
+  EXPECT_THAT(
+      error({{"data.yaml", names + "train: images/train\nval: images/val\n"}}, Purpose::kValidate),
+      Mentions("images/val", "not there"));
+  EXPECT_THAT(
+      error({{"data.yaml", names + "train: train/images\nval: val/images\n"}}, Purpose::kTrain),
+      Mentions("data.yaml:3", "for both"));
+  EXPECT_THAT(
+      error({{"data.yaml", names}, {"labels/train/classes.txt", "dög\ncat\n"}}, Purpose::kTrain),
+      Mentions("\"dög\" is class 0", "class 1 in"));
+  EXPECT_THAT(error({{"annotations/val.json",
+                      R"({"images": [{"id": 1, "file_name": "a.jpg"}], "categories": []})"}},
+                    Purpose::kValidate),
+              Mentions("cannot be found"));
+  EXPECT_THAT(open(with({{"data.yaml", names}}), Purpose::kValidate).problems.summary(1),
+              Mentions("all are background", "labels/valid"));
 }
 
 TEST_F(Exports, ReadTheSameHoweverTheirFilesWereSaved) {

@@ -244,7 +244,7 @@ TEST_F(OwnData, CrowdsAreReportedAndMayBeObjectsOrIgnored) {
   const fs::path all = edited_shapes(
       "all.json", [](Json& c) { for_each(c["annotations"], [](Json& o) { o["iscrowd"] = 1; }); });
   const Finished refused = train({"DATASETS.TRAIN", all});
-  EXPECT_THAT(refused.out, HasSubstr("crowds (100%)"));
+  EXPECT_THAT(refused.out, Mentions("crowds (100%)", "flags every mask", "training images too"));
   EXPECT_THAT(failure(refused), Mentions("no object to train on", "DATASETS.CROWDS"));
   EXPECT_TRUE(succeeded(train({"DATASETS.TRAIN", all, "DATASETS.CROWDS", "object"})));
 
@@ -325,6 +325,10 @@ TEST_F(OwnData, CheckDatasetCountsReportsAndDraws) {
   EXPECT_THAT(text.out, Mentions("2 × a box has no width", "damaged.png", "no objects of: unused",
                                  "Objects per class", "4000 px"));
   EXPECT_THAT(text.out, ::testing::ContainsRegex("[1-9][0-9]* that are too small"));
+
+  edited_shapes("set/train.json", [](Json&) {});
+  edited_shapes("set/val.json", [](Json& c) { c["categories"][0]["name"] = "Disc"; });
+  EXPECT_THAT(check({"set"}).out, Mentions("count as missed: Disc", "training images too"));
 
   const Finished refused =
       check({edited_shapes("wrong.json", [](Json& c) { c["annotations"][1]["category_id"] = 5; }),

@@ -68,7 +68,7 @@ DatasetSource choose_split(const std::vector<DatasetSource>& sources, Purpose pu
   std::vector<std::string> paths(sources.size());
   std::ranges::transform(sources, paths.begin(), path_of);
   throw InputError(
-      "{}, which holds {} data sets, and their names do not tell which is for {}: {}.\nName one of them.",
+      "{}, which holds {} data sets, and their names do not tell which is for {}: {}.\nName one of them. If they are labelme's files, one for each image, convert them to COCO.",
       opening, sources.size(), training ? "training" : "validation", listed(paths));
 }
 

@@ -157,12 +157,13 @@ void choose_classes(Dataset& dataset, const ClassChoice& choice) {
       const Category& category = dataset.categories[i];
       if (category.placeholder != placeholders) continue;
       Fate& fate = fates[i] = fate_of(category.name, choice);
+      dataset.listed_names.try_emplace(category.name);
       if (fate.index < 0) continue;
       const auto [entry, added] = by_name.try_emplace(fate.name, static_cast<int>(classes.size()));
       fate.index = entry->second;
       if (added)
         classes.push_back({.id = category.id, .name = fate.name, .placeholder = placeholders});
-      if (category.name != fate.name) classes[fate.index].former_names.push_back(category.name);
+      dataset.listed_names[category.name] = fate.index;
     }
   }
   prefer_own_ids(dataset.categories, counts, fates, classes);

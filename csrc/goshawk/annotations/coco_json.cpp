@@ -27,12 +27,15 @@ simdjson::ondemand::array list_of(std::string_view items, JsonValue value) {
   return value.get_array().value();
 }
 
+Segmentation read_rle(JsonValue value);
+
 Segmentation read_polygons(JsonValue value, int& short_parts) {
   Polygons polygons;
   thread_local std::vector<double> numbers;  // each part is copied out of it at its exact size
   numbers.clear();
   size_t count = 0;
   size_t lone_points = 0;
+  std::optional<Segmentation> mask;  // some converters put one in a list
   const auto add_number = [&](JsonValue number) {
     if (++count > 2 * kMaxPolygonPoints) {
       throw InputError(
@@ -55,6 +58,11 @@ Segmentation read_polygons(JsonValue value, int& short_parts) {
     numbers.clear();
   };
   for (JsonValue item : list_of("polygons, or an RLE mask", value)) {
+    if (mask) throw InputError("an RLE mask shares its list with more.\nGive the object one mask");
+    if (item.type() == json_type::object && count == 0) {
+      mask = read_rle(item);
+      continue;
+    }
     if (item.type() != json_type::array) {  // one polygon, as a flat list
       add_number(item);
       continue;
@@ -63,6 +71,7 @@ Segmentation read_polygons(JsonValue value, int& short_parts) {
     end_part();
   }
   end_part();
+  if (mask) return std::move(*mask);
   if (polygons.empty()) return {};
   return polygons;
 }
@@ -189,7 +198,9 @@ int read_count(JsonValue value) {
 }
 
 bool read_flag(JsonValue value) {
-  return value.type() == json_type::boolean ? value.get_bool().value() : read_number(value) != 0;
+  const std::string word = lower_case(trimmed(value.raw_json_token()));
+  if (word == "true" || word == "\"true\"") return true;
+  return word != "false" && word != "\"false\"" && read_number(value) != 0;
 }
 
 Id read_id(JsonValue value) {
@@ -217,6 +228,7 @@ std::optional<Rect> read_box(JsonValue value) {
 }
 
 Segmentation read_segmentation(JsonValue value, int& short_parts) {
+  if (trimmed(value.raw_json_token()) == "\"\"") return {};
   return value.type() == json_type::object ? read_rle(value) : read_polygons(value, short_parts);
 }
 

@@ -1,6 +1,8 @@
 #include "goshawk/annotations/coco_reader.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <tuple>
 
 #include "goshawk/annotations/coco_json.h"
@@ -17,6 +19,9 @@ constexpr Fault kRepeatedRecord{"repeated_record",
                                 "an image or category is listed again, and is taken once"};
 constexpr Fault kShortPolygon{"short_polygon",
                               "a polygon has fewer than three points, and that part is dropped"};
+
+constexpr Fault kRotated{"rotated_box",
+                         "a box is rotated, and is replaced by the upright one around it"};
 
 void require_list(bool found, const std::filesystem::path& file, std::string_view name) {
   if (found) return;
@@ -87,19 +92,48 @@ void read_images(RecordFile& file, Dataset& dataset) {
   });
 }
 
+/// In degrees. CVAT writes a rotated box as it was before turning, with the angle among its
+/// attributes.
+double read_rotation(JsonValue attributes) {
+  double degrees = 0;
+  if (attributes.type() != simdjson::ondemand::json_type::object) return 0;
+  for (auto field : attributes.get_object()) {
+    if (field.escaped_key().value() == "rotation" && field.value().is_scalar() &&
+        field.value().get(degrees) != simdjson::SUCCESS)
+      degrees = 0;
+  }
+  return degrees;
+}
+
+Rect around_rotated(const Rect& box, double degrees) {
+  const double cosine = std::abs(std::cos(degrees * std::numbers::pi / 180));
+  const double sine = std::abs(std::sin(degrees * std::numbers::pi / 180));
+  const double width = box.width * cosine + box.height * sine;
+  const double height = box.width * sine + box.height * cosine;
+  return {.x = box.x + (box.width - width) / 2,
+          .y = box.y + (box.height - height) / 2,
+          .width = width,
+          .height = height};
+}
+
 struct Annotation {
   Object object;
   std::optional<Id> image;
   std::optional<Id> category;
   std::optional<Rect> box;
+  bool has_box_field = false;
   int short_parts = 0;
+  double rotation = 0;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "id") object.id = coco::read_id(value);
     if (key == "image_id") image = coco::read_id(value);
     if (key == "category_id") category = coco::read_id(value);
     if (key == "bbox") box = coco::read_box(value);
-    if (key == "area") object.area = coco::read_number(value);
+    if (key == "bbox") has_box_field = true;
+    if (key == "attributes") rotation = read_rotation(value);
+    if (key == "area" && trimmed(value.raw_json_token()) != "NaN")
+      object.area = coco::read_number(value);
     if (key == "iscrowd") object.crowd = coco::read_flag(value);
     if (key == "segmentation") object.segmentation = coco::read_segmentation(value, short_parts);
   }
@@ -109,7 +143,10 @@ struct Annotation {
     const auto* mask = std::get_if<Rle>(&object.segmentation);
     if (!box && polygons != nullptr) box = bounds_of(*polygons);
     if (!box && mask != nullptr) box = bounds_of(*mask);
-    object.box = required(box, "bbox");
+    if (!box && !has_box_field)
+      throw InputError(
+          "it has no \"bbox\", and no mask to take one from.\nGive it [x, y, width, height], or remove it");
+    object.box = box.value_or(Rect{});
     if (polygons != nullptr) require_drawable(*polygons, owner.width);
   }
 };
@@ -135,6 +172,10 @@ void read_annotations(RecordFile& file, Dataset& dataset) {
                                        "category_id", "categories");
     next.finish(image);
     if (next.object.id.text.empty()) next.object.id.text = fmt::format("[{}]", position);
+    if (next.rotation != 0 && !next.object.has_mask()) {
+      next.object.box = around_rotated(next.object.box, next.rotation);
+      dataset.problems.add(kRotated, [&] { return cite(next.object, image); });
+    }
     for (int part = 0; part < next.short_parts; ++part)
       dataset.problems.add(kShortPolygon, [&] { return cite(next.object, image); });
     image.objects.push_back(std::move(next.object));

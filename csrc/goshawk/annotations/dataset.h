@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -24,7 +25,6 @@ struct Category {
   Id id;
   std::string name;
   bool placeholder = false;  // has no objects, and stands for the background or the whole project
-  std::vector<std::string> former_names;  // of the categories that were renamed to it
 };
 
 /// Empty for an object that has only a box.
@@ -63,6 +63,8 @@ struct Dataset {
   std::vector<Category> categories;  // in the file's order
   std::vector<Image> images;         // by id
   Problems problems;
+  /// Once classes are chosen, the category that each of the file's names became, if any.
+  std::map<std::string, std::optional<int>> listed_names;
 };
 
 constexpr int64_t kMaxImagePixels = int64_t{1} << 30;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <unordered_map>
 
+#include "goshawk/annotations/layouts.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
@@ -22,7 +23,7 @@ void add_images(const fs::path& folder, int depth, Paths& images) {
   for (const fs::directory_entry& entry : entries_of(folder)) {
     std::error_code ignored;
     if (has_image_extension(entry)) {
-      images.push_back(entry);
+      if (entry.path().filename() != kContactSheet) images.push_back(entry);
     } else if (depth > 0 && entry.is_directory(ignored)) {
       // A link to a folder above would list everything again and again.
       const bool loops = entry.is_symlink(ignored) &&
@@ -43,15 +44,30 @@ Paths usual_image_folders(const DatasetSource& source) {
   std::string split = stem.substr(stem.rfind('_') + 1);  // instances_val2017 has val2017
   if (split == "minival2014" || split == "valminusminival2014") split = "val2014";
 
+  Paths roots = {beside, beside.parent_path()};
+  if (lower_case(roots.back().filename().string()) == "annotations")
+    roots.push_back(roots.back().parent_path());
   Paths folders;
-  for (const fs::path& root : {beside, beside.parent_path()}) {
-    for (const fs::path& folder :
-         {root, root / stem, root / split, root / "images" / stem, root / "images" / split,
-          root / split / "images", root / "images", root / "JPEGImages", root / "data"}) {
-      if (is_folder(folder) && std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+  for (const fs::path& root : roots) {
+    folders.insert(folders.end(), {root, root / stem, root / split, root / "images" / stem,
+                                   root / "images" / split, root / split / "images",
+                                   root / "images", root / "JPEGImages", root / "data"});
+  }
+  const std::optional<Purpose> purpose = purpose_of(source.split);
+  for (const fs::path& root : purpose ? roots : Paths()) {
+    for (const fs::path& parent : {root, root / "images"}) {
+      for (const fs::directory_entry& entry : entries_of(parent)) {
+        std::error_code ignored;
+        if (entry.is_directory(ignored) && purpose_of(entry.path().filename().string()) == purpose)
+          folders.push_back(entry);
+      }
     }
   }
-  return folders;
+  Paths distinct;
+  for (const fs::path& folder : folders) {
+    if (is_folder(folder) && std::ranges::count(distinct, folder) == 0) distinct.push_back(folder);
+  }
+  return distinct;
 }
 
 /// Label Studio writes a name as part of a URL.
@@ -121,7 +137,10 @@ class StemIndex {
 
 class Locator {
  public:
-  Locator(Dataset& dataset, Paths folders) : dataset_(&dataset), folders_(std::move(folders)) {}
+  Locator(Dataset& dataset, const DatasetSource& source)
+      : dataset_(&dataset),
+        folders_(usual_image_folders(source)),
+        purpose_(purpose_of(source.split)) {}
 
   void run() {
     for (Image& image : dataset_->images) locate(image);
@@ -188,7 +207,11 @@ class Locator {
   }
 
   std::optional<fs::path> find_by_stem(const std::string& name) {
-    const Paths found = index().find(name);
+    Paths found = index().find(name);
+    std::erase_if(found, [&](const fs::path& path) {  // a namesake in another split's folder
+      const auto purpose = purpose_of(path.parent_path().filename().string());
+      return purpose && purpose_ && purpose != purpose_;
+    });
     if (found.size() <= 1) return found.empty() ? std::nullopt : std::optional(found.front());
     throw InputError("{}: \"{}\" is not there, and could be any of {}.\nCorrect the file name.",
                      dataset_->file.string(), excerpt(name),
@@ -199,6 +222,7 @@ class Locator {
 
   Dataset* dataset_;
   Paths folders_;
+  std::optional<Purpose> purpose_;
   std::optional<StemIndex> index_;
   std::unordered_map<std::string, Use> uses_;
   std::vector<std::string> missing_;
@@ -237,7 +261,7 @@ std::optional<fs::path> find_by_tail(std::string name, const Paths& folders,
 }
 
 void locate_images(Dataset& dataset, const DatasetSource& source) {
-  if (dataset.format != Format::kYolo) Locator(dataset, usual_image_folders(source)).run();
+  if (dataset.format != Format::kYolo) Locator(dataset, source).run();
 }
 
 }  // namespace goshawk

@@ -4,6 +4,9 @@
 
 namespace goshawk {
 
+/// What `check_dataset` draws, which is no image of the data set that it may lie in.
+constexpr const char* kContactSheet = "contact_sheet.jpg";
+
 bool has_image_extension(const std::filesystem::path& path);
 
 /// The images in a folder and the folders in it.

@@ -60,10 +60,10 @@ std::vector<int> LabelMap::labels_for(const Dataset& dataset) const {
 
 std::vector<std::optional<int>> LabelMap::categories_in(const Dataset& dataset) const {
   std::unordered_map<std::string_view, std::optional<int>> by_name;
-  for (int index = 0; const Category& category : dataset.categories) {
-    by_name[category.name] = index;
-    for (const std::string& name : category.former_names) by_name.emplace(name, index);
-    ++index;
+  for (int index = 0; const Category& category : dataset.categories)
+    by_name[category.name] = index++;
+  if (choice_.empty()) {
+    for (const auto& [name, category] : dataset.listed_names) by_name[name] = category;
   }
   std::vector<std::optional<int>> categories(size());
   for (int label = 1; const Category& category : classes_)

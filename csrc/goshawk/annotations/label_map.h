@@ -28,7 +28,8 @@ class LabelMap {
   /// The label of each of the data set's categories; 0 for one that the model lacks.
   std::vector<int> labels_for(const Dataset& dataset) const;
 
-  /// The other way: the category of each label, by its name or a former one.
+  /// The other way: the category of each label. Classes that no choice has made are renamed and
+  /// dropped as the data set's categories of their names were.
   std::vector<std::optional<int>> categories_in(const Dataset& dataset) const;
 
  private:

@@ -40,7 +40,8 @@ DatasetSource voc_source(const fs::path& file, const fs::path& xml_folder,
 }
 
 fs::path xml_folder_in(const fs::path& folder) {
-  for (const fs::path& place : {folder / "Annotations", folder / "annotations", folder}) {
+  for (const fs::path& place :
+       {folder / "Annotations", folder / "annotations", folder / "labels", folder}) {
     if (!files_in(place, ".xml").empty()) return place;
   }
   return {};
@@ -102,33 +103,42 @@ Sources sources_of_file(const fs::path& file) {
 /// Tools leave stray JSON and classes.txt files in folders of the other formats, hence the order.
 Sources sources_in(const fs::path& folder) {
   const fs::path classes = yolo_classes_file(folder);
-  if (Sources voc = voc_sources(folder); !voc.empty() && !is_folder(folder / "labels")) return voc;
+  const bool has_labels = files_in(folder / "labels", ".xml").empty() &&
+                          (is_folder(folder / "labels") || files_in(folder, ".txt").size() > 1);
   Sources coco = coco_sources(folder);
-  const bool has_labels = is_folder(folder / "labels") || files_in(folder, ".txt").size() > 1;
-  if (!classes.empty() && (coco.empty() || has_labels)) return yolo_splits(classes);
-  return coco.empty() ? voc_sources(folder) : coco;
+  Sources voc = voc_sources(folder);
+  if (!classes.empty() && (has_labels || (coco.empty() && voc.empty())))
+    return yolo_splits(classes);
+  const bool stray_xml =
+      xml_folder_in(folder) == folder && files_in(folder, ".xml").size() <= coco.size();
+  return voc.empty() || stray_xml ? coco : voc;
 }
 
-Sources sources_of_folder(const fs::path& folder) {
-  if (Sources own = sources_in(folder); !own.empty()) return own;
+/// The data sets in those folders of `parent` that are named as splits.
+Sources sources_of_splits(const fs::path& parent) {
   Sources sources;
-  std::vector<fs::path> others;
-  for (const fs::path& inner : entries_of(folder)) {
-    if (!is_folder(inner)) continue;
-    if (!purpose_of(inner.filename().string())) {
-      others.push_back(inner);
-      continue;
-    }
+  for (const fs::path& inner : entries_of(parent)) {
+    if (!is_folder(inner) || !purpose_of(inner.filename().string())) continue;
     for (DatasetSource& source : sources_in(inner)) {
       source.split = inner.filename();
       sources.push_back(std::move(source));
     }
   }
-  if (sources.empty()) sources = yolo_part(folder);
-  // An archive is often unpacked into a folder of its own name.
-  if (sources.empty() && others.size() == 1 && !fs::is_symlink(others.front()))
-    return sources_of_folder(others.front());
   return sources;
+}
+
+Sources sources_of_folder(const fs::path& folder) {
+  if (Sources own = sources_in(folder); !own.empty()) return own;
+  for (const fs::path& parent : {folder, folder / "annotations", folder / "Annotations"}) {
+    if (Sources splits = sources_of_splits(parent); !splits.empty()) return splits;
+  }
+  const bool is_part = purpose_of(folder.filename().string()) || folder.filename() == "images" ||
+                       folder.parent_path().filename() == "images";
+  if (Sources part = is_part ? yolo_part(folder) : Sources(); !part.empty()) return part;
+  // An archive is often unpacked into a folder of its own name.
+  std::vector<fs::directory_entry> inner = entries_of(folder);
+  std::erase_if(inner, [](const auto& entry) { return !is_folder(entry) || entry.is_symlink(); });
+  return inner.size() == 1 ? sources_of_folder(inner.front()) : Sources();
 }
 
 }  // namespace
@@ -140,7 +150,8 @@ std::optional<Purpose> purpose_of(std::string_view split) {
     const size_t end = name.find_first_not_of(kLetters, at);
     const std::string word = name.substr(at, end - at);
     if (word == "train" || word == "training" || word == "trainval") return Purpose::kTrain;
-    if (word == "val" || word == "valid" || word == "validation") return Purpose::kValidate;
+    if (word == "val" || word == "valid" || word == "validation" || word == "eval")
+      return Purpose::kValidate;
     if (word == "test" || word == "testing") return Purpose::kTest;
     at = name.find_first_of(kLetters, end);
   }

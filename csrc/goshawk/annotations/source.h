@@ -16,4 +16,7 @@ struct DatasetSource {
       parts;  // VOC: the folder of XML files. YOLO: folders and lists of images
 };
 
+/// The limit of a file that lists images.
+constexpr uintmax_t kMaxListBytes = uintmax_t{1} << 30;
+
 }  // namespace goshawk

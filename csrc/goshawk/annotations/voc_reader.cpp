@@ -115,7 +115,7 @@ std::map<std::string, fs::path> list_files(const DatasetSource& source) {
     for (const fs::path& file : files_in(folder, ".xml")) files[file.stem()] = file;
     return files;
   }
-  for (const std::string& id : read_lines(source.file, 256 * kMebibyte)) {
+  for (const std::string& id : read_lines(source.file, kMaxListBytes)) {
     if (id.empty()) continue;
     const fs::path without_extension = folder / fs::path(id).replace_extension(".xml");
     const fs::path file = folder / (id + ".xml");

@@ -1,6 +1,7 @@
 #include "goshawk/annotations/yolo_layout.h"
 
 #include <algorithm>
+#include <map>
 
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/annotations/layouts.h"
@@ -71,6 +72,7 @@ std::vector<DatasetSource> splits_in_yaml(const fs::path& file) {
   const YAML::Node root = read_data_yaml(file);
   const fs::path stated_root = root["path"] ? root["path"].Scalar() : "";
   std::vector<DatasetSource> splits;
+  std::map<fs::path, fs::path> stated_as;
   for (const auto& entry : root) {
     const std::string& key = entry.first.Scalar();
     std::vector<std::string> places = {entry.second.Scalar()};
@@ -82,27 +84,40 @@ std::vector<DatasetSource> splits_in_yaml(const fs::path& file) {
     if (places.empty() ||
         (!purpose_of(key) && (key == "names" || !has_extension(places.front(), ".txt"))))
       continue;
-    std::vector<fs::path> parts(places.size());
-    std::ranges::transform(places, parts.begin(), [&](const std::string& place) {
-      return find_part(place, file.parent_path(), stated_root);
-    });
-    splits.push_back(split_of(file, file.stem(), key, std::move(parts)));
+    std::vector<fs::path> parts;
+    for (const std::string& place : places) {
+      const fs::path& part = parts.emplace_back(find_part(place, file.parent_path(), stated_root));
+      const fs::path stated = (fs::path(place) / "").lexically_normal();
+      const fs::path& earlier = stated_as.try_emplace(part / "", stated).first->second;
+      if (earlier == stated) continue;
+      throw InputError(
+          "{}: {} and {} differ, but only {} is there to stand for both.\nCorrect the paths, which are taken from this file's folder.",
+          cite(file, entry.first.Mark()), earlier.string(), stated.string(), part.string());
+    }
+    // Roboflow lists all three splits, even those that it leaves out, and few tools read "test".
+    const bool optional =
+        purpose_of(key) == Purpose::kTest ||
+        (purpose_of(key) == Purpose::kValidate && places.front() == "../valid/images");
+    if (!optional || is_present(parts.front()))
+      splits.push_back(split_of(file, file.stem(), key, std::move(parts)));
   }
-  // Roboflow lists all three splits, even those that it leaves out.
-  const auto is_absent = [](const DatasetSource& split) {
-    return !is_present(split.parts.front());
-  };
-  if (!std::ranges::all_of(splits, is_absent)) {
-    std::erase_if(splits, [&](const DatasetSource& split) {
-      return is_absent(split) && purpose_of(split.split) != Purpose::kTrain;
-    });
+  return splits;
+}
+
+/// Darknet's train.txt and test.txt, which their content tells from label files of such names.
+std::vector<DatasetSource> splits_in_lists(const fs::path& file) {
+  std::vector<DatasetSource> splits;
+  for (const fs::path& list : files_in(yolo_root(file), ".txt")) {
+    if (!purpose_of(list.stem().string())) continue;
+    if (std::ranges::any_of(read_lines(list, kMaxListBytes), has_image_extension))
+      splits.push_back(split_of(file, list.stem(), list.stem(), {list}));
   }
   return splits;
 }
 
 /// Folders such as train/, images/train/ and CVAT's obj_train_data/, or else all images as one.
 std::vector<DatasetSource> splits_in_folders(const fs::path& file) {
-  const fs::path root = file.parent_path();
+  const fs::path root = yolo_root(file);
   std::vector<DatasetSource> splits;
   for (const fs::path& parent : {root, root / "images"}) {
     for (const fs::path& folder : entries_of(parent)) {
@@ -123,9 +138,18 @@ fs::path yolo_classes_file(const fs::path& folder) {
                            "classes.names", "_darknet.labels"}) {
     if (is_file(folder / name)) return folder / name;
   }
-  if (!is_folder(folder / "labels")) return {};
-  const std::vector<fs::path> others = files_in(folder, ".yaml");
-  return others.size() == 1 ? others.front() : fs::path();
+  std::vector<fs::path> others = files_in(folder, ".yaml");
+  std::erase_if(others, [](const fs::path& file) {
+    return !is_file(file) || fs::file_size(file) > kMebibyte ||
+           ("\n" + read_text(file)).find("\nnames:") == std::string::npos;
+  });
+  if (others.size() == 1) return others.front();
+  return is_file(folder / "labels/classes.txt") ? folder / "labels/classes.txt" : fs::path();
+}
+
+fs::path yolo_root(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  return folder.filename() == "labels" ? folder.parent_path() : folder;
 }
 
 YoloClasses read_yolo_classes(const fs::path& file) {
@@ -152,6 +176,7 @@ YoloClasses read_yolo_classes(const fs::path& file) {
 std::vector<DatasetSource> yolo_splits(const fs::path& file) {
   std::vector<DatasetSource> splits;
   if (is_yaml(file)) splits = splits_in_yaml(file);
+  if (splits.empty()) splits = splits_in_lists(file);
   return splits.empty() ? splits_in_folders(file) : splits;
 }
 

@@ -15,6 +15,9 @@ struct YoloClasses {
 /// The file in `folder` that names YOLO's classes, or an empty path.
 std::filesystem::path yolo_classes_file(const std::filesystem::path& folder);
 
+/// The folder of the data set that such a file belongs to.
+std::filesystem::path yolo_root(const std::filesystem::path& file);
+
 YoloClasses read_yolo_classes(const std::filesystem::path& file);
 
 /// The splits that go with such a file.

@@ -18,6 +18,9 @@ constexpr double kLargestFraction =
     2;  // boxes may pass the border, but beyond this they are pixels
 constexpr Fault kOrphan{"label_without_image", "a label file has no image, and is not read"};
 
+constexpr Fault kNoLabels{"folder_without_labels",
+                          "no image of a folder has a label file, so all are background"};
+
 std::vector<double> numbers_of(std::string_view line) {
   constexpr std::string_view kSpace = " \t";
   std::vector<double> numbers;
@@ -48,7 +51,7 @@ Object read_object(std::string_view line, const YoloClasses& classes) {
   if (classes.keypoints && numbers.size() > 4) numbers.resize(4);
   if (numbers.size() < 4 || numbers.size() % 2 != 0) {
     throw InputError(
-        "the class is followed by {} numbers.\nA box has x, y, width and height, and a polygon an x and a y for each point",
+        "the class is followed by {} numbers.\nA box has x, y, width and height, and a polygon an x and a y for each point. Remove any confidence or track id",
         numbers.size());
   }
   for (const double number : numbers) {
@@ -101,7 +104,7 @@ std::string label_file_of(const fs::path& image) {
 }
 
 void add_listed_images(const fs::path& list, const fs::path& root, std::set<fs::path>& images) {
-  for (int64_t number = 0; const std::string& line : read_lines(list, 1024 * kMebibyte)) {
+  for (int64_t number = 0; const std::string& line : read_lines(list, kMaxListBytes)) {
     ++number;
     if (line.empty()) continue;
     const auto image = find_by_tail(line, {list.parent_path(), root}, is_file);
@@ -123,6 +126,37 @@ void note_orphans(const fs::path& folder, Dataset& dataset) {
   }
 }
 
+/// labelImg leaves its own list of names among the labels.
+void require_same_indices(const fs::path& list, const YoloClasses& classes, const fs::path& file) {
+  if (!is_file(list)) return;
+  const YoloClasses own = read_yolo_classes(list);
+  for (int64_t index = 0; const std::string& name : own.names) {
+    const int64_t other = std::ranges::find(classes.names, name) - classes.names.begin();
+    if (other < std::ssize(classes.names) &&
+        (index >= std::ssize(classes.names) || classes.names[index] != name)) {
+      throw InputError(
+          "\"{}\" is class {} in {}, but class {} in {}.\nKeep the list that the labels were made with.",
+          excerpt(name), index, list.string(), other, file.string());
+    }
+    ++index;
+  }
+}
+
+void check_folders(Dataset& dataset, const YoloClasses& classes, const fs::path& file) {
+  std::map<fs::path, fs::path> label_folders;  // by image folder; empty if it has no labels
+  for (const Image& image : dataset.images) {
+    fs::path& labels = label_folders[fs::path(image.file).parent_path()];
+    if (!image.label_file.empty()) labels = fs::path(image.label_file).parent_path();
+  }
+  for (const auto& [images, labels] : label_folders) {
+    if (!labels.empty()) require_same_indices(labels / "classes.txt", classes, file);
+    const fs::path usual = in_labels_folder(images / "");
+    if (labels.empty())
+      dataset.problems.add(
+          kNoLabels, [&] { return "looked in " + (usual.empty() ? images : usual).string(); });
+  }
+}
+
 }  // namespace
 
 Dataset read_yolo(const DatasetSource& source) {
@@ -136,7 +170,7 @@ Dataset read_yolo(const DatasetSource& source) {
     if (is_folder(part)) {
       for (const fs::path& file : images_under(part)) files.insert(file);
     } else if (is_present(part)) {
-      add_listed_images(part, source.file.parent_path(), files);
+      add_listed_images(part, yolo_root(source.file), files);
     } else {
       throw InputError(
           "{} gives {} for its split \"{}\", and that is not there.\nCorrect the path, which is taken from that file's folder.",
@@ -147,12 +181,13 @@ Dataset read_yolo(const DatasetSource& source) {
   for (const fs::path& file : files) ++uses[file.stem()];
   for (const fs::path& file : files) {
     const fs::path id =
-        uses[file.stem()] == 1 ? file.stem() : file.lexically_relative(source.file.parent_path());
+        uses[file.stem()] == 1 ? file.stem() : file.lexically_relative(yolo_root(source.file));
     Image& image = dataset.images.emplace_back(
         Image{.id = {.text = id, .quoted = true}, .file = file, .label_file = label_file_of(file)});
     if (!image.label_file.empty()) read_labels(image, classes);
   }
   for (const fs::path& part : source.parts) note_orphans(part, dataset);
+  check_folders(dataset, classes, source.file);
   return dataset;
 }
 

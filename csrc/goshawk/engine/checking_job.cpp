@@ -80,6 +80,16 @@ void write_sheet(DatasetReport& report, const CheckingJob& job) {
   }
 }
 
+void compare_splits(const Dataset& training, Split& other, std::vector<std::string>& warnings) {
+  attempt(other, [&] {
+    for (const auto& warning :
+         {unknown_classes_warning(other.dataset, LabelMap::from({&training, 1})),
+          overlap_warning(other.dataset, {&training, 1})}) {
+      if (warning) warnings.push_back(*warning);
+    }
+  });
+}
+
 DatasetReport check_path(const CheckingJob& job) {
   const auto named = catalog_source(job.path);
   const std::vector<DatasetSource> sources = named ? std::vector{*named} : sources_at(job.path);
@@ -99,6 +109,14 @@ DatasetReport check_path(const CheckingJob& job) {
         report.warnings.push_back(*warning);
     });
     if (sources.size() > 1 && !sources[i].split.empty()) split.dataset.name = sources[i].split;
+  }
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (purpose_of(sources[i].split) != Purpose::kTrain || !report.splits[i].error.empty())
+      continue;
+    for (size_t j = 0; j < sources.size(); ++j) {
+      if (purpose_of(sources[j].split) != Purpose::kTrain)
+        compare_splits(report.splits[i].dataset, report.splits[j], report.warnings);
+    }
   }
   if (!job.sheet.empty()) write_sheet(report, job);
   return report;

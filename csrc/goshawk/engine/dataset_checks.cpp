@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "goshawk/annotations/box_convention.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/annotations/yolo_reader.h"
+#include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
 #include "goshawk/data/example.h"
 #include "goshawk/data/image_scan.h"
 #include "goshawk/data/resize.h"
@@ -15,6 +18,23 @@ namespace {
 
 constexpr Fault kThinBox{"thin_box",
                          "a box is a pixel wide or less, and is scored but not trained on"};
+
+constexpr Fault kManyCrowds{
+    "many_crowds",
+    "an object is flagged as a crowd, and is not learnt; so many suggest that the exporter flags every mask, which DATASETS.CROWDS object undoes"};
+
+/// COCO has one in a hundred.
+void note_many_crowds(Dataset& dataset) {
+  int64_t excess = 0;
+  for (const Image& image : dataset.images)
+    excess += 5 * std::ranges::count_if(image.objects, &Object::crowd) - std::ssize(image.objects);
+  for (const Image& image : dataset.images) {
+    for (const Object& object : image.objects) {
+      if (excess > 0 && object.crowd)
+        dataset.problems.add(kManyCrowds, [&] { return cite(object, image); });
+    }
+  }
+}
 
 Exif exif_policy(const Dataset& dataset, const NameMap& policies) {
   auto policy = policies.find(dataset.name);
@@ -75,6 +95,7 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
         dataset.problems.add(kThinBox, [&] { return cite(object, image); });
     }
   }
+  note_many_crowds(dataset);
 }
 
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit) {
@@ -96,6 +117,44 @@ void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit&
                  object.box.height * view.height / image.height, anchors.aspect_ratios, fit);
     }
   }
+}
+
+std::optional<std::string> unknown_classes_warning(const Dataset& dataset, const LabelMap& labels) {
+  std::vector<bool> known(dataset.categories.size());
+  for (const auto category : labels.categories_in(dataset)) {
+    if (category) known[*category] = true;
+  }
+  std::vector<std::string> unknown;
+  for (size_t i = 0; const int64_t objects : objects_per_category(dataset)) {
+    if (!known[i] && objects > 0) unknown.push_back(dataset.categories[i].name);
+    ++i;
+  }
+  if (!known.empty() && std::ranges::count(known, true) == 0) {
+    throw InputError(
+        "{} has the categories ({}), but the model's classes are ({}).\nClasses are matched by name: spell them alike, or rename them with DATASETS.CLASS_MAP.",
+        dataset.file.string(), listed(LabelMap(dataset.categories).names()),
+        listed(labels.names()));
+  }
+  if (unknown.empty()) return std::nullopt;
+  return fmt::format("{} has categories that the model lacks, whose objects count as missed: {}",
+                     dataset.file.string(), listed(unknown));
+}
+
+std::optional<std::string> overlap_warning(const Dataset& validation,
+                                           std::span<const Dataset> training) {
+  const auto key_of = [](const Image& image) {
+    return std::filesystem::path(image.file).lexically_normal().string();
+  };
+  std::unordered_set<std::string> files;
+  for (const Image& image : validation.images) files.insert(key_of(image));
+  size_t shared = 0;
+  for (const Dataset& dataset : training) {
+    for (const Image& image : dataset.images) shared += files.erase(key_of(image));
+  }
+  if (shared == 0) return std::nullopt;
+  return fmt::format(
+      "{}: {} of its {} images are training images too, so its scores will flatter the model. Set DATASETS.TEST to other images.",
+      validation.file.string(), shared, validation.images.size());
 }
 
 std::optional<std::string> detection_limit_warning(const Dataset& dataset, const Config& config) {

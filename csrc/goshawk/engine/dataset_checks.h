@@ -1,6 +1,6 @@
 #pragma once
 
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/annotations/label_map.h"
 #include "goshawk/config/config.h"
 #include "goshawk/report/dataset_report.h"
 
@@ -15,6 +15,14 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
 
 /// Adds the data set's objects to `fit`, whose levels are set on the first call.
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit);
+
+/// A warning if the validation set has objects of classes that the model lacks. Throws InputError
+/// if it shares no class with it.
+std::optional<std::string> unknown_classes_warning(const Dataset& dataset, const LabelMap& labels);
+
+/// A warning if it has images of the training sets.
+std::optional<std::string> overlap_warning(const Dataset& validation,
+                                           std::span<const Dataset> training);
 
 /// A warning if some image has more objects than the model may report.
 std::optional<std::string> detection_limit_warning(const Dataset& dataset, const Config& config);

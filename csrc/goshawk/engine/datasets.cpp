@@ -14,6 +14,10 @@
 namespace goshawk {
 namespace {
 
+void warn_of(const std::optional<std::string>& warning) {
+  if (warning) log::warn("{}", *warning);
+}
+
 const std::vector<std::string>& entries_for(const Config& config, Purpose purpose) {
   return purpose == Purpose::kTrain ? config.datasets.train : config.datasets.test;
 }
@@ -81,27 +85,6 @@ void require_class_count(const Config& config, const LabelMap& labels,
                   config.cite(config.model.classes_key()), datasets);
 }
 
-void require_shared_classes(const Dataset& dataset, const LabelMap& labels) {
-  std::vector<bool> known(dataset.categories.size());
-  for (const auto category : labels.categories_in(dataset)) {
-    if (category) known[*category] = true;
-  }
-  std::vector<std::string> unknown;
-  for (size_t i = 0; const int64_t objects : objects_per_category(dataset)) {
-    if (!known[i] && objects > 0) unknown.push_back(dataset.categories[i].name);
-    ++i;
-  }
-  if (std::ranges::count(known, true) == 0) {
-    throw InputError(
-        "{} has the categories ({}), but the model's classes are ({}).\nClasses are matched by name: spell them alike, or rename them with DATASETS.CLASS_MAP.",
-        dataset.file.string(), listed(LabelMap(dataset.categories).names()),
-        listed(labels.names()));
-  }
-  if (unknown.empty()) return;
-  log::warn("{} has categories that the model lacks, whose objects count as missed: {}",
-            dataset.file.string(), listed(unknown));
-}
-
 void ignore_crowds(Dataset& dataset) {
   const auto is_left_out = [](const Object& object) { return object.crowd || object.difficult; };
   for (Image& image : dataset.images) {
@@ -122,7 +105,7 @@ void check_all(std::vector<Dataset>& datasets, const Config& config, Purpose pur
                     training ? empty_categories_line(dataset) : "", dataset.problems.summary(1)));
     if (training && config.datasets.crowds == "ignore") ignore_crowds(dataset);
     if (training) continue;
-    if (const auto warning = detection_limit_warning(dataset, config)) log::warn("{}", *warning);
+    warn_of(detection_limit_warning(dataset, config));
     if (std::ranges::all_of(dataset.images,
                             [](const Image& image) { return image.objects.empty(); }))
       log::warn("{} has no objects. Its detections are written, but every score will be -1.",
@@ -199,7 +182,9 @@ RunData open_training_data(const Config& config, bool validates, IfAbsent if_abs
   choose_in_all(data.validation, choice);
   data.labels = LabelMap::from(data.training, choice);
   require_class_count(config, data.labels, data.training);
-  for (const Dataset& dataset : data.validation) require_shared_classes(dataset, data.labels);
+  for (const Dataset& dataset : data.validation)
+    warn_of(unknown_classes_warning(dataset, data.labels));
+  for (const Dataset& dataset : data.validation) warn_of(overlap_warning(dataset, data.training));
   check_all(data.training, config, Purpose::kTrain);
   check_all(data.validation, config, Purpose::kValidate);
   return data;
@@ -213,6 +198,11 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
   const bool as_trained = asked.empty() || asked == of_weights.choice();
   std::vector<Dataset> naming;
   if (nameless || !as_trained) naming = annotations_at_hand(config, Purpose::kTrain);
+  if (nameless && naming.empty()) {
+    log::warn(
+        "DATASETS.TRAIN is not at hand. The scores are right only if {} lists the categories that the weights were trained on, in their order.",
+        data.validation.front().file.string());
+  }
   if (naming.empty() && (nameless || !as_trained)) naming = {data.validation.front()};
 
   const ClassChoice choice =
@@ -224,7 +214,8 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
     require_class_count(config, data.labels, {});
   }
   choose_in_all(data.validation, choice);
-  for (const Dataset& dataset : data.validation) require_shared_classes(dataset, data.labels);
+  for (const Dataset& dataset : data.validation)
+    warn_of(unknown_classes_warning(dataset, data.labels));
   check_all(data.validation, config, Purpose::kValidate);
   return data;
 }
