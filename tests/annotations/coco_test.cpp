@@ -168,12 +168,13 @@ TEST_F(Coco, EveryWayToSaveAFileGivesTheSameRecords) {
   }
 }
 
-TEST_F(Coco, ShortPolygonsAndMissingMasksAreCounted) {
+TEST_F(Coco, ShortAndFarPolygonsAndMissingMasksAreCounted) {
   Dataset dataset = read(
       R"({"id": 1, "image_id": 9, "category_id": 0, "bbox": [0, 0, 2, 2], "segmentation": [[0, 0, 1, 1], [2, 2]]},
-      {"id": 2, "image_id": 9, "category_id": 90, "segmentation": [[1, 0, 3, 0, 3, 2]]})");
+      {"id": 2, "image_id": 9, "category_id": 90, "segmentation": [[1, 0, 3e8, 0, 3, 2]], "bbox": [1, 0, 2, 2]})");
   require_masks(dataset);
-  EXPECT_THAT(problems_of(dataset), ElementsAre("short_polygon 2", "missing_mask 1"));
+  EXPECT_THAT(problems_of(dataset),
+              ElementsAre("short_polygon 2", "far_polygon 1", "missing_mask 1"));
   EXPECT_EQ(records_of(dataset)[0], "a.png 4×3: dög 0 0 2 2; cat 1 0 2 2");
   EXPECT_FALSE(dataset.images[0].objects[0].has_mask());
 }

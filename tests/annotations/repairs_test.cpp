@@ -52,7 +52,7 @@ TEST(Repairs, BoxesAreClippedToTheirImageOrDropped) {
 TEST(Repairs, AFarVertexCountsOnlyInsideTheImage) {
   const Dataset dataset = repaired(
       {{.box = {10, 10, 3e8, 20}, .segmentation = Polygons{{10, 10, 3e8, 10, 3e8, 30, 10, 30}}}});
-  EXPECT_THAT(problems_of(dataset), ElementsAre("far_polygon 1", "clipped_box 1"));
+  EXPECT_THAT(problems_of(dataset), ElementsAre("clipped_box 1"));
   EXPECT_EQ(area_of(dataset.images[0].objects[0], dataset.images[0]), 90 * 20);
 }
 

@@ -10,6 +10,7 @@ namespace goshawk {
 namespace {
 
 constexpr int64_t kLeastEvidence = 3;
+constexpr size_t kMostImages = 20'000;  // of a larger set, an even sample is judged
 
 /// Another way to read the four numbers that gave a box.
 struct Reading {
@@ -73,7 +74,9 @@ struct Count {
 template <class Test>
 Count count_objects(const Dataset& dataset, const Test& test) {
   Count count;
-  for (const Image& image : dataset.images) {
+  const size_t stride = 1 + dataset.images.size() / kMostImages;
+  for (size_t i = 0; i < dataset.images.size(); i += stride) {
+    const Image& image = dataset.images[i];
     for (const Object& object : image.objects) {
       if (test(object, image) && count.objects++ == 0) count.first = cite(object, image);
     }
@@ -133,7 +136,8 @@ void require_box_convention(const Dataset& dataset) {
       dataset, [](const Object& object, const Image& image) { return !fits(object.box, image); });
   if (unfit.objects < kLeastEvidence || 20 * unfit.objects < all.objects) return;
   const std::string evidence =
-      fmt::format("{} of {} are inside out or pass the border", unfit.objects, all.objects);
+      fmt::format("{} of the {} that were checked are inside out or pass the border", unfit.objects,
+                  all.objects);
   for (const Reading& reading : kReadings) {
     if (reading.format != dataset.format) continue;
     const Count still_unfit = count_objects(dataset, [&](const Object& object, const Image& image) {

@@ -36,13 +36,13 @@ Segmentation read_polygons(JsonValue value, int& short_parts) {
   size_t count = 0;
   size_t lone_points = 0;
   std::optional<Segmentation> mask;  // some converters put one in a list
-  const auto add_number = [&](JsonValue number) {
+  const auto add_number = [&](double number) {
     if (++count > 2 * kMaxPolygonPoints) {
       throw InputError(
           "an object may have {} points, and this one has more.\nSimplify it, or give the mask as RLE",
           kMaxPolygonPoints);
     }
-    numbers.push_back(read_number(number));
+    numbers.push_back(number);
   };
   const auto end_part = [&] {
     if (numbers.size() == 2 && ++lone_points == 3 && polygons.empty())
@@ -64,10 +64,13 @@ Segmentation read_polygons(JsonValue value, int& short_parts) {
       continue;
     }
     if (item.type() != json_type::array) {  // one polygon, as a flat list
-      add_number(item);
+      add_number(read_number(item));
       continue;
     }
-    for (const JsonValue number : item.get_array()) add_number(number);
+    for (auto element : item.get_array()) {
+      double number = 0;  // most of a file is read here, so the usual case is inline
+      add_number(element.get(number) == simdjson::SUCCESS ? number : read_number(element.value()));
+    }
     end_part();
   }
   end_part();
@@ -116,67 +119,86 @@ Segmentation read_rle(JsonValue value) {
 RecordFile::RecordFile(const fs::path& path)
     : text_(path, kMaxFileBytes), outline_(outline_json(text_)) {}
 
-bool RecordFile::read_list(std::string_view list, const FieldReader& field,
-                           const std::function<void()>& finish) {
+const JsonOutline::Member* RecordFile::find_list(std::string_view list) {
   const auto found = outline_.members.find(list);
-  if (found == outline_.members.end() || found->second.first_letter == 'n') return false;
+  if (found == outline_.members.end() || found->second.first_letter == 'n') return nullptr;
   const JsonOutline::Member& member = found->second;
-  Place place{.list = list, .offset = member.offset};
-  try {
-    if (member.repeated) throw InputError("the file has two lists of this name.\nJoin them");
-    if (member.first_letter != '[') throw InputError("expected a list of records");
-    for (const JsonOutline::Piece piece : member.pieces) read_piece(piece, place, field, finish);
-    return true;
-  } catch (const InputError& error) {
-    std::string record = list.empty() ? "" : fmt::format("\"{}\": ", list);
-    if (place.record >= 0) {
-      record = fmt::format("{}[{}]{}{}: ", list, place.record, place.field.empty() ? "" : ".",
-                           excerpt(place.field));
-    }
-    throw InputError("{}: {}{}.", text_.cite(place.offset), record, error.what());
-  }
+  if (!member.repeated && member.first_letter == '[') return &member;
+  throw InputError("{}: \"{}\": {}.", text_.cite(member.offset), list,
+                   member.repeated ? "the file has two lists of this name.\nJoin them"
+                                   : "expected a list of records");
 }
 
-void RecordFile::read_piece(JsonOutline::Piece piece, Place& place, const FieldReader& field,
-                            const std::function<void()>& finish) {
-  piece_ = '[';
-  text_.append(piece.begin, piece.end, piece_);
-  piece_ += ']';
-  piece_.reserve(piece_.size() + simdjson::SIMDJSON_PADDING);
+int RecordFile::workers_for(const JsonOutline::Member& list) {
+  constexpr unsigned kUseful = 4;  // more would only wait for the thread that takes the records
+  return list.pieces.size() > 1
+             ? static_cast<int>(std::min(std::thread::hardware_concurrency(), kUseful))
+             : 0;
+}
+
+RecordFile::Parsed RecordFile::parse(
+    JsonOutline::Piece piece, const std::function<void()>& start_record,
+    const std::function<void(std::string_view, JsonValue)>& field) {
+  thread_local simdjson::ondemand::parser parser;
+  thread_local std::string text;
+  text = '[';
+  {
+    const std::scoped_lock lock(reading_);
+    text_.append(piece.begin, piece.end, text);
+  }
+  text += ']';
+  text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
   const auto offset_of = [&](const char* letter) {
-    return piece.begin - 1 + (letter - piece_.data());
+    return piece.begin - 1 + (letter - text.data());
   };
   simdjson::ondemand::document document;
-  const auto error = parser_.iterate(piece_.data(), piece_.size(), piece_.capacity()).get(document);
-  if (error == simdjson::UTF8_ERROR) {
-    place = {.offset = offset_of(&piece_[utf8_prefix(piece_)])};
-    throw InputError("the text is not UTF-8.\nSave the file again in that encoding");
+  if (const auto error = parser.iterate(text.data(), text.size(), text.capacity()).get(document);
+      error != simdjson::SUCCESS) {
+    const bool encoding = error == simdjson::UTF8_ERROR;
+    return {
+        .failure = Failure{
+            .offset = encoding ? offset_of(&text[utf8_prefix(text)]) : piece.begin,
+            .reason =
+                encoding
+                    ? "the text is not UTF-8.\nSave the file again in that encoding"
+                    : "from here on, a text holds a raw line break or tab.\nLook for a missing quote",
+            .in_record = false}};
   }
-  if (error != simdjson::SUCCESS) {
-    place = {.offset = piece.begin};
-    throw InputError(
-        "from here on, a text holds a raw line break or tab.\nLook for a missing quote");
-  }
+  Parsed parsed;
+  size_t offset = piece.begin;
+  std::string_view name;
   try {
     for (JsonValue item : document.get_array()) {
-      ++place.record;
-      place.offset = offset_of(item.raw_json_token().data());
+      offset = offset_of(item.raw_json_token().data());
       if (item.type() != json_type::object) expected("a record in braces", item);
+      start_record();
       for (auto entry : item.get_object()) {
-        place.field = entry.escaped_key();
+        name = entry.escaped_key();
         JsonValue value = entry.value();
-        if (!value.is_null()) field(place.field, value);
+        if (!value.is_null()) field(name, value);
       }
-      place.field = {};
-      finish();
+      name = {};
+      parsed.offsets.push_back(offset);
     }
+  } catch (const InputError& error) {
+    parsed.failure = {.offset = offset, .reason = error.what(), .field = excerpt(name)};
   } catch (const simdjson::simdjson_error&) {
     const char* letter = nullptr;
-    if (document.current_location().get(letter) == simdjson::SUCCESS)
-      place.offset = offset_of(letter);
-    throw InputError(
-        "this is not valid JSON.\nLook for a stray or missing comma, quote or bracket");
+    if (document.current_location().get(letter) == simdjson::SUCCESS) offset = offset_of(letter);
+    parsed.failure = {
+        .offset = offset,
+        .reason = "this is not valid JSON.\nLook for a stray or missing comma, quote or bracket",
+        .field = excerpt(name)};
   }
+  return parsed;
+}
+
+void RecordFile::fail(std::string_view list, int64_t record, const Failure& failure) {
+  const std::string place =
+      fmt::format("{}[{}]{}{}: ", list, record, failure.field.empty() ? "" : ".", failure.field);
+  const std::scoped_lock lock(reading_);
+  throw InputError("{}: {}{}.", text_.cite(failure.offset), failure.in_record ? place : "",
+                   failure.reason);
 }
 
 double read_number(JsonValue value) {
@@ -232,13 +254,24 @@ Segmentation read_segmentation(JsonValue value, int& short_parts) {
   return value.type() == json_type::object ? read_rle(value) : read_polygons(value, short_parts);
 }
 
-std::optional<int> find_id(const IdIndex& index, const Id& id) {
-  auto found = index.find(id.text);
-  if (found == index.end()) {
-    if (const auto number = parse_integer(trimmed(id.text)))
-      found = index.find(fmt::to_string(*number));
+void IdIndex::add(const Id& id, int position) {
+  const auto number = parse_integer(id.text);
+  if (!number || *number < 0 || *number >= kMostDirect || fmt::to_string(*number) != id.text) {
+    others_.emplace(id.text, position);
+    return;
   }
-  return found == index.end() ? std::nullopt : std::optional(found->second);
+  if (*number >= std::ssize(direct_)) direct_.resize(*number + 1, -1);
+  direct_[*number] = position;
+}
+
+std::optional<int> IdIndex::find(const Id& id) const {
+  if (const auto found = others_.find(id.text); found != others_.end()) return found->second;
+  const auto number = parse_integer(trimmed(id.text));
+  if (!number) return std::nullopt;
+  if (*number >= 0 && *number < std::ssize(direct_) && direct_[*number] >= 0)
+    return direct_[*number];
+  const auto found = others_.find(fmt::to_string(*number));
+  return found == others_.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace goshawk::coco

@@ -5,6 +5,7 @@
 #include <simdjson.h>
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -12,6 +13,7 @@
 #include "goshawk/annotations/dataset.h"
 #include "goshawk/annotations/json_outline.h"
 #include "goshawk/base/error.h"
+#include "goshawk/base/prefetcher.h"
 
 namespace goshawk::coco {
 
@@ -21,34 +23,64 @@ using JsonValue = simdjson::ondemand::value;
 /// file, line, record and field.
 class RecordFile {
  public:
-  using FieldReader = std::function<void(std::string_view name, JsonValue value)>;
-
   explicit RecordFile(const std::filesystem::path& path);
 
-  /// Walks the list of this name, or the file itself if the name is empty. Calls `field` for each
-  /// field of a record that is not null, then `finish`. Both may throw InputError with just the
-  /// reason. Returns whether there is such a list.
-  bool read_list(std::string_view list, const FieldReader& field,
-                 const std::function<void()>& finish);
+  /// Walks the list of this name, or the file itself if the name is empty, and returns whether
+  /// there is one. Threads call `Record::read(name, value)` for each field that is not null, and
+  /// then this one calls `take` on each record, in order. Both may throw InputError with just the
+  /// reason.
+  template <class Record, class Take>
+  bool read_list(std::string_view list, const Take& take) {
+    const JsonOutline::Member* const member = find_list(list);
+    if (member == nullptr) return false;
+    const auto parse_piece = [&](int64_t index) {
+      std::pair<std::vector<Record>, Parsed> piece;
+      auto& records = piece.first;
+      piece.second = parse(
+          member->pieces[index], [&] { records.emplace_back(); },
+          [&](std::string_view name, JsonValue value) { records.back().read(name, value); });
+      return piece;
+    };
+    Prefetcher<decltype(parse_piece(0))> pieces(parse_piece, 0, std::ssize(member->pieces),
+                                                workers_for(*member));
+    for (int64_t index = 0; auto piece = pieces.next();) {
+      auto& [records, parsed] = *piece;
+      for (size_t i = 0; i < parsed.offsets.size(); ++i, ++index) {
+        try {
+          take(records[i]);
+        } catch (const InputError& error) {
+          fail(list, index, {.offset = parsed.offsets[i], .reason = error.what()});
+        }
+      }
+      if (parsed.failure) fail(list, index, *parsed.failure);
+    }
+    return true;
+  }
 
   bool is_list() const { return outline_.is_list; }
 
  private:
-  /// How far reading has come, for messages.
-  struct Place {
-    std::string_view list;
+  struct Failure {
     size_t offset = 0;
-    int64_t record = -1;
-    std::string_view field;
+    std::string reason;
+    std::string field;
+    bool in_record = true;
   };
 
-  void read_piece(JsonOutline::Piece piece, Place& place, const FieldReader& field,
-                  const std::function<void()>& finish);
+  struct Parsed {
+    std::vector<size_t> offsets;  // of the records that were read whole
+    std::optional<Failure> failure;
+  };
 
+  const JsonOutline::Member* find_list(std::string_view list);
+  static int workers_for(const JsonOutline::Member& list);
+  Parsed parse(JsonOutline::Piece piece, const std::function<void()>& start_record,
+               const std::function<void(std::string_view, JsonValue)>& field);
+  [[noreturn]] void fail(std::string_view list, int64_t record, const Failure& failure);
+
+  std::mutex reading_;
   PagedText text_;
   JsonOutline outline_;
-  std::string piece_;
-  simdjson::ondemand::parser parser_;
 };
 
 double read_number(JsonValue value);
@@ -69,17 +101,23 @@ T& required(std::optional<T>& field, std::string_view name) {
   return *field;
 }
 
-/// Finds a record's position by its id.
-using IdIndex = std::unordered_map<std::string, int>;
+/// Finds a record's position by its id. "0042" finds the id 42 where no id is "0042".
+class IdIndex {
+ public:
+  template <class Record>
+  explicit IdIndex(const std::vector<Record>& records) {
+    for (int position = 0; const Record& record : records) add(record.id, position++);
+  }
 
-/// The position of the record of this id. "0042" finds the id 42 where no id is "0042".
-std::optional<int> find_id(const IdIndex& index, const Id& id);
+  std::optional<int> find(const Id& id) const;
 
-template <class Record>
-IdIndex index_by_id(const std::vector<Record>& records) {
-  IdIndex index;
-  for (int position = 0; const Record& record : records) index.emplace(record.id.text, position++);
-  return index;
-}
+ private:
+  static constexpr int64_t kMostDirect = 1 << 22;
+
+  void add(const Id& id, int position);
+
+  std::vector<int> direct_;  // for small numbers, where a hash table would miss the cache
+  std::unordered_map<std::string, int> others_;
+};
 
 }  // namespace goshawk::coco

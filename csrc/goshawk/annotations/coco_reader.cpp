@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numbers>
 #include <tuple>
 
@@ -15,6 +16,10 @@ using coco::JsonValue;
 using coco::RecordFile;
 using coco::required;
 
+constexpr int kWidestImage = 1 << 20;  // that can be decoded
+
+constexpr Fault kFarPoint{"far_polygon",
+                          "a polygon reaches far outside its image, and counts only inside"};
 constexpr Fault kRepeatedRecord{"repeated_record",
                                 "an image or category is listed again, and is taken once"};
 constexpr Fault kShortPolygon{"short_polygon",
@@ -30,9 +35,11 @@ void require_list(bool found, const std::filesystem::path& file, std::string_vie
       file.string(), name);
 }
 
+using Positions = std::unordered_map<std::string, int>;
+
 /// Whether `record` is new. A record that is listed again unchanged is harmless.
 template <class Record>
-bool is_new(const Record& record, const std::vector<Record>& records, coco::IdIndex& index,
+bool is_new(const Record& record, const std::vector<Record>& records, Positions& index,
             std::string Record::* name) {
   const auto [earlier, added] = index.emplace(record.id.text, static_cast<int>(records.size()));
   if (added) return true;
@@ -42,17 +49,21 @@ bool is_new(const Record& record, const std::vector<Record>& records, coco::IdIn
                    record.id.json(), earlier_name, record.*name);
 }
 
-void read_categories(RecordFile& file, Dataset& dataset) {
-  coco::IdIndex index;
+struct CategoryRecord {
   std::optional<Id> id;
   std::optional<Id> name;
-  const auto field = [&](std::string_view key, JsonValue value) {
+
+  void read(std::string_view key, JsonValue value) {
     if (key == "id") id = coco::read_id(value);
     if (key == "name") name = coco::read_id(value);
-  };
-  const auto finish = [&] {
-    Category category{.id = required(id, "id")};
-    category.name = name.value_or(category.id).text;
+  }
+};
+
+void read_categories(RecordFile& file, Dataset& dataset) {
+  Positions index;
+  const auto take = [&](CategoryRecord& record) {
+    Category category{.id = required(record.id, "id")};
+    category.name = record.name.value_or(category.id).text;
     if (is_new(category, dataset.categories, index, &Category::name)) {
       dataset.categories.push_back(std::move(category));
     } else {
@@ -60,32 +71,34 @@ void read_categories(RecordFile& file, Dataset& dataset) {
     }
     if (dataset.categories.size() > kMaxCategories)
       throw InputError("a file may have {} categories", kMaxCategories);
-    id = name = std::nullopt;
   };
-  require_list(file.read_list("categories", field, finish), dataset.file, "categories");
+  require_list(file.read_list<CategoryRecord>("categories", take), dataset.file, "categories");
 }
 
-void read_images(RecordFile& file, Dataset& dataset) {
-  coco::IdIndex index;
+struct ImageRecord {
   std::optional<Id> id;
   Image image;
-  const auto field = [&](std::string_view key, JsonValue value) {
+
+  void read(std::string_view key, JsonValue value) {
     if (key == "id") id = coco::read_id(value);
     if (key == "file_name") image.file = coco::read_id(value).text;
     if (key == "width") image.width = coco::read_count(value);
     if (key == "height") image.height = coco::read_count(value);
-  };
-  const auto finish = [&] {
-    image.id = required(id, "id");
+  }
+};
+
+void read_images(RecordFile& file, Dataset& dataset) {
+  Positions index;
+  const auto take = [&](ImageRecord& record) {
+    Image& image = record.image;
+    image.id = required(record.id, "id");
     if (is_new(image, dataset.images, index, &Image::file)) {
       dataset.images.push_back(std::move(image));
     } else {
       dataset.problems.add(kRepeatedRecord, [&] { return "image " + image.id.json(); });
     }
-    id.reset();
-    image = {};
   };
-  require_list(file.read_list("images", field, finish), dataset.file, "images");
+  require_list(file.read_list<ImageRecord>("images", take), dataset.file, "images");
   std::ranges::sort(dataset.images, {}, [](const Image& sorted) {
     const int64_t number = sorted.id.quoted ? 0 : parse_integer(sorted.id.text).value_or(0);
     return std::tuple(sorted.id.quoted, number, std::string_view(sorted.id.text));
@@ -138,51 +151,70 @@ struct Annotation {
     if (key == "segmentation") object.segmentation = coco::read_segmentation(value, short_parts);
   }
 
-  void finish(const Image& owner) {
-    const auto* polygons = std::get_if<Polygons>(&object.segmentation);
-    const auto* mask = std::get_if<Rle>(&object.segmentation);
-    if (!box && polygons != nullptr) box = bounds_of(*polygons);
-    if (!box && mask != nullptr) box = bounds_of(*mask);
+  /// The polygons are looked at here, while they are still in the cache.
+  void finish(const Image& owner, int width, int height, Problems& problems) {
+    const auto note = [&](const Fault& fault) {
+      problems.add(fault, [&] { return cite(object, owner); });
+    };
+    for (int part = 0; part < short_parts; ++part) note(kShortPolygon);
+    if (const auto* polygons = std::get_if<Polygons>(&object.segmentation)) {
+      require_drawable(*polygons, width > 0 ? width : kWidestImage);
+      const Rect bounds = bounds_of(*polygons);
+      const double side = std::max(width, height);
+      if (side > 0 && std::max({-bounds.x, -bounds.y, bounds.x + bounds.width - side,
+                                bounds.y + bounds.height - side}) > side)
+        note(kFarPoint);
+      box = box.value_or(bounds);
+    }
+    if (const auto* mask = std::get_if<Rle>(&object.segmentation); mask != nullptr && !box)
+      box = bounds_of(*mask);
     if (!box && !has_box_field)
       throw InputError(
           "it has no \"bbox\", and no mask to take one from.\nGive it [x, y, width, height], or remove it");
     object.box = box.value_or(Rect{});
-    if (polygons != nullptr) require_drawable(*polygons, owner.width);
+    if (rotation == 0 || object.has_mask()) return;
+    object.box = around_rotated(object.box, rotation);
+    note(kRotated);
   }
 };
 
 int position_of(const Id& id, const coco::IdIndex& index, std::string_view key,
                 std::string_view list) {
-  if (const auto position = coco::find_id(index, id)) return *position;
+  if (const auto position = index.find(id)) return *position;
   throw InputError(
       "\"{}\" is {}, but \"{}\" has no such id.\nAdd it there, or remove the annotation", key,
       id.json(), list);
 }
 
 void read_annotations(RecordFile& file, Dataset& dataset) {
-  const coco::IdIndex images = coco::index_by_id(dataset.images);
-  const coco::IdIndex categories = coco::index_by_id(dataset.categories);
-  Annotation next;
-  int64_t position = 0;
-  const auto field = [&](std::string_view key, JsonValue value) { next.read(key, value); };
-  const auto finish = [&] {
-    Image& image =
-        dataset.images[position_of(required(next.image, "image_id"), images, "image_id", "images")];
+  const coco::IdIndex images(dataset.images);
+  const coco::IdIndex categories(dataset.categories);
+  std::vector<std::pair<int, int>> sizes(
+      dataset.images.size());  // unlike the images, they fit in the cache
+  std::ranges::transform(dataset.images, sizes.begin(),
+                         [](const Image& image) { return std::pair(image.width, image.height); });
+  // A file may list its objects in any order. They wait in that order, and each image's are then
+  // moved at once: growing a hundred thousand vectors in turns takes longer than parsing.
+  std::deque<Object> objects;
+  std::vector<std::pair<int, size_t>> places;  // the image, and the index among `objects`
+  const auto take = [&](Annotation& next) {
+    const int image = position_of(required(next.image, "image_id"), images, "image_id", "images");
     next.object.category = position_of(required(next.category, "category_id"), categories,
                                        "category_id", "categories");
-    next.finish(image);
-    if (next.object.id.text.empty()) next.object.id.text = fmt::format("[{}]", position);
-    if (next.rotation != 0 && !next.object.has_mask()) {
-      next.object.box = around_rotated(next.object.box, next.rotation);
-      dataset.problems.add(kRotated, [&] { return cite(next.object, image); });
-    }
-    for (int part = 0; part < next.short_parts; ++part)
-      dataset.problems.add(kShortPolygon, [&] { return cite(next.object, image); });
-    image.objects.push_back(std::move(next.object));
-    next = {};
-    ++position;
+    if (next.object.id.text.empty()) next.object.id.text = fmt::format("[{}]", objects.size());
+    next.finish(dataset.images[image], sizes[image].first, sizes[image].second, dataset.problems);
+    places.emplace_back(image, objects.size());
+    objects.push_back(std::move(next.object));
   };
-  file.read_list("annotations", field, finish);  // a test set may have none
+  file.read_list<Annotation>("annotations", take);  // a test set may have none
+  std::ranges::sort(places);
+  for (auto first = places.begin(); first != places.end();) {
+    const auto end = std::find_if(first, places.end(),
+                                  [&](const auto& place) { return place.first != first->first; });
+    std::vector<Object>& own = dataset.images[first->first].objects;
+    own.reserve(end - first);
+    for (; first != end; ++first) own.push_back(std::move(objects[first->second]));
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "goshawk/base/error.h"
 
@@ -15,8 +16,6 @@ constexpr Fault kOutside{"box_outside_image", "a box lies outside its image, and
 constexpr Fault kClipped{"clipped_box", "a box passes the border, and is clipped"};
 constexpr Fault kBoxFromMask{"box_from_mask",
                              "a box has no width or height, and is taken from the mask"};
-constexpr Fault kFarPoint{"far_polygon",
-                          "a polygon reaches far outside its image, and counts only inside"};
 constexpr Fault kWrongArea{
     "wrong_area",
     "an area is not positive, or is the box's and not the mask's, and is worked out anew"};
@@ -36,9 +35,9 @@ Rect clipped(const Rect& box, const Image& image) {
           .height = std::min<double>(box.y + box.height, image.height) - top};
 }
 
-bool passes_border(const Rect& box, const Image& image, double margin) {
+bool passes_border(const Rect& box, const Image& image) {
   return std::max({-box.x, -box.y, box.x + box.width - image.width,
-                   box.y + box.height - image.height}) > margin;
+                   box.y + box.height - image.height}) > kRounding;
 }
 
 bool has_wrong_area(const Object& object, const Image& image) {
@@ -62,7 +61,6 @@ struct Repairer {
       dataset.problems.add(fault, [&] { return cite(object, image); });
     };
     const auto* polygons = std::get_if<Polygons>(&object.segmentation);
-    if (polygons != nullptr) check_polygons(*polygons, object, image);
     if (is_empty(object.box) && object.has_mask()) {
       const Rect bounds =
           polygons != nullptr ? bounds_of(*polygons) : bounds_of(mask_of(object, image));
@@ -78,22 +76,12 @@ struct Repairer {
       note(kWrongArea);
       object.area.reset();
     }
-    if (passes_border(object.box, image, kRounding)) {
+    if (passes_border(object.box, image)) {
       note(kClipped);
       object.box = clipped(object.box, image);
       if (!object.has_mask()) object.area.reset();
     }
     return true;
-  }
-
-  void check_polygons(const Polygons& polygons, const Object& object, const Image& image) const {
-    try {
-      require_drawable(polygons, image.width);
-    } catch (const InputError& error) {
-      throw InputError("{}: {}: {}.", dataset.file.string(), cite(object, image), error.what());
-    }
-    if (passes_border(bounds_of(polygons), image, std::max(image.width, image.height)))
-      dataset.problems.add(kFarPoint, [&] { return cite(object, image); });
   }
 
   [[noreturn]] void refuse(const Object& object, const Image& image) const {
@@ -106,23 +94,19 @@ struct Repairer {
 };
 
 void note_repeated_ids(Dataset& dataset) {
-  struct Entry {
-    size_t hash;
-    const Object* object;
-    const Image* image;
-  };
-  std::vector<Entry> entries;
+  const std::hash<std::string> hash;
+  std::vector<size_t> hashes;
   for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects)
-      entries.push_back(
-          {.hash = std::hash<std::string>()(object.id.text), .object = &object, .image = &image});
+    for (const Object& object : image.objects) hashes.push_back(hash(object.id.text));
   }
-  std::ranges::stable_sort(entries, {}, &Entry::hash);
-  for (size_t i = 1; i < entries.size(); ++i) {
-    const Entry& entry = entries[i];
-    if (entry.hash == entries[i - 1].hash &&
-        entry.object->id.text == entries[i - 1].object->id.text)
-      dataset.problems.add(kRepeatedId, [&] { return cite(*entry.object, *entry.image); });
+  std::ranges::sort(hashes);
+  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;  // as a rule, and far quicker
+  std::unordered_set<std::string_view> seen;
+  for (const Image& image : dataset.images) {
+    for (const Object& object : image.objects) {
+      if (!seen.insert(object.id.text).second)
+        dataset.problems.add(kRepeatedId, [&] { return cite(object, image); });
+    }
   }
 }
 

@@ -57,21 +57,19 @@ std::string_view name_of(Task task) {
 }
 
 std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Task task) {
-  const coco::IdIndex images = coco::index_by_id(truth.images);
-  const coco::IdIndex categories = coco::index_by_id(truth.categories);
+  const coco::IdIndex images(truth.images);
+  const coco::IdIndex categories(truth.categories);
   std::vector<Result> results;
   int64_t unknown = 0;
-  Record next;
-  const auto field = [&](std::string_view key, JsonValue value) { next.read(key, value); };
-  const auto finish = [&] {
+  const auto take = [&](Record& next) {
     const Id& image_id = required(next.image, "image_id");
-    const auto image = coco::find_id(images, image_id);
+    const auto image = images.find(image_id);
     if (!image) {
       throw InputError(
           "\"image_id\" is {}, but {} has no such image.\nAre these the results for that file? Check both",
           image_id.json(), truth.file.string());
     }
-    const auto category = coco::find_id(categories, required(next.category, "category_id"));
+    const auto category = categories.find(required(next.category, "category_id"));
     if (!category) {
       ++unknown;
     } else {
@@ -81,7 +79,6 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
                          .box = next.box,
                          .mask = next.mask(truth, truth.images[*image], task)});
     }
-    next = {};
   };
   coco::RecordFile records(file);
   if (!records.is_list()) {
@@ -89,7 +86,7 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
         "{} is not a list of detections.\nExpected [{{\"image_id\": ..., \"category_id\": ..., \"score\": ...}}, ...].",
         file.string());
   }
-  records.read_list("", field, finish);
+  records.read_list<Record>("", take);
   if (unknown > 0) {
     log::warn("{}: {} detections have a category that {} does not list, and are not scored.",
               file.string(), unknown, truth.file.string());

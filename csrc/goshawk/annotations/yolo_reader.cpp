@@ -209,6 +209,11 @@ void scale_to_pixels(Dataset& dataset) {
       if (polygons == nullptr) continue;
       for (size_t i = 0; double& coordinate : polygons->front())
         coordinate = scaled(coordinate, i++ % 2 == 0 ? image.width : image.height);
+      try {
+        require_drawable(*polygons, image.width);
+      } catch (const InputError& error) {
+        throw InputError("{}: {}.", cite(object, image), error.what());
+      }
     }
   }
 }
