@@ -33,3 +33,4 @@ dependencies:
   # test
   - gtest=1
   - cpp-httplib
+  - python

@@ -28,6 +28,7 @@ dependencies:
   # test and lint
   - gtest=1
   - cpp-httplib
+  - python
   - ruff
   - mypy
   - shellcheck

@@ -1,3 +1,5 @@
 goshawk_program(train_step goshawk::engine)
 target_precompile_headers(train_step REUSE_FROM goshawk_precompiled)
+goshawk_program(guard_cost goshawk::engine)
+target_precompile_headers(guard_cost REUSE_FROM goshawk_precompiled)
 goshawk_program(load_annotations goshawk::annotations)

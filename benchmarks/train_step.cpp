@@ -3,14 +3,12 @@
 
 #include <iostream>
 
-#include "goshawk/base/error.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/stopwatch.h"
-#include "goshawk/data/training_batches.h"
 #include "goshawk/engine/datasets.h"
-#include "goshawk/engine/detector.h"
 #include "goshawk/engine/device.h"
-#include "goshawk/engine/update.h"
+#include "goshawk/engine/gradients.h"
+#include "goshawk/engine/training_state.h"
 
 int main(int argc, char** argv) {
   using namespace goshawk;
@@ -20,20 +18,23 @@ int main(int argc, char** argv) {
     const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
     const RunData data = open_training_data(config);
     const Detector detector(config, device, data.labels);
-    const auto optimizer = build_optimizer(detector.parameters, config.solver.optimizer);
+    TrainingState state(config, detector);
     const Batch batch = TrainingBatches(data.training, detector.labels, config.input,
                                         detector.batch_options(config))(0)
                             .to(device);
     SingleRank ranks;
 
-    int64_t iteration = 0;
+    Checkpoint good;  // held, as training holds its last good state
     for (std::string line; std::getline(std::cin, line);) {
       const Stopwatch watch;
-      const auto losses = make_update(*detector.model, *optimizer, ranks, batch,
-                                      config.solver.schedule.base_rate, ++iteration);
-      if (!std::isfinite(losses.front().value))
-        throw DivergenceError("the loss is not finite, so the step was cut short");
-      std::cout << watch.seconds() << '\n' << std::flush;
+      const auto [losses, norm] =
+          compute_gradients(*detector.model, *state.optimizer, ranks, batch, 1);
+      if (!state.guard.admits(losses.front().value, norm, /*has_objects=*/true))
+        throw DivergenceError("the update was skipped, so the step was cut short");
+      state.optimizer->step(config.solver.schedule.base_rate, ++state.done);
+      const double seconds = watch.seconds();
+      if (state.done == 1) good = state.snapshot();
+      std::cout << seconds << '\n' << std::flush;
     }
     return 0;
   });

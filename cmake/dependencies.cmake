@@ -30,6 +30,7 @@ find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # at::parallel_for is silently serial in a file compiled without OpenMP.
 add_library(goshawk_torch INTERFACE)

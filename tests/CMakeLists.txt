@@ -37,3 +37,8 @@ goshawk_tests(programs TORCH goshawk::engine httplib::httplib)
 add_dependencies(programs_tests programs)
 set_source_files_properties(programs/process.cpp PROPERTIES
   COMPILE_DEFINITIONS GOSHAWK_PROGRAMS_DIR="${PROJECT_BINARY_DIR}/bin")
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME Finishing.AKilledRunEqualsAnUnbrokenOne COMMAND Python3::Interpreter
+  ${CMAKE_CURRENT_SOURCE_DIR}/programs/kill_and_resume.py $<TARGET_FILE:train_net> --kills 6)
+set_tests_properties(Finishing.AKilledRunEqualsAnUnbrokenOne PROPERTIES TIMEOUT 180)

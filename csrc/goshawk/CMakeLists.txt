@@ -12,7 +12,7 @@ goshawk_module(solver TORCH USES base config structures)
 goshawk_module(report OPENCV USES base annotations evaluation LINKS nlohmann_json::nlohmann_json)
 goshawk_module(engine TORCH OPENCV
   USES base config annotations evaluation structures ops modeling data weights solver report
-  LINKS nlohmann_json::nlohmann_json)
+  LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 set_source_files_properties(base/program.cpp PROPERTIES
   COMPILE_DEFINITIONS GOSHAWK_VERSION="${PROJECT_VERSION}")

@@ -211,6 +211,24 @@ TEST_F(Configs, AnotherBatchSizeScalesWhatIsInherited) {
             0.02);
 }
 
+TEST_F(Configs, SharesAndEpochsAreNotScaledAndALaterCountOverridesEpochs) {
+  const std::string file = "SOLVER:\n  EPOCHS: 12\n  STEPS: (0.5, 0.75)\n";
+  const SolverOptions solver = load(file, {"SOLVER.IMS_PER_BATCH", "2"}).solver;
+  EXPECT_EQ(solver.epochs.total, 12);
+  EXPECT_THAT(solver.schedule.steps, ElementsAre(0.5, 0.75));
+  EXPECT_EQ(load(file, {"SOLVER.MAX_ITER", "5"}).solver.epochs.total, 0);
+  EXPECT_THAT(error("", {"SOLVER.STEPS", "(0.5, 900)"}), Mentions("either whole numbers"));
+  EXPECT_THAT(error("", {"SOLVER.WARMUP_ITERS", "2.5"}), Mentions("either whole numbers"));
+}
+
+TEST_F(Configs, TheAnchorsStridesComeFromThePyramid) {
+  std::string text = read_text(source_path("configs/base/rcnn_fpn.yaml"));
+  text.insert(text.find("ANCHOR_STRIDE"), "# ");
+  const Config config = load_config(scratch.write("no strides.yaml", text),
+                                    Words{"MODEL.BACKBONE.CONV_BODY", "R-50-FPN"});
+  EXPECT_THAT(config.model.rpn.anchors.strides, ElementsAre(4, 8, 16, 32, 64));
+}
+
 TEST_F(Configs, TheResolvedFileReadsBackUnchanged) {
   const std::string yaml =
       to_yaml(load("", {"SOLVER.IMS_PER_BATCH", "3", "OUTPUT_DIR", "a: \"b\" #é\\", "DATASETS.TEST",

@@ -67,6 +67,31 @@ TEST(Checkpoints, KeepClassesWithTheirIdsAsWritten) {
   EXPECT_EQ(read.score, 0.25);
 }
 
+TEST(Checkpoints, WithAnyByteChangedAreRefusedOrUnchanged) {
+  const Scratch scratch;
+  save_checkpoint(scratch / "a", {.model = {{"weight", floats({1, 2})}},
+                                  .config = "SEED: 0",
+                                  .iteration = 12,
+                                  .guard = {.first_loss = 0.1 + 0.2}});
+  const std::string whole = read_bytes(scratch / "a");
+  const size_t format_key = whole.find("goshawk_format");  // without it, a file is anyone's weights
+  size_t refused = 0;
+  for (size_t at = 0; at < whole.size(); ++at) {
+    if (at >= format_key && at < format_key + 14) continue;
+    std::string damaged = whole;
+    damaged[at] ^= 1;
+    try {
+      const Checkpoint read = load_checkpoint(scratch.write("b", damaged));
+      EXPECT_TRUE(close(read.model.at("weight"), floats({1, 2})) && read.iteration == 12 &&
+                  read.guard.first_loss == 0.1 + 0.2)
+          << at;
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GE(refused, whole.size() - 14 - 5);  // all but the checksum's own key
+}
+
 TEST(Checkpoints, NeverHoldNan) {
   const Scratch scratch;
   const fs::path path = scratch.write("a", "earlier");
@@ -81,7 +106,7 @@ TEST(Checkpoints, OfANewerFormatAreRefusedWithBothVersions) {
   write_safetensors(scratch / "a",
                     {.tensors = {{"weight", floats({1})}}, .metadata = {{"goshawk_format", "99"}}});
   EXPECT_THAT(error_of([&] { load_checkpoint(scratch / "a"); }),
-              Mentions("of format 99", "up to format 1"));
+              Mentions("of format 99", "up to format 2"));
 }
 
 }  // namespace

@@ -62,6 +62,14 @@ TEST(PasteMask, AFullMaskCoversTheOriginalsPixels) {
       ElementsAre(12));
 }
 
+TEST(PasteMask, CostsOnlyTheBoxInAHugeImage) {
+  const std::vector<float> full(16, 1);
+  const Rle mask =
+      ops::paste_mask(full.data(), 4, {.x1 = 7000, .y1 = 3000, .x2 = 7099, .y2 = 3049}, 4000, 8000);
+  EXPECT_NEAR(area_of(mask), 100 * 50, 300);
+  EXPECT_LE(mask.runs.capacity(), 1024U);
+}
+
 TEST(PasteMask, EqualsBilinearResizingOfThePaddedMask) {
   at::manual_seed(0);
   const Tensor probabilities = at::rand({8, 8});

@@ -15,9 +15,29 @@ struct Finished {
   std::string errors;
 };
 
-/// Runs one of the built programs in `folder`. `environment` has NAME=VALUE entries to add.
+/// One of the built programs, running in `folder`. `prefix` has NAME=VALUE entries to add to its
+/// environment, and then any command to start it with.
+class Process {
+ public:
+  Process(const std::string& program, const Words& arguments, const fs::path& folder,
+          const Words& prefix = {});
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Returns once it has printed this, or fails the test after a minute.
+  void wait_for(const std::string& text) const;
+  void send(int signal) const;
+  Finished finish();
+
+ private:
+  Scratch streams_;
+  pid_t id_ = 0;
+};
+
+/// Runs one of the built programs to its end.
 Finished run(const std::string& program, const Words& arguments, const fs::path& folder,
-             const Words& environment = {});
+             const Words& prefix = {});
 
 ::testing::AssertionResult succeeded(const Finished& run);
 

@@ -89,11 +89,16 @@ TEST_F(Programs, AFinishedRunSaysSoAndAnotherRunCannotTakeItsFolder) {
   fs::copy(scratch / "run/last_checkpoint", scratch.write("copy/log.txt", "").parent_path());
   EXPECT_THAT(failure(train({"OUTPUT_DIR", "copy"})), Mentions("not in that folder"));
   fs::remove(scratch / "run/last_checkpoint");
-  EXPECT_THAT(failure(train()), Mentions("model_final.safetensors that a new run would replace"));
+  EXPECT_THAT(train().out, HasSubstr("This run is finished"));
+  EXPECT_THAT(failure(train({"MODEL.WEIGHT", "tuned/model_final.safetensors"})),
+              Mentions("cannot resume", "MODEL.WEIGHT is now"));
 }
 
-TEST_F(Programs, ARunOfFormatOneResumesAndTests) {
-  fs::copy(source_path("tests/data/formats/1"), scratch / "run");
+class Formats : public Programs, public ::testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(Every, Formats, ::testing::Range(1, Checkpoint::kFormat + 1));
+
+TEST_P(Formats, ARunResumesAndTests) {
+  fs::copy(source_path("tests/data/formats") / std::to_string(GetParam()), scratch / "run");
   const Checkpoint checkpoint = load_checkpoint(scratch / "run/model_0000002.safetensors");
   EXPECT_EQ(checkpoint.classes.at(2).id.text, "12");
   EXPECT_NO_THROW(checkpoint.optimizer.at("momentum/rpn.head.conv.weight"));
@@ -161,12 +166,6 @@ TEST_F(Programs, AMistakeStopsTheRunBeforeAnythingIsWritten) {
   EXPECT_THAT(failure(start("test_net", {})), Mentions("no weights"));
   EXPECT_THAT(failure(run("train_net", {}, scratch.folder())), Mentions("--config-file"));
   EXPECT_TRUE(fs::is_empty(scratch.folder()));
-}
-
-TEST_F(Programs, DivergenceEndsWithStatusThree) {
-  EXPECT_THAT(failure(train({"SOLVER.BASE_LR", "1e30", "SOLVER.CHECKPOINT_PERIOD", "100"}), 3),
-              Mentions("diverged at update", ".png", "SOLVER.BASE_LR"));
-  EXPECT_FALSE(is_present(scratch / "run/last_checkpoint"));
 }
 
 TEST_F(Programs, ADryRunAndAnEmptyOutputDirWriteNothing) {

@@ -1,3 +1,4 @@
+#include <fstream>
 #include <opencv2/core.hpp>
 
 #include "goshawk/annotations/polygon.h"
@@ -29,8 +30,9 @@ TEST(TrainingMeter, PrintsTheFamiliarLine) {
 TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
   const Scratch scratch;
   const fs::path path = scratch / "metrics.jsonl";
-  const ValidationRecord validation{.dataset = "val",
-                                    .scores = {{.task = Task::kMasks, .stats = {0.25, 0.5}}}};
+  const ValidationRecord validation{
+      .dataset = "val",
+      .scores = {{.stats = {0.75}}, {.task = Task::kMasks, .stats = {0.25, 0.5}}}};
   {
     MetricsFile first(path, 0);
     first.add(update(1));
@@ -45,7 +47,9 @@ TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
   const std::vector<Json> lines = read_json_lines(path);
   ASSERT_EQ(lines.size(), 3U);
   EXPECT_EQ(lines[1]["segm/AP50"], 0.5);
-  EXPECT_EQ(lines[2], Json::parse(R"({"iter": 2, "loss": 2, "lr": 0.1, "time": 2, "data": 0.5})"));
+  EXPECT_EQ(
+      lines[2],
+      Json::parse(R"({"iter": 2, "loss": 2, "lr": 0.1, "time": 2, "data": 0.5, "grad_norm": 0})"));
 }
 
 TEST(Drawing, TintsTheMaskAndLeavesTheRest) {

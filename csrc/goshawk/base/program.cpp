@@ -1,5 +1,6 @@
 #include "goshawk/base/program.h"
 
+#include <csignal>
 #include <new>
 
 #include "goshawk/base/error.h"
@@ -12,6 +13,7 @@ std::string version() {
 }
 
 int run_program(const std::function<int()>& body) noexcept {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
   try {
     return body();
   } catch (const InputError& error) {
@@ -21,7 +23,7 @@ int run_program(const std::function<int()>& body) noexcept {
     log::fatal(error.what());
     return 3;
   } catch (const std::bad_alloc&) {
-    log::fatal("out of memory.\nLower SOLVER.IMS_PER_BATCH or the image size.");
+    log::fatal("out of memory.\nRaise SOLVER.MICRO_BATCHES, or lower the image size.");
     return 1;
   } catch (const std::exception& error) {
     log::fatal(error.what());

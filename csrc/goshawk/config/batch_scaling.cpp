@@ -11,18 +11,19 @@
 namespace goshawk::config {
 namespace {
 
-double scaled(double rate, int from, int to) {
-  return rate * to / from;
-}
-
 /// Rounds up, so that no image is lost and no count becomes zero.
 int scaled(int updates, int from, int to) {
   const int64_t count = (int64_t{updates} * from + to - 1) / to;
   return static_cast<int>(std::min<int64_t>(count, std::numeric_limits<int>::max()));
 }
 
-std::vector<int> scaled(std::vector<int> steps, int from, int to) {
-  for (int& step : steps) step = scaled(step, from, to);
+/// A share of the run stays as it is.
+double scaled(double point, int from, int to) {
+  return point < 1 ? point : scaled(static_cast<int>(point), from, to);
+}
+
+std::vector<double> scaled(std::vector<double> steps, int from, int to) {
+  for (double& step : steps) step = scaled(step, from, to);
   return steps;
 }
 
@@ -30,17 +31,22 @@ std::vector<int> scaled(std::vector<int> steps, int from, int to) {
 
 void scale_to_batch(SolverOptions& solver, const std::map<std::string, int>& written_for) {
   std::string changes;
-  const auto scale = [&](const char* key, auto& value) {
-    const int from = written_for.at(key);
-    if (from == solver.batch_size) return;
-    const auto after = scaled(value, from, solver.batch_size);
-    changes += fmt::format("\n{}: {} for {} images becomes {}", key, value, from, after);
+  const int to = solver.batch_size;
+  const auto change = [&](const char* key, auto& value, const auto& after) {
+    if (written_for.at(key) == to || after == value) return;
+    changes +=
+        fmt::format("\n{}: {} for {} images becomes {}", key, value, written_for.at(key), after);
     value = after;
   };
-  scale("SOLVER.BASE_LR", solver.schedule.base_rate);
-  scale("SOLVER.MAX_ITER", solver.schedule.updates);
-  scale("SOLVER.STEPS", solver.schedule.steps);
-  scale("SOLVER.WARMUP_ITERS", solver.schedule.warmup_updates);
+  const auto stretch = [&](const char* key, auto& value) {
+    change(key, value, scaled(value, written_for.at(key), to));
+  };
+  ScheduleOptions& schedule = solver.schedule;
+  change("SOLVER.BASE_LR", schedule.base_rate,
+         schedule.base_rate * to / written_for.at("SOLVER.BASE_LR"));
+  if (solver.epochs.total == 0) stretch("SOLVER.MAX_ITER", schedule.updates);
+  if (solver.epochs.steps.empty()) stretch("SOLVER.STEPS", schedule.steps);
+  if (solver.epochs.warmup == 0) stretch("SOLVER.WARMUP_ITERS", schedule.warmup_updates);
   if (changes.empty()) return;
   log::info("Scaled to SOLVER.IMS_PER_BATCH {} (SOLVER.SCALE_WITH_BATCH False turns this off):{}",
             solver.batch_size, changes);

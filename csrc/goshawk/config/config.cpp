@@ -43,6 +43,15 @@ void warn_if_unread(const Setting& setting) {
   log::warn("{}: {} has no effect: {}.", setting.origin, key.name, key.meaning);
 }
 
+/// A count of updates overrides the epochs of an earlier layer.
+void drop_overridden_epochs(const Layer& layer, EpochOptions& epochs) {
+  for (const Setting& setting : layer.settings) {
+    if (setting.key->name == "SOLVER.MAX_ITER") epochs.total = 0;
+    if (setting.key->name == "SOLVER.STEPS") epochs.steps.clear();
+    if (setting.key->name == "SOLVER.WARMUP_ITERS") epochs.warmup = 0;
+  }
+}
+
 /// Every saved config names the stock catalog, which users may have edited in place.
 void check_paths_catalog(const Setting& setting) {
   const std::string& file = setting.value.text;
@@ -96,6 +105,7 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   std::map<const Key*, const Setting*> in_force;
   std::map<std::string, int> written_for;
   for (const Layer& layer : layers) {
+    drop_overridden_epochs(layer, config.solver.epochs);
     for (const Setting& setting : layer.settings) {
       setting.key->set(setting.value, setting.origin);
       if (setting.key->holds_paths) locate_paths(*setting.key, layer.folder);
@@ -121,6 +131,7 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
     config::translate_fork_layout(config);
   }
   for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
+  config::derive_strides(config);
   config::check_consistency(config);
   if (config.solver.scale_with_batch) config::scale_to_batch(config.solver, written_for);
   return config;

@@ -40,6 +40,15 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 /// YAML that `load_config` reads back to the same settings.
 std::string to_yaml(const Config& config);
 
+struct SettingChange {
+  std::string key;
+  std::string before;
+  std::string after;
+};
+
+/// How `config` differs from what `to_yaml` gave earlier, in the keys that both have.
+std::vector<SettingChange> changes_since(const std::string& yaml, const Config& config);
+
 /// The reference of all keys, in Markdown.
 std::string config_reference();
 

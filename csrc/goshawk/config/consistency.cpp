@@ -26,8 +26,9 @@ void check_matcher(const Config& config, const std::string& section,
 void check_strides(const Config& config, const std::string& key, std::span<const int> strides,
                    std::span<const int> pyramid) {
   if (std::ranges::equal(strides, pyramid)) return;
-  throw InputError("{} is ({}), but the pyramid's strides are ({}).\nSet it to those.",
-                   config.cite(key), fmt::join(strides, ", "), fmt::join(pyramid, ", "));
+  throw InputError(
+      "{} is ({}), but the pyramid's strides are ({}).\nSet it to those, or remove it.",
+      config.cite(key), fmt::join(strides, ", "), fmt::join(pyramid, ", "));
 }
 
 void check_anchors(const Config& config) {
@@ -79,10 +80,19 @@ void check_group_norm(const Config& config) {
 }
 
 void check_schedule(const Config& config) {
-  const std::vector<int>& steps = config.solver.schedule.steps;
-  if (std::ranges::is_sorted(steps)) return;
-  throw InputError("{} is ({}).\nPut the steps in ascending order.", config.cite("SOLVER.STEPS"),
-                   fmt::join(steps, ", "));
+  const auto check = [&](const char* key, const std::vector<double>& points, bool in_updates) {
+    const auto is_share = [](double point) { return point > 0 && point < 1; };
+    const auto is_whole = [](double point) { return point == std::floor(point); };
+    const bool alike = !in_updates || std::ranges::all_of(points, is_share) ||
+                       std::ranges::all_of(points, is_whole);
+    if (alike && std::ranges::is_sorted(points)) return;
+    throw InputError("{} is ({}).\n{}", config.cite(key), fmt::join(points, ", "),
+                     alike ? "Put the steps in ascending order."
+                           : "Give either whole numbers of updates, or shares of the run below 1.");
+  };
+  check("SOLVER.STEPS", config.solver.schedule.steps, true);
+  check("SOLVER.WARMUP_ITERS", {config.solver.schedule.warmup_updates}, true);
+  check("SOLVER.STEP_EPOCHS", config.solver.epochs.steps, false);
 }
 
 /// COCO's 81 is what the older frameworks save for the detector that is not in use.
@@ -136,6 +146,11 @@ void check_dense_detector(const Config& config) {
 }
 
 }  // namespace
+
+void derive_strides(Config& config) {
+  if (config.model.dense.on || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE")) return;
+  config.model.rpn.anchors.strides.assign(kRcnnStrides.begin(), kRcnnStrides.end());
+}
 
 void check_pixel_range(const Config& config) {
   const std::vector<double>& range = config.input.deep_range;

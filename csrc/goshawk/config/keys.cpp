@@ -1,4 +1,4 @@
-// The keys of the R-CNN models, the solver and the run: name, field, default, meaning and range.
+// The keys of the R-CNN models and the run: name, field, default, meaning and range.
 
 #include "goshawk/config/schema.h"
 
@@ -98,7 +98,8 @@ void declare_rpn(const Section& rpn, RpnOptions& o) {
           "Anchor size, or sizes, of each level")
       .above(0)
       .not_empty();
-  rpn.add("ANCHOR_STRIDE", &o.anchors.strides, "(16,)", "Stride of each level")
+  rpn.add("ANCHOR_STRIDE", &o.anchors.strides, "(16,)",
+          "Stride of each level; taken from the pyramid when not set")
       .at_least(1)
       .not_empty();
   rpn.add("ASPECT_RATIOS", &o.anchors.aspect_ratios, "(0.5, 1.0, 2.0)",
@@ -207,53 +208,6 @@ void declare_model(const Section& model, Config& config) {
   declare_mask_head(model / "ROI_MASK_HEAD", o.mask_head);
 }
 
-void declare_solver(const Section& solver, SolverOptions& o) {
-  solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update").between(1, 65536);
-  solver.add(
-      "SCALE_WITH_BATCH", &o.scale_with_batch, "True",
-      "Rescale an inherited rate and schedule when a later file or the command line changes IMS_PER_BATCH");
-
-  ScheduleOptions& schedule = o.schedule;
-  solver.add("BASE_LR", &schedule.base_rate, "0.001", "Learning rate after the warm-up")
-      .at_least(0);
-  solver.add("MAX_ITER", &schedule.updates, "40000", "Number of updates").at_least(1);
-  solver
-      .add("STEPS", &schedule.steps, "(30000,)",
-           "Updates after which the rate is multiplied by GAMMA")
-      .at_least(0);
-  solver.add("GAMMA", &schedule.gamma, "0.1", "Factor of each step").above(0);
-  solver.add("WARMUP_ITERS", &schedule.warmup_updates, "500", "Length of the warm-up").at_least(0);
-  solver
-      .add("WARMUP_FACTOR", &schedule.warmup_factor, "0.3333333333333333",
-           "Share of BASE_LR at which the warm-up starts")
-      .at_least(0);
-  solver.add("WARMUP_METHOD", &schedule.warmup_method, "linear", "Shape of the warm-up")
-      .one_of({"linear", "constant"});
-
-  OptimizerOptions& optimizer = o.optimizer;
-  solver.add("OPTIMIZER", &optimizer.name, "SGD", "The update rule").one_of({"SGD", "AdamW"});
-  solver.add("MOMENTUM", &optimizer.momentum, "0.9", "SGD's momentum").at_least(0).below(1);
-  solver.add("ADAM_BETAS", &optimizer.adam_betas, "(0.9, 0.999)", "Decay of AdamW's two averages")
-      .at_least(0)
-      .below(1)
-      .of_length(2);
-  solver.add("ADAM_EPSILON", &optimizer.adam_epsilon, "1e-8", "Added to AdamW's denominator")
-      .above(0);
-  solver
-      .add("WEIGHT_DECAY", &optimizer.weight_decay, "0.0005", "Decay of all parameters but biases")
-      .at_least(0);
-  solver.add("WEIGHT_DECAY_BIAS", &optimizer.bias_weight_decay, "0", "Decay of biases").at_least(0);
-  solver.add("BIAS_LR_FACTOR", &optimizer.bias_rate_factor, "2", "Factor on the rate of biases")
-      .at_least(0);
-
-  solver.add("CHECKPOINT_PERIOD", &o.checkpoint_period, "2500", "Updates between checkpoints")
-      .at_least(1);
-  solver
-      .add("TEST_PERIOD", &o.test_period, "0",
-           "Updates between validations; 0 validates at each checkpoint")
-      .at_least(0);
-}
-
 }  // namespace
 
 void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,
@@ -284,7 +238,7 @@ void declare_keys(const Section& root, Config& config) {
   declare_model(root / "MODEL", config);
   declare_dense_keys(root, config.model.dense);
   declare_data_keys(root, config);
-  declare_solver(root / "SOLVER", config.solver);
+  declare_solver_keys(root / "SOLVER", config.solver);
 
   const Section test = root / "TEST";
   test.add("IMS_PER_BATCH", &config.test.batch_size, "8",
@@ -293,6 +247,8 @@ void declare_keys(const Section& root, Config& config) {
   test.add("NUM_PICTURES", &config.test.pictures, "0",
            "Images of each validation set to save with their detections drawn")
       .at_least(0);
+  test.add("LOSS", &config.test.loss, "True",
+           "Validation during training also measures the losses, in a second pass");
 }
 
 }  // namespace goshawk::config

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -228,30 +230,59 @@ struct OptimizerOptions {
   double weight_decay{};
   double bias_weight_decay{};
   double bias_rate_factor{};
+  double max_gradient_norm{};
 };
 
 struct ScheduleOptions {
   double base_rate{};
   int updates{};
-  std::vector<int> steps;
+  std::string decay;
+  std::vector<double> steps;  // each in updates, or below 1 as a share of `updates`
   double gamma{};
-  int warmup_updates{};
+  double power{};
+  double final_factor{};
+  double warmup_updates{};  // likewise
   double warmup_factor{};
   std::string warmup_method;
+
+  /// A step or the warm-up in updates.
+  int64_t in_updates(double point) const {
+    return std::llround(point < 1 ? point * updates : point);
+  }
+};
+
+/// These replace their counterparts in ScheduleOptions once the number of images is known.
+struct EpochOptions {
+  double total{};
+  std::vector<double> steps;
+  double warmup{};
+};
+
+struct GuardOptions {
+  double loss_factor{};
+  int max_returns{};
+  double rate_divisor{};
 };
 
 struct SolverOptions {
   int batch_size{};
+  int micro_batches{};
   bool scale_with_batch{};
   int checkpoint_period{};
+  int checkpoints_kept{};
   int test_period{};
+  int patience{};
+  double average_decay{};
   OptimizerOptions optimizer;
   ScheduleOptions schedule;
+  EpochOptions epochs;
+  GuardOptions guard;
 };
 
 struct TestOptions {
   int batch_size{};
   int pictures{};
+  bool loss{};
 };
 
 }  // namespace goshawk

@@ -1,9 +1,10 @@
-// The config as text: the resolved YAML and the reference of keys.
+// The config as text: the resolved YAML, its changes, and the reference of keys.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
 #include "goshawk/base/text.h"
 #include "goshawk/config/schema.h"
@@ -66,7 +67,35 @@ std::string other_keys(const config::Schema& schema) {
       inert, choices, features);
 }
 
+/// The values in the text that `to_yaml` writes, by key.
+std::map<std::string, std::string> values_in(const std::string& yaml) {
+  std::map<std::string, std::string> values;
+  std::vector<std::string> path;
+  std::istringstream lines(yaml);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t indent = line.find_first_not_of(' ');
+    const size_t colon = line.find(':');
+    if (colon == std::string::npos) continue;
+    path.resize(indent / 2);
+    path.push_back(line.substr(indent, colon - indent));
+    if (colon + 2 < line.size())
+      values[fmt::to_string(fmt::join(path, "."))] = line.substr(colon + 2);
+  }
+  return values;
+}
+
 }  // namespace
+
+std::vector<SettingChange> changes_since(const std::string& yaml, const Config& config) {
+  const auto earlier = values_in(yaml);
+  std::vector<SettingChange> changes;
+  for (const auto& [key, value] : values_in(to_yaml(config))) {
+    const auto before = earlier.find(key);
+    if (before != earlier.end() && before->second != value)
+      changes.push_back({.key = key, .before = before->second, .after = value});
+  }
+  return changes;
+}
 
 std::string to_yaml(const Config& config) {
   Config copy = config;

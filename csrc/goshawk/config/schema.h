@@ -53,6 +53,7 @@ class Section {
 
 void declare_keys(const Section& root, Config& config);
 void declare_data_keys(const Section& root, Config& config);
+void declare_solver_keys(const Section& solver, SolverOptions& options);
 void declare_dense_keys(const Section& root, DenseOptions& options);
 void declare_unbuilt_keys(const Section& root);
 void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,

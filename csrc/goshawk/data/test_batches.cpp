@@ -32,17 +32,37 @@ cv::Size TestBatches::input_size(int image) const {
   return resized_size({record.width, record.height}, input_.test_short_side, input_.test_long_side);
 }
 
+void TestBatches::add_objects(std::vector<int> label_of, bool with_masks) {
+  label_of_ = std::move(label_of);
+  with_masks_ = with_masks;
+}
+
+Example TestBatches::example_of(int image) const {
+  const Image& record = dataset_->images[image];
+  const View view{.size = input_size(image)};
+  Example example{.pixels = pixels_in_view(decode_image(record, input_.deep_range), view),
+                  .seed = static_cast<uint64_t>(image)};
+  if (label_of_.empty()) return example;
+  example.ignored = ignored_in_view(record, view);
+  for (Instance& instance : instances_in_view(record, view, label_of_, with_masks_)) {
+    if (instance.label == 0) {
+      example.ignored.push_back(instance.corners);
+    } else {
+      example.instances.push_back(std::move(instance));
+    }
+  }
+  return example;
+}
+
 TestBatch TestBatches::operator()(int64_t index) const {
   std::vector<Example> examples;
   std::vector<int> images;
   for (const int image : batches_[index]) {
-    const Image& record = dataset_->images[image];
     try {
-      examples.push_back({.pixels = pixels_in_view(decode_image(record, input_.deep_range),
-                                                   {.size = input_size(image)})});
+      examples.push_back(example_of(image));
       images.push_back(image);
     } catch (const InputError& failure) {
-      unreadable_.add(record.file, failure);
+      unreadable_.add(dataset_->images[image].file, failure);
     }
   }
   if (examples.empty()) return {};

@@ -8,7 +8,7 @@
 namespace goshawk {
 
 struct TestBatch {
-  Batch batch;              // has no objects, and no tensors if `images` is empty
+  Batch batch;              // has no tensors if `images` is empty
   std::vector<int> images;  // those that could be decoded, as indices into the data set
 };
 
@@ -19,6 +19,9 @@ class TestBatches {
   /// Keeps a pointer to `dataset`.
   TestBatches(const Dataset& dataset, InputOptions input, int batch_limit, int size_divisibility,
               int max_unreadable);
+
+  /// Gives the batches their objects, by the label of each category. Those of label 0 are ignored.
+  void add_objects(std::vector<int> label_of, bool with_masks);
 
   int64_t size() const { return std::ssize(batches_); }
 
@@ -31,10 +34,14 @@ class TestBatches {
   cv::Size input_size(int image) const;
 
  private:
+  Example example_of(int image) const;
+
   const Dataset* dataset_;
   InputOptions input_;
   int size_divisibility_;
   std::vector<std::vector<int>> batches_;
+  std::vector<int> label_of_;  // empty for batches without objects
+  bool with_masks_ = false;
   mutable UnreadableImages unreadable_;
 };
 

@@ -8,6 +8,7 @@
 #include "goshawk/data/augmentation.h"
 #include "goshawk/data/collate.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/data/resize.h"
 
 namespace goshawk {
 namespace {
@@ -115,6 +116,28 @@ Batch TrainingBatches::operator()(int64_t index) const {
   }
   return collate(std::move(examples), padded_size(canvas, options_.size_divisibility),
                  input_.pixels);
+}
+
+Batch TrainingBatches::largest() const {
+  const auto size_of = [&](const Image& image) {
+    return resized_size({image.width, image.height}, std::ranges::max(input_.train_short_sides),
+                        input_.train_long_side);
+  };
+  cv::Size canvas;
+  for (const Source& source : sources_) {
+    const cv::Size size = size_of(*source.image);
+    // Only one image to a batch keeps a wide and a tall one from ever meeting.
+    if (options_.batch_size > 1)
+      canvas = {std::max(canvas.width, size.width), std::max(canvas.height, size.height)};
+    if (size.area() > canvas.area()) canvas = size;
+  }
+  const Source& busiest = *std::ranges::max_element(
+      sources_, {}, [](const Source& source) { return source.image->objects.size(); });
+  const Example example{.pixels = cv::Mat(canvas, CV_8UC3, cv::Scalar::all(0)),
+                        .instances = instances_in_view(*busiest.image, {.size = canvas},
+                                                       labels_[busiest.dataset], options_.masks)};
+  return collate(std::vector(options_.batch_size, example),
+                 padded_size(canvas, options_.size_divisibility), input_.pixels);
 }
 
 std::vector<std::string> TrainingBatches::files(int64_t index) const {

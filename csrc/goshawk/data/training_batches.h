@@ -33,7 +33,10 @@ class TrainingBatches {
   /// Batch number `index`, counted from 0. Another image stands in for one that fails to decode.
   Batch operator()(int64_t index) const;
 
-  /// The image files of that batch.
+  /// A batch that needs as much memory as any can: the most objects, on the largest canvas.
+  Batch largest() const;
+
+  /// The image files of batch `index`.
   std::vector<std::string> files(int64_t index) const;
 
   int64_t images() const { return std::ssize(sources_); }

@@ -1,5 +1,7 @@
 #include "goshawk/engine/checkpoint.h"
 
+#include <zlib.h>
+
 #include <nlohmann/json.hpp>
 
 #include "goshawk/base/error.h"
@@ -8,12 +10,36 @@
 #include "goshawk/weights/safetensors.h"
 
 namespace goshawk {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GuardState, first_loss, recent_skips, skipped, returns,
+                                   rate_factor, returned_to, earliest_return)  // NOLINT
+
 namespace {
 
 using nlohmann::json;
 using Metadata = std::map<std::string, std::string>;
 
 constexpr std::string_view kOptimizerPrefix = "optimizer/";
+
+/// The CRC-32 of the other metadata's keys and values, and then the tensors' names and bytes, each
+/// in the order of the names.
+std::string checksum_of(const WeightFile& file) {
+  uLong crc = 0;
+  const auto add = [&](const void* data, size_t size) {
+    if (size > 0) crc = ::crc32_z(crc, static_cast<const Bytef*>(data), size);
+  };
+  for (const auto& [key, value] : file.metadata) {
+    if (key == "crc32") continue;
+    add(key.data(), key.size());
+    add(value.data(), value.size());
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    const at::Tensor dense = tensor.detach().cpu().contiguous();
+    add(name.data(), name.size());
+    add(dense.const_data_ptr(), dense.nbytes());
+  }
+  return fmt::format("{:08x}", crc);
+}
 
 std::string classes_to_json(const std::vector<Category>& classes) {
   std::string text;
@@ -29,6 +55,7 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   checkpoint.config = metadata.at("config");
   checkpoint.iteration = field("iteration").get<int64_t>();
   checkpoint.batch_size = field("batch_size").get<int64_t>();
+  if (metadata.contains("guard")) field("guard").get_to(checkpoint.guard);
   if (metadata.contains("score")) checkpoint.score = field("score").get<double>();
   if (metadata.contains("class_choice")) {
     const json choice = field("class_choice");
@@ -45,13 +72,25 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
 
 }  // namespace
 
+void require_finite(const Checkpoint& checkpoint) {
+  for (const NamedTensors* tensors : {&checkpoint.model, &checkpoint.optimizer}) {
+    for (const auto& [name, tensor] : *tensors) {
+      // A sum is finite only if every term is, and costs a fraction of looking at each.
+      if (!std::isfinite(tensor.sum().item<double>()))
+        throw DivergenceError(name + " is not finite");
+    }
+  }
+}
+
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+  require_finite(checkpoint);
   WeightFile file{.tensors = checkpoint.model,
                   .metadata = {{"format", "pt"},
                                {"goshawk_format", fmt::to_string(Checkpoint::kFormat)},
                                {"goshawk_version", version()},
                                {"config", checkpoint.config},
                                {"classes", classes_to_json(checkpoint.classes)},
+                               {"guard", json(checkpoint.guard).dump()},
                                {"iteration", fmt::to_string(checkpoint.iteration)},
                                {"batch_size", fmt::to_string(checkpoint.batch_size)}}};
   if (const ClassChoice& choice = checkpoint.class_choice; !choice.empty()) {
@@ -62,12 +101,7 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
   if (checkpoint.score) file.metadata["score"] = fmt::to_string(*checkpoint.score);
   for (const auto& [name, tensor] : checkpoint.optimizer)
     file.tensors[std::string(kOptimizerPrefix) + name] = tensor;
-  for (const auto& [name, tensor] : file.tensors) {
-    if (tensor.isfinite().all().item<bool>()) continue;
-    throw DivergenceError(fmt::format(
-        "training diverged: after update {}, {} is not finite, so {} was not written.\nLower SOLVER.BASE_LR, and go on from a checkpoint from before the loss rose.",
-        checkpoint.iteration, name, path.string()));
-  }
+  file.metadata["crc32"] = checksum_of(file);
   write_safetensors(path, file);
 }
 
@@ -83,10 +117,17 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
   }
   const auto format = file.metadata.find("goshawk_format");
   if (format == file.metadata.end()) return checkpoint;
-  if (parse_integer(format->second) != Checkpoint::kFormat) {
-    throw InputError(
+  const int64_t number = parse_integer(format->second).value_or(0);
+  if (number > Checkpoint::kFormat) {
+    throw NewerFormatError(
         "{} is a checkpoint of format {}, but Goshawk {} reads up to format {}.\nUse a newer Goshawk.",
         path.string(), excerpt(format->second), version(), Checkpoint::kFormat);
+  }
+  const auto checksum = file.metadata.find("crc32");
+  if (number < 1 || (checksum != file.metadata.end() && checksum->second != checksum_of(file))) {
+    throw InputError(
+        "{} is damaged: it does not match its checksum.\nUse another checkpoint. If you edited this one, remove \"crc32\" from its metadata.",
+        path.string());
   }
   try {
     read_metadata(file.metadata, checkpoint);

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "goshawk/annotations/class_choice.h"
+#include "goshawk/base/error.h"
+#include "goshawk/engine/divergence_guard.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
@@ -12,7 +14,7 @@ namespace goshawk {
 /// `model`.
 struct Checkpoint {
   /// Raise it with any change that an older reader would misread, and keep reading the old ones.
-  static constexpr int kFormat = 1;
+  static constexpr int kFormat = 2;
 
   NamedTensors model;
   NamedTensors optimizer;
@@ -21,13 +23,23 @@ struct Checkpoint {
   std::string config;        // resolved YAML
   int64_t iteration = 0;
   int64_t batch_size = 0;
+  GuardState guard;
   std::optional<double> score;  // the validation AP that made it the best
 };
 
-/// Writes atomically. Throws DivergenceError, and writes nothing, if a tensor is not finite.
+/// The file is of a format that only a later release reads.
+class NewerFormatError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Throws DivergenceError, with just the reason, if a tensor is not finite.
+void require_finite(const Checkpoint& checkpoint);
+
+/// Writes atomically, with a checksum, and only if `require_finite` passes.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
-/// Reads a checkpoint, or any other file of weights.
+/// Reads a checkpoint, or any other file of weights. Throws InputError if it is damaged.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
 
 }  // namespace goshawk

@@ -4,7 +4,9 @@
 
 #include "goshawk/base/prefetcher.h"
 #include "goshawk/base/progress.h"
+#include "goshawk/base/stop_request.h"
 #include "goshawk/data/test_batches.h"
+#include "goshawk/engine/gradients.h"
 #include "goshawk/ops/paste_mask.h"
 
 namespace goshawk {
@@ -45,24 +47,49 @@ struct ResultMaker {
   }
 };
 
+class MeanLosses {
+ public:
+  void add(const Model& model, const Batch& batch) {
+    const at::NoGradGuard no_gradient;
+    SingleRank alone;
+    last_ = model.losses(batch, alone);
+    const Tensor weighted = values_of(last_) * batch.images.size(0);
+    sum_ = images_ == 0 ? weighted : sum_ + weighted;
+    images_ += batch.images.size(0);
+  }
+
+  std::vector<NamedValue> result() const {
+    return images_ == 0 ? std::vector<NamedValue>() : named(last_, (sum_ / images_).cpu());
+  }
+
+ private:
+  Losses last_;
+  Tensor sum_;
+  int64_t images_ = 0;
+};
+
 }  // namespace
 
 Inference detect_all(const Detector& detector, const Dataset& dataset,
                      const InferenceOptions& options) {
   // A CPU gains nothing from a batch, and its matrix products round differently for one.
   const int batch_limit = detector.device.is_cpu() ? 1 : options.batch_limit;
-  const TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
-                            options.max_unreadable);
+  TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
+                      options.max_unreadable);
+  if (options.losses) batches.add_objects(detector.labels.labels_for(dataset), options.masks);
   ResultMaker maker{.dataset = dataset, .categories = detector.labels.categories_in(dataset)};
   maker.categories.resize(detector.outputs);
   Prefetcher<TestBatch> loader(std::cref(batches), 0, batches.size(), options.workers);
   Progress progress(dataset.name, "images");
 
   Inference inference;
+  MeanLosses losses;
   while (auto loaded = loader.next()) {
+    stop_if_requested();
     if (loaded->images.empty()) continue;
-    const Detections found =
-        detector.model->detect(std::move(loaded->batch).to(detector.device)).to(at::kCPU);
+    const Batch batch = std::move(loaded->batch).to(detector.device);
+    const Detections found = detector.model->detect(batch).to(at::kCPU);
+    if (options.losses) losses.add(*detector.model, batch);
     for (int64_t row = 0; const int image : loaded->images) {
       maker.add(found, row++, image, batches.input_size(image), inference.results);
       inference.images.push_back(image);
@@ -70,6 +97,7 @@ Inference detect_all(const Detector& detector, const Dataset& dataset,
     progress.update(static_cast<double>(inference.images.size()),
                     static_cast<double>(dataset.images.size()));
   }
+  inference.losses = losses.result();
   std::ranges::sort(inference.images);
   std::ranges::stable_sort(inference.results, {}, [](const Result& result) {
     return std::pair(result.image, -result.score);

@@ -2,6 +2,7 @@
 
 #include "goshawk/annotations/results.h"
 #include "goshawk/engine/detector.h"
+#include "goshawk/report/records.h"
 
 namespace goshawk {
 
@@ -10,11 +11,14 @@ struct InferenceOptions {
   int batch_limit = 1;
   int workers = 0;
   int max_unreadable = 0;
+  bool losses = false;  // measure them too
+  bool masks = false;
 };
 
 struct Inference {
   std::vector<Result> results;
-  std::vector<int> images;  // those that could be decoded, in order
+  std::vector<int> images;         // those that could be decoded, in order
+  std::vector<NamedValue> losses;  // means over the images
 };
 
 /// Runs the detector on every image. Returns its detections by image, best first, in the data set's

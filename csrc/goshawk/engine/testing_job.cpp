@@ -4,7 +4,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
-#include "goshawk/engine/checkpointer.h"
+#include "goshawk/engine/checkpoint_folder.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/validator.h"
@@ -42,10 +42,10 @@ void run_testing(const Config& config, const std::string& checkpoint) {
   const Detector detector(config, device, data.labels);
   assign_weights(detector.parameters, std::move(weights.model), WeightUse::kWholeModel,
                  source.file);
-  const Validator validator(config, detector, std::move(data.validation));
+  const Validator validator(config, detector, std::move(data.validation), /*with_losses=*/false);
   if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
   log::info("Testing on {}", describe(device));
-  validator.run();
+  validator.run(Validator::Files::kRequired);
 }
 
 }  // namespace goshawk

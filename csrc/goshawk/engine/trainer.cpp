@@ -1,98 +1,179 @@
 #include "goshawk/engine/trainer.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/prefetcher.h"
-#include "goshawk/base/stopwatch.h"
+#include "goshawk/base/stop_request.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/device.h"
-#include "goshawk/engine/update.h"
-#include "goshawk/report/training_meter.h"
+#include "goshawk/engine/gradients.h"
 #include "goshawk/solver/schedule.h"
 
 namespace goshawk {
 
-void Trainer::run(int64_t done) {
-  const int64_t last = options_.schedule.updates;
-  if (done >= last) {
-    log::info(
-        "This run is finished: it has made {} updates, and SOLVER.MAX_ITER is {}. Raise that to go on, or choose another OUTPUT_DIR to start afresh.",
-        done, last);
-    parts_.checkpointer.ensure_final(done);
-  } else {
-    if (validates_after(done) && !was_validated(done))
-      validate(done);  // it was stopped in the middle of one
-    train(done);
-  }
-  const int64_t end = std::max(done, last);
-  if (options_.validate_at_end && !was_validated(end)) validate(end);
-}
-
-void Trainer::train(int64_t done) {
-  const Detector& detector = parts_.detector;
-  const int64_t last = options_.schedule.updates;
-  Prefetcher<Batch> loader(std::cref(parts_.batches), done, last, options_.workers);
-  TrainingMeter meter;
-  log::info("Start training");
-  const Stopwatch whole_run;
-
-  Stopwatch watch;
-  for (int64_t iteration = done + 1; auto loaded = loader.next(); ++iteration, watch = {}) {
-    const Batch batch = std::move(*loaded).to(detector.device);
-    UpdateRecord update{.iteration = iteration,
-                        .rate = learning_rate(options_.schedule, iteration - 1),
-                        .data_seconds = watch.seconds()};
-    update.losses =
-        make_update(*detector.model, parts_.optimizer, parts_.ranks, batch, update.rate, iteration);
-    update.seconds = watch.seconds();
-    require_finite(update);
-
-    meter.add(update);
-    if (parts_.metrics != nullptr) parts_.metrics->add(update);
-    if (iteration % TrainingMeter::kPeriod == 0 || iteration == last) {
-      log::info("{}", meter.line(last, learning_rate(options_.schedule, iteration),
-                                 peak_bytes(detector.device)));
+void Trainer::run() {
+  saved_ = parts_.state.done;
+  try {
+    if (is_finished()) {
+      log::info(
+          "This run is finished: it has made {} updates, and {}. Raise that to go on, or choose another OUTPUT_DIR to start afresh.",
+          saved_,
+          has_stalled() ? "SOLVER.EARLY_STOP_PATIENCE is spent"
+                        : fmt::format("SOLVER.MAX_ITER is {}", options_.schedule.updates));
+      if (!parts_.checkpoints.ends_with_final()) finish();
+    } else {
+      train();
     }
-    if (iteration % options_.checkpoint_period == 0) parts_.checkpointer.save_periodic(iteration);
-    if (iteration == last) parts_.checkpointer.save_final(iteration);
-    if (validates_after(iteration)) validate(iteration);
+    if (options_.validate_at_end) validate(Validator::Files::kRequired);
+    validate_if_due();
+    parts_.metrics.flush();
+  } catch (const StopRequested& request) {
+    save_and_stop(request.what());
+  } catch (const c10::OutOfMemoryError&) {
+    throw std::runtime_error(fmt::format(
+        "the device ran out of memory after update {}.\nRaise SOLVER.MICRO_BATCHES or lower TEST.IMS_PER_BATCH, and run again to go on from the last checkpoint.",
+        parts_.state.done));
   }
-  log::info("Total training time: {} ({:.4f} s / it)", clock_time(whole_run.seconds()),
-            whole_run.seconds() / static_cast<double>(last - done));
 }
 
-bool Trainer::validates_after(int64_t iteration) const {
-  const bool left_to_end = iteration == options_.schedule.updates && options_.validate_at_end;
-  return iteration > 0 && iteration % options_.validation_period == 0 && !left_to_end;
+void Trainer::train() {
+  log::info("Start training");
+  const Stopwatch watch;
+  const int64_t first = parts_.state.done;
+  for (bool finished = false; !finished;) {
+    try {
+      train_while_healthy();
+      finish();
+      finished = true;
+    } catch (const DivergenceError& trouble) {
+      parts_.recovery.go_back(trouble.what());
+      parts_.metrics.drop_after(parts_.state.done);
+      saved_ = -1;
+      meter_ = {};
+    }
+  }
+  log::info("Total training time: {} ({:.4f} s / it)", clock_time(watch.seconds()),
+            watch.seconds() / static_cast<double>(std::max<int64_t>(parts_.state.done - first, 1)));
 }
 
-bool Trainer::was_validated(int64_t iteration) const {
-  return std::ranges::all_of(parts_.validator.datasets(), [&](const Dataset& dataset) {
-    return parts_.metrics != nullptr && parts_.metrics->has_validation(iteration, dataset.name);
-  });
+void Trainer::train_while_healthy() {
+  const int64_t& done = parts_.state.done;
+  Prefetcher<Batch> loader(std::cref(parts_.batches), done, options_.schedule.updates,
+                           options_.workers);
+  validate_if_due();  // the run may have been stopped in the middle of one
+  while (!has_stalled()) {
+    stop_if_requested();
+    const Stopwatch watch;
+    auto batch = loader.next();
+    if (!batch) return;
+    update(std::move(*batch), watch);
+    if (done % options_.checkpoint_period == 0) {
+      parts_.checkpoints.save(parts_.recovery.snapshot());
+      saved_ = done;
+    }
+    parts_.recovery.snapshot_if_due();
+    if (done < options_.schedule.updates) validate_if_due();
+  }
+  log::info("Stopping early: {} validations in a row brought no better box AP.", options_.patience);
 }
 
-void Trainer::validate(int64_t iteration) {
-  const std::vector<ValidationRecord> records = parts_.validator.run();
-  if (records.empty()) return;
-  parts_.checkpointer.save_if_best(iteration, records.front().scores.front().ap());
-  if (parts_.metrics == nullptr) return;
-  for (const ValidationRecord& record : records) parts_.metrics->add(iteration, record);
+void Trainer::update(Batch batch, const Stopwatch& watch) {
+  TrainingState& state = parts_.state;
+  const bool has_objects = batch.objects.boxes.counts.any().item<bool>();
+  batch = std::move(batch).to(state.detector.device);
+  UpdateRecord record{.iteration = state.done + 1, .rate = rate(), .data_seconds = watch.seconds()};
+  const auto [losses, norm] = compute_gradients(*state.detector.model, *state.optimizer,
+                                                parts_.ranks, batch, options_.micro_batches);
+  ++state.done;
+
+  if (!state.guard.admits(losses.front().value, norm, has_objects)) {
+    const std::string reason =
+        fmt::format("the loss is {:.4g} and the gradient's length {:.4g}, on {}",
+                    losses.front().value, norm, listed(parts_.batches.files(state.done - 1), 16));
+    if (state.guard.has_diverged()) throw DivergenceError(reason);
+    log::warn("Update {} is skipped: {}", state.done, reason);
+    return;
+  }
+  state.optimizer->clip_gradients(norm);
+  state.optimizer->step(record.rate, state.done);
+  state.average.add(state.done);
+
+  record.losses = losses;
+  record.gradient_norm = norm;
+  record.seconds = watch.seconds();
+  record.skipped = state.guard.state.skipped;
+  record.returns = state.guard.state.returns;
+  parts_.metrics.add(record);
+  meter_.add(record);
+  if (state.done % TrainingMeter::kPeriod == 0 || state.done == options_.schedule.updates)
+    log::info("{}",
+              meter_.line(options_.schedule.updates, rate(), peak_bytes(state.detector.device)));
 }
 
-void Trainer::require_finite(const UpdateRecord& update) const {
-  if (std::isfinite(update.losses.front().value)) return;
-  std::vector<std::string> losses;
-  losses.reserve(update.losses.size());
-  for (const auto& [name, value] : update.losses)
-    losses.push_back(fmt::format("{} {:.4g}", name, value));
-  throw DivergenceError(fmt::format(
-      "training diverged at update {}, at a rate of {:.4g}: {}.\nIts images were {}. The update was not applied.\nLower SOLVER.BASE_LR, which is {}. Then start in a new OUTPUT_DIR, or write the name of a checkpoint from before the loss rose into last_checkpoint.",
-      update.iteration, update.rate, listed(losses),
-      listed(parts_.batches.files(update.iteration - 1)), options_.schedule.base_rate));
+void Trainer::finish() {
+  const GuardState& guard = parts_.state.guard.state;
+  if (parts_.state.guard.is_skipping()) throw DivergenceError("the last updates had to be skipped");
+  parts_.checkpoints.save_final(*parts_.recovery.snapshot());
+  saved_ = parts_.state.done;
+  if (guard.returns > 0) {
+    log::warn("This run went back {} times. Next time, set SOLVER.BASE_LR to {:.4g}.",
+              guard.returns, options_.schedule.base_rate * guard.rate_factor);
+  }
+}
+
+void Trainer::save_and_stop(const std::string& signal) {
+  const int64_t done = parts_.state.done;
+  bool saved = done > 0;
+  try {
+    if (saved && done != saved_) parts_.checkpoints.save(parts_.recovery.snapshot());
+  } catch (const DivergenceError&) {
+    saved = false;
+  }
+  saved = parts_.checkpoints.wait() && saved;
+  throw StopRequested(
+      fmt::format("stopped by {} after update {}, which is {}.\nRun the same command to go on.",
+                  signal, done, saved ? "saved" : "not saved"));
+}
+
+double Trainer::rate() const {
+  return learning_rate(options_.schedule, parts_.state.done) *
+         parts_.state.guard.rate_factor(parts_.state.done);
+}
+
+bool Trainer::has_stalled() const {
+  if (options_.patience == 0 || parts_.validator.datasets().empty()) return false;
+  const auto& aps = parts_.metrics.box_aps(parts_.validator.datasets().front().name);
+  const auto best =
+      std::ranges::max_element(aps, {}, [](const auto& entry) { return entry.second; });
+  return std::distance(best, aps.end()) > options_.patience;
+}
+
+bool Trainer::is_finished() const {
+  return parts_.state.done >= options_.schedule.updates || has_stalled();
+}
+
+void Trainer::validate_if_due() {
+  const int64_t done = parts_.state.done;
+  if (done > 0 && done % options_.validation_period == 0) validate(Validator::Files::kIfPossible);
+}
+
+void Trainer::validate(Validator::Files files) {
+  const TrainingState& state = parts_.state;
+  const auto is_scored = [&](const Dataset& dataset) {
+    return parts_.metrics.box_aps(dataset.name).contains(state.done);
+  };
+  if (std::ranges::all_of(parts_.validator.datasets(), is_scored)) return;
+  const std::vector<ValidationRecord> records = [&] {
+    const WeightAverage::Applied averaged(state.average);
+    return parts_.validator.run(files);
+  }();
+  if (const double score = records.front().scores.front().ap(); parts_.checkpoints.is_best(score)) {
+    Checkpoint best = state.snapshot();
+    best.score = score;
+    parts_.checkpoints.save_best(std::move(best));
+  }
+  for (const ValidationRecord& record : records) parts_.metrics.add(state.done, record);
 }
 
 }  // namespace goshawk

@@ -1,17 +1,21 @@
 #pragma once
 
+#include "goshawk/base/stopwatch.h"
 #include "goshawk/data/training_batches.h"
-#include "goshawk/engine/checkpointer.h"
+#include "goshawk/engine/recovery.h"
 #include "goshawk/engine/validator.h"
 #include "goshawk/report/metrics_file.h"
+#include "goshawk/report/training_meter.h"
 
 namespace goshawk {
 
 struct TrainerOptions {
   ScheduleOptions schedule;
+  int micro_batches = 1;
   int workers = 0;
   int checkpoint_period = 1;
   int validation_period = 1;
+  int patience = 0;
   bool validate_at_end = true;
 };
 
@@ -20,31 +24,39 @@ class Trainer {
  public:
   /// What the loop drives. The trainer owns none of it.
   struct Parts {
-    const Detector& detector;
-    Optimizer& optimizer;
+    TrainingState& state;
     Collective& ranks;
     const TrainingBatches& batches;
-    Checkpointer& checkpointer;
+    CheckpointFolder& checkpoints;
+    Recovery& recovery;
     const Validator& validator;
-    MetricsFile* metrics;  // null when the run writes no files
+    MetricsFile& metrics;
   };
 
   Trainer(const Parts& parts, TrainerOptions options)
       : parts_(parts), options_(std::move(options)) {}
 
-  /// Trains on from `done` updates to the end of the schedule. Throws DivergenceError at a loss
-  /// that is not finite.
-  void run(int64_t done);
+  /// Trains to the end of the schedule. Throws DivergenceError if the run is past recovery, and
+  /// StopRequested, after saving it, if a signal asks for that.
+  void run();
 
  private:
-  void train(int64_t done);
-  bool validates_after(int64_t iteration) const;
-  bool was_validated(int64_t iteration) const;
-  void validate(int64_t iteration);
-  void require_finite(const UpdateRecord& update) const;
+  void train();
+  void train_while_healthy();
+  void update(Batch batch, const Stopwatch& watch);
+  void finish();
+  [[noreturn]] void save_and_stop(const std::string& signal);
+
+  double rate() const;
+  bool has_stalled() const;
+  bool is_finished() const;
+  void validate_if_due();
+  void validate(Validator::Files files);
 
   Parts parts_;
   TrainerOptions options_;
+  TrainingMeter meter_;
+  int64_t saved_ = 0;  // the iteration of the last checkpoint
 };
 
 }  // namespace goshawk

@@ -4,13 +4,18 @@
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/base/folder_lock.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
+#include "goshawk/base/stop_request.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/device.h"
+#include "goshawk/engine/gradients.h"
+#include "goshawk/engine/plan.h"
+#include "goshawk/engine/resume.h"
 #include "goshawk/engine/trainer.h"
-#include "goshawk/modeling/builder.h"
+#include "goshawk/solver/schedule.h"
 #include "goshawk/weights/assign.h"
 #include "goshawk/weights/weight_source.h"
 
@@ -39,19 +44,23 @@ void load_initial_weights(const Config& config, const Detector& detector, bool m
   }
 }
 
-void log_plan(const Config& config, const Detector& detector, int64_t done) {
-  int64_t trainable = 0;
-  for (const Parameter& parameter : detector.parameters.trainable())
-    trainable += parameter.value.numel();
-  const SolverOptions& solver = config.solver;
-  const ScheduleOptions& schedule = solver.schedule;
-  log::info(
-      "Plan\nmodel: {} on {}, {} trainable values\nclasses: {} ({})\ndevice: {}\n"
-      "updates: {} of {} images each, {} done\n{}: rate {}, warm-up {}, steps at ({})\noutput: {}",
-      model_name(config.model), config.model.body, trainable, detector.labels.classes().size(),
-      listed(detector.labels.names()), describe(detector.device), schedule.updates,
-      solver.batch_size, done, solver.optimizer.name, schedule.base_rate, schedule.warmup_updates,
-      fmt::join(schedule.steps, ", "), config.output_dir.empty() ? "none" : config.output_dir);
+Checkpoint state_at_start(const Config& config, const LabelMap& labels) {
+  const Detector detector(config, at::kCPU, labels);
+  if (!config.weight.empty()) load_initial_weights(config, detector, /*may_download=*/true);
+  return TrainingState(config, detector).snapshot();
+}
+
+/// On a GPU, the worst batch is tried first, so that a rare one cannot end the run days later.
+int choose_micro_batches(const TrainingState& state, const TrainingBatches& batches) {
+  const int asked = state.config.solver.micro_batches;
+  if (state.detector.device.is_cpu()) return asked;
+  const int parts = parts_that_fit(*state.detector.model, *state.optimizer,
+                                   batches.largest().to(state.detector.device), asked);
+  if (parts != asked)
+    log::warn(
+        "The largest batch does not fit in the GPU's memory, so each runs in {0} parts, as with SOLVER.MICRO_BATCHES {0}.",
+        parts);
+  return parts;
 }
 
 std::string labels_json(const LabelMap& labels) {
@@ -66,27 +75,25 @@ std::string labels_json(const LabelMap& labels) {
   return fmt::format("{{\n{}\n}}\n", fmt::join(lines, ",\n"));
 }
 
-std::unique_ptr<MetricsFile> open_output_folder(const Config& config, const LabelMap& labels,
-                                                int64_t done) {
-  const fs::path folder = config.output_dir;
-  if (folder.empty()) return nullptr;
-  make_folder(folder);
+void open_output_folder(const TrainingState& state) {
+  const fs::path folder = state.config.output_dir;
   log::copy_to(folder / "log.txt");
   remove_abandoned_drafts(folder);
-  if (done < config.solver.schedule.updates) {  // a finished run keeps the settings that made it
-    write_atomically(folder / "config.yml", to_yaml(config));
-    write_atomically(folder / "labels.json", labels_json(labels));
-  }
-  return std::make_unique<MetricsFile>(folder / "metrics.jsonl", done);
+  if (state.done >= state.config.solver.schedule.updates)
+    return;  // it keeps the settings that made it
+  write_atomically(folder / "config.yml", to_yaml(state.config));
+  write_atomically(folder / "labels.json", labels_json(state.detector.labels));
 }
 
-TrainerOptions trainer_options(const TrainingJob& job) {
+TrainerOptions trainer_options(const TrainingJob& job, int micro_batches) {
   const SolverOptions& solver = job.config.solver;
   return {
       .schedule = solver.schedule,
+      .micro_batches = micro_batches,
       .workers = job.config.loader.workers,
       .checkpoint_period = solver.checkpoint_period,
       .validation_period = solver.test_period > 0 ? solver.test_period : solver.checkpoint_period,
+      .patience = solver.patience,
       .validate_at_end = !job.skip_test};
 }
 
@@ -102,6 +109,10 @@ void run_training(TrainingJob job) {
         config.cite("DATASETS.TRAIN"));
   }
 
+  const fs::path folder = config.output_dir;
+  std::optional<FolderLock> lock;  // a folder that is not there yet is made only after the checks
+  if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
+
   RunData data =
       open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0,
                          job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
@@ -113,27 +124,40 @@ void run_training(TrainingJob job) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
     config.datasets.class_map = data.labels.choice().renames;
     batches.emplace(data.training, detector.labels, config.input, detector.batch_options(config));
+    resolve_epochs(config.solver, batches->images());
   }
-  const Validator validator(config, detector, std::move(data.validation));
+  const Validator validator(config, detector, std::move(data.validation), config.test.loss);
 
-  const auto optimizer = build_optimizer(detector.parameters, config.solver.optimizer);
-  Checkpointer checkpointer(config, detector, *optimizer);
-  const int64_t done = has_data ? checkpointer.resume() : 0;
-  if (done == 0) load_initial_weights(config, detector, /*may_download=*/!job.dry_run);
-  log_plan(config, detector, done);
+  TrainingState state(config, detector);
+  CheckpointFolder checkpoints(folder, config.solver.checkpoints_kept);
+  if (const auto saved = has_data ? checkpoints.load_last() : std::nullopt) {
+    resume(state, *saved);
+  } else {
+    load_initial_weights(config, detector, /*may_download=*/!job.dry_run);
+    state.average.reset();
+  }
+  for (const std::string& warning : plan_warnings(config, data.training)) log::warn("{}", warning);
+  log_plan(state);
   if (job.dry_run || !batches) return;
 
-  const auto metrics = open_output_folder(config, detector.labels, done);
+  if (!folder.empty()) {
+    make_folder(folder);
+    if (!lock) lock.emplace(folder);
+    open_output_folder(state);
+  }
+  MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);
+  Recovery recovery(state, checkpoints, [&] { return state_at_start(config, detector.labels); });
   SingleRank ranks;
-  Trainer({.detector = detector,
-           .optimizer = *optimizer,
+  catch_stop_signals();
+  Trainer({.state = state,
            .ranks = ranks,
            .batches = *batches,
-           .checkpointer = checkpointer,
+           .checkpoints = checkpoints,
+           .recovery = recovery,
            .validator = validator,
-           .metrics = metrics.get()},
-          trainer_options(job))
-      .run(done);
+           .metrics = metrics},
+          trainer_options(job, choose_micro_batches(state, *batches)))
+      .run();
 }
 
 }  // namespace goshawk

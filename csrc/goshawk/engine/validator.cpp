@@ -30,41 +30,56 @@ int scoring_limit(int detections, std::span<const Result> results) {
 
 }  // namespace
 
-Validator::Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets)
+Validator::Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets,
+                     bool with_losses)
     : detector_(&detector),
       datasets_(std::move(datasets)),
       tasks_{Task::kBoxes},
       inference_{.input = config.input,
                  .batch_limit = config.test.batch_size,
                  .workers = config.loader.workers,
-                 .max_unreadable = config.datasets.max_unreadable},
+                 .max_unreadable = config.datasets.max_unreadable,
+                 .losses = with_losses,
+                 .masks = config.model.masks},
       output_dir_(config.output_dir),
       pictures_(config.test.pictures),
       detections_(config.model.detections()) {
   if (config.model.masks) tasks_.push_back(Task::kMasks);
 }
 
-std::vector<ValidationRecord> Validator::run() const {
+std::vector<ValidationRecord> Validator::run(Files files) const {
   std::vector<ValidationRecord> records;
-  records.reserve(datasets_.size());
-  for (const Dataset& dataset : datasets_) records.push_back(validate(dataset));
+  for (const Dataset& dataset : datasets_) {
+    log::info("Start evaluation on {} dataset({} images).", dataset.name, dataset.images.size());
+    const Stopwatch watch;
+    const Inference inference = detect_all(*detector_, dataset, inference_);
+    log::info("Total run time: {} ({:.4f} s / img per device, on 1 devices)",
+              clock_time(watch.seconds()),
+              watch.seconds() / static_cast<double>(dataset.images.size()));
+    records.push_back(score(dataset, inference));
+    try {
+      if (!output_dir_.empty()) write_files(dataset, inference, records.back());
+    } catch (const std::runtime_error& error) {
+      if (files == Files::kRequired) throw;
+      log::warn("The detections are not saved: {}", error.what());
+    }
+  }
   return records;
 }
 
-ValidationRecord Validator::validate(const Dataset& dataset) const {
-  log::info("Start evaluation on {} dataset({} images).", dataset.name, dataset.images.size());
-  const Stopwatch watch;
-  const Inference inference = detect_all(*detector_, dataset, inference_);
+ValidationRecord Validator::score(const Dataset& dataset, const Inference& inference) const {
   const std::vector<Result>& results = inference.results;
-  log::info("Total run time: {} ({:.4f} s / img per device, on 1 devices)",
-            clock_time(watch.seconds()),
-            watch.seconds() / static_cast<double>(dataset.images.size()));
   if (results.empty())
     log::warn("Nothing was detected, so the AP is 0. Early in training, that is usual.");
 
   ValidationRecord record{
       .dataset = dataset.name,
-      .unreadable_images = std::ssize(dataset.images) - std::ssize(inference.images)};
+      .unreadable_images = std::ssize(dataset.images) - std::ssize(inference.images),
+      .losses = inference.losses};
+  std::string losses;
+  for (const auto& [name, value] : record.losses)
+    losses += fmt::format("  val_{}: {:.4f}", name, value);
+  if (!losses.empty()) log::info("{}", trimmed(losses));
   if (record.unreadable_images > 0)
     log::warn("{} images are unreadable, and their objects count as missed.",
               record.unreadable_images);
@@ -77,17 +92,19 @@ ValidationRecord Validator::validate(const Dataset& dataset) const {
     record.voc = score_voc(dataset, results);
     log::info("Pascal VOC {}", score_table(*record.voc));
   }
-  if (output_dir_.empty()) return record;
+  return record;
+}
 
+void Validator::write_files(const Dataset& dataset, const Inference& inference,
+                            const ValidationRecord& record) const {
   const fs::path folder = output_dir_ / "inference" / dataset.name;
   make_folder(folder);
   remove_abandoned_drafts(folder);
   for (const Task task : tasks_)
-    write_results(folder / fmt::format("{}.json", name_of(task)), results, dataset, task);
+    write_results(folder / fmt::format("{}.json", name_of(task)), inference.results, dataset, task);
   write_scores(folder / "metrics.json", record);
   if (record.voc) write_atomically(folder / "result.txt", score_table(*record.voc) + '\n');
   if (pictures_ > 0) write_pictures(dataset, inference, folder / "pictures");
-  return record;
 }
 
 void Validator::write_pictures(const Dataset& dataset, const Inference& inference,

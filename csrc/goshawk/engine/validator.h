@@ -8,16 +8,22 @@ namespace goshawk {
 /// Scores a detector on the validation sets, and writes OUTPUT_DIR/inference/<data set>/.
 class Validator {
  public:
+  /// Whether a file that cannot be written is an error, or only a warning.
+  enum class Files { kRequired, kIfPossible };
+
   /// Keeps a pointer to `detector`.
-  Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets);
+  Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets,
+            bool with_losses);
 
   const std::vector<Dataset>& datasets() const { return datasets_; }
 
   /// A record for each set. Logs the scores too.
-  std::vector<ValidationRecord> run() const;
+  std::vector<ValidationRecord> run(Files files) const;
 
  private:
-  ValidationRecord validate(const Dataset& dataset) const;
+  ValidationRecord score(const Dataset& dataset, const Inference& inference) const;
+  void write_files(const Dataset& dataset, const Inference& inference,
+                   const ValidationRecord& record) const;
   void write_pictures(const Dataset& dataset, const Inference& inference,
                       const std::filesystem::path& folder) const;
 

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
 
 namespace goshawk {
 namespace {
@@ -29,16 +31,27 @@ std::string text_of(const Json& object, int indent = -1) {
 }  // namespace
 
 MetricsFile::MetricsFile(fs::path path, int64_t done) : path_(std::move(path)) {
+  if (is_present(path_)) written_ = fs::file_size(path_);
+  drop_after(done);
+}
+
+void MetricsFile::drop_after(int64_t done) {
+  for (auto& [dataset, aps] : box_aps_) aps.erase(aps.upper_bound(done), aps.end());
+  if (path_.empty()) return;
+  const std::string on_disk = is_present(path_) ? read_bytes(path_).substr(0, written_) : "";
   std::string kept;
-  std::istringstream earlier(done > 0 && is_present(path_) ? read_text(path_) : "");
-  for (std::string line; std::getline(earlier, line);) {
+  std::istringstream lines(on_disk + waiting_);
+  for (std::string line; done > 0 && std::getline(lines, line);) {
     Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object() || !record["iter"].is_number() || record["iter"] > done) continue;
-    if (record["dataset"].is_string()) validations_.emplace(record["iter"], record["dataset"]);
+    if (record["dataset"].is_string() && record["bbox/AP"].is_number())
+      box_aps_[record["dataset"]][record["iter"]] = record["bbox/AP"];
     kept += line + '\n';
   }
-  write_atomically(path_, kept);
-  stream_.open(path_, std::ios::app);
+  // Only the end changes as a rule, and cutting a file short takes no free space.
+  written_ = std::ranges::mismatch(on_disk, kept).in1 - on_disk.begin();
+  waiting_.clear();
+  append(kept.substr(written_));
 }
 
 void MetricsFile::add(const UpdateRecord& update) {
@@ -47,20 +60,39 @@ void MetricsFile::add(const UpdateRecord& update) {
   line["lr"] = update.rate;
   line["time"] = update.seconds;
   line["data"] = update.data_seconds;
+  line["grad_norm"] = update.gradient_norm;
+  if (update.skipped > 0) line["skipped"] = update.skipped;
+  if (update.returns > 0) line["returns"] = update.returns;
   append(text_of(line));
 }
 
 void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
-  if (!validations_.emplace(iteration, validation.dataset).second) return;
+  if (!box_aps_[validation.dataset].emplace(iteration, validation.scores.front().ap()).second)
+    return;
   Json line = {{"iter", iteration}, {"dataset", validation.dataset}};
   add_figures(line, validation);
+  for (const auto& [name, value] : validation.losses) line["val_" + name] = value;
   append(text_of(line));
 }
 
 void MetricsFile::append(const std::string& line) {
-  if (!(stream_ << line << std::flush)) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+  if (path_.empty()) return;
+  const bool was_failing = !waiting_.empty();
+  waiting_ += line;
+  try {
+    flush();
+  } catch (const std::system_error& error) {
+    if (!was_failing) log::warn("{}. Its lines wait in memory.", error.what());
   }
+}
+
+void MetricsFile::flush() {
+  if (path_.empty()) return;
+  std::error_code absent;
+  if (fs::file_size(path_, absent) > written_ && !absent) fs::resize_file(path_, written_);
+  if (!(std::ofstream(path_, std::ios::app) << waiting_ << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+  written_ += std::exchange(waiting_, {}).size();
 }
 
 void write_scores(const fs::path& path, const ValidationRecord& validation) {

@@ -1,38 +1,43 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
-#include <set>
+#include <map>
 
 #include "goshawk/report/records.h"
 
 namespace goshawk {
 
-/// metrics.jsonl: a line for each update and each validation, written as it happens.
+/// metrics.jsonl: a line for each update and each validation, written as it happens. Lines that a
+/// full disk refuses wait in memory until it takes them.
 class MetricsFile {
  public:
-  /// Continues the file of a run that resumes after `done` updates. Lines of later updates, which
-  /// are about to be made again, are dropped, as is a line that was cut short.
+  /// Keeps the file's lines of the first `done` updates. With an empty path nothing is written.
   MetricsFile(std::filesystem::path path, int64_t done);
+
+  /// Forgets what came after that update.
+  void drop_after(int64_t done);
 
   void add(const UpdateRecord& update);
 
-  /// Adds nothing if the file has this validation already.
+  /// Does nothing if there is a line for that iteration and data set.
   void add(int64_t iteration, const ValidationRecord& validation);
 
-  bool has_validation(int64_t iteration, const std::string& dataset) const {
-    return validations_.contains({iteration, dataset});
-  }
+  /// The data set's box AP at each iteration at which it was validated.
+  const std::map<int64_t, double>& box_aps(const std::string& dataset) { return box_aps_[dataset]; }
+
+  /// Throws std::system_error if lines are still waiting, and cannot be written.
+  void flush();
 
  private:
   void append(const std::string& line);
 
   std::filesystem::path path_;
-  std::ofstream stream_;
-  std::set<std::pair<int64_t, std::string>> validations_;
+  uintmax_t written_ = 0;  // bytes of whole lines
+  std::string waiting_;
+  std::map<std::string, std::map<int64_t, double>> box_aps_;
 };
 
-/// metrics.json: the scores as "bbox/AP", ..., and those of each class as "bbox/AP/<name>".
+/// Writes metrics.json: the figures, and then the AP of each class.
 void write_scores(const std::filesystem::path& path, const ValidationRecord& validation);
 
 }  // namespace goshawk

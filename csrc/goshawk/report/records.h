@@ -19,6 +19,9 @@ struct UpdateRecord {
   double rate = 0;
   double seconds = 0;
   double data_seconds = 0;  // the part of `seconds` spent waiting for the batch
+  double gradient_norm = 0;
+  int64_t skipped = 0;  // updates so far
+  int returns = 0;      // to the last good state, so far
 };
 
 /// The scores on one data set.
@@ -27,6 +30,7 @@ struct ValidationRecord {
   std::vector<CocoScores> scores;
   std::optional<VocScores> voc;  // for a Pascal VOC data set
   int64_t unreadable_images = 0;
+  std::vector<NamedValue> losses;  // as in an UpdateRecord, if they were measured
 };
 
 }  // namespace goshawk

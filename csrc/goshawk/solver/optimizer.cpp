@@ -50,7 +50,7 @@ class AdamW final : public Optimizer {
 
 Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& options,
                      std::vector<std::string> average_kinds)
-    : average_kinds_(std::move(average_kinds)) {
+    : max_gradient_norm_(options.max_gradient_norm), average_kinds_(std::move(average_kinds)) {
   for (const Parameter& parameter : parameters.trainable()) {
     const bool bias = parameter.name.ends_with("bias");
     slots_.push_back({.name = parameter.name,
@@ -69,6 +69,27 @@ void Optimizer::step(double rate, int64_t update) {
     apply(slot, gradient.defined() ? gradient : at::zeros_like(slot.value), rate * slot.rate_factor,
           update);
   }
+}
+
+std::vector<at::Tensor> Optimizer::gradients() const {
+  std::vector<at::Tensor> defined;
+  for (const Slot& slot : slots_) {
+    if (slot.value.grad().defined()) defined.push_back(slot.value.grad());
+  }
+  return defined;
+}
+
+at::Tensor Optimizer::gradient_norm() const {
+  return at::stack(at::_foreach_norm(gradients())).norm();
+}
+
+void Optimizer::clip_gradients(double norm) const {
+  if (max_gradient_norm_ > 0 && norm > max_gradient_norm_)
+    at::_foreach_mul_(gradients(), max_gradient_norm_ / norm);
+}
+
+void Optimizer::drop_gradients() const {
+  for (const Slot& slot : slots_) slot.value.mutable_grad().reset();
 }
 
 NamedTensors Optimizer::state() const {

@@ -16,6 +16,15 @@ class Optimizer {
   /// none is updated as if its gradient were zero.
   void step(double rate, int64_t update);
 
+  /// A scalar on the device: the length of all gradients as one vector. It is not finite if any of
+  /// them is not, or is too large to square.
+  at::Tensor gradient_norm() const;
+
+  /// Scales the gradients, whose length is `norm`, down to the options' limit if they are above it.
+  void clip_gradients(double norm) const;
+
+  void drop_gradients() const;
+
   /// Handles to the running averages, each named "<kind>/<parameter>".
   NamedTensors state() const;
 
@@ -36,6 +45,9 @@ class Optimizer {
   virtual void apply(const Slot& slot, const at::Tensor& gradient, double rate,
                      int64_t update) const = 0;
 
+  std::vector<at::Tensor> gradients() const;
+
+  double max_gradient_norm_;
   std::vector<std::string> average_kinds_;
   std::vector<Slot> slots_;
 };

@@ -2,18 +2,54 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numbers>
 
 namespace goshawk {
+namespace {
+
+double warmup_factor(const ScheduleOptions& options, int64_t done) {
+  const int64_t length = options.in_updates(options.warmup_updates);
+  if (done >= length) return 1;
+  const double progress = options.warmup_method == "linear"
+                              ? static_cast<double>(done) / static_cast<double>(length)
+                              : 0;
+  return options.warmup_factor * (1 - progress) + progress;
+}
+
+double decay_factor(const ScheduleOptions& options, int64_t done) {
+  if (options.decay != "cosine" && options.decay != "polynomial") {
+    return std::pow(options.gamma, std::ranges::count_if(options.steps, [&](double step) {
+                      return options.in_updates(step) <= done;
+                    }));
+  }
+  const int64_t start = options.in_updates(options.warmup_updates);
+  const auto length = static_cast<double>(std::max<int64_t>(options.updates - start, 1));
+  const double progress = std::clamp(static_cast<double>(done - start) / length, 0.0, 1.0);
+  const double left = options.decay == "cosine" ? (1 + std::cos(std::numbers::pi * progress)) / 2
+                                                : std::pow(1 - progress, options.power);
+  return options.final_factor + (1 - options.final_factor) * left;
+}
+
+}  // namespace
 
 double learning_rate(const ScheduleOptions& options, int64_t done) {
-  double warmup = 1;
-  if (done < options.warmup_updates) {
-    const double progress =
-        options.warmup_method == "linear" ? static_cast<double>(done) / options.warmup_updates : 0;
-    warmup = options.warmup_factor * (1 - progress) + progress;
-  }
-  const auto steps = std::ranges::count_if(options.steps, [&](int step) { return step <= done; });
-  return options.base_rate * warmup * std::pow(options.gamma, steps);
+  return options.base_rate * warmup_factor(options, done) * decay_factor(options, done);
+}
+
+void resolve_epochs(SolverOptions& solver, int64_t images) {
+  const auto updates_of = [&](double epochs) {
+    const double updates =
+        std::ceil(epochs * static_cast<double>(images) / solver.batch_size - 1e-9);
+    return std::clamp<double>(updates, 1, std::numeric_limits<int>::max());
+  };
+  const EpochOptions epochs = std::exchange(solver.epochs, {});
+  ScheduleOptions& schedule = solver.schedule;
+  if (epochs.total > 0) schedule.updates = static_cast<int>(updates_of(epochs.total));
+  if (epochs.warmup > 0) schedule.warmup_updates = updates_of(epochs.warmup);
+  if (epochs.steps.empty()) return;
+  schedule.steps = epochs.steps;
+  for (double& step : schedule.steps) step = updates_of(step);
 }
 
 }  // namespace goshawk

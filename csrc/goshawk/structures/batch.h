@@ -23,6 +23,19 @@ struct Batch {
   Tensor seeds;   // [N] int64: decide which anchors and RoIs of each image are sampled
   Objects objects;
 
+  /// The images from `first` up to `end`.
+  Batch slice(int64_t first, int64_t end) const {
+    return {
+        .images = images.slice(0, first, end),
+        .sizes = sizes.slice(0, first, end),
+        .seeds = seeds.slice(0, first, end),
+        .objects = {.boxes = objects.boxes.slice(first, end),
+                    .labels = objects.labels.slice(0, first, end),
+                    .masks = {objects.masks.begin() + first, objects.masks.begin() + end},
+                    .ignored = objects.ignored ? std::optional(objects.ignored->slice(first, end))
+                                               : std::nullopt}};
+  }
+
   Batch to(at::Device device) && {
     return {.images = images.to(device),
             .sizes = sizes.to(device),

@@ -1,0 +1,41 @@
+#include "goshawk/base/stop_request.h"
+
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <ctime>
+
+namespace goshawk {
+namespace {
+
+std::atomic<int> received;
+std::atomic<int64_t> received_at;  // milliseconds
+
+void on_signal(int number) {
+  timespec now{};
+  ::clock_gettime(CLOCK_MONOTONIC, &now);
+  const int64_t milliseconds = now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  // Launchers signal both a process and its group, so a quick repeat is the same request.
+  if (received.exchange(number) == 0) {
+    received_at = milliseconds;
+  } else if (number == SIGINT && milliseconds - received_at >= 1000) {
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
+  }
+}
+
+}  // namespace
+
+void catch_stop_signals() {
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that the log goes through
+}
+
+void stop_if_requested() {
+  if (received != 0) throw StopRequested(received == SIGINT ? "SIGINT" : "SIGTERM");
+}
+
+}  // namespace goshawk

@@ -1,0 +1,116 @@
+// The keys of the optimiser, its schedule, the guard against divergence, and checkpoints.
+
+#include "goshawk/config/schema.h"
+
+namespace goshawk::config {
+namespace {
+
+constexpr double kMaxUpdates = std::numeric_limits<int>::max();
+
+void declare_schedule(const Section& solver, ScheduleOptions& schedule, EpochOptions& epochs) {
+  solver.add("BASE_LR", &schedule.base_rate, "0.001", "Learning rate after the warm-up")
+      .at_least(0);
+  solver.add("MAX_ITER", &schedule.updates, "40000", "Number of updates").at_least(1);
+  solver
+      .add("STEPS", &schedule.steps, "(30000,)",
+           "Updates, or below 1 shares of the run, after which the rate is multiplied by GAMMA")
+      .between(0, kMaxUpdates);
+  solver.add("GAMMA", &schedule.gamma, "0.1", "Factor of each step").above(0);
+  solver
+      .add("WARMUP_ITERS", &schedule.warmup_updates, "500",
+           "Length of the warm-up in updates, or below 1 as a share of the run")
+      .between(0, kMaxUpdates);
+  solver
+      .add("WARMUP_FACTOR", &schedule.warmup_factor, "0.3333333333333333",
+           "Share of BASE_LR at which the warm-up starts")
+      .at_least(0);
+  solver.add("WARMUP_METHOD", &schedule.warmup_method, "linear", "Shape of the warm-up")
+      .one_of({"linear", "constant"});
+  solver
+      .add("DECAY", &schedule.decay, "step",
+           "How the rate falls: at STEPS, or smoothly to FINAL_LR_FACTOR")
+      .one_of({"step", "cosine", "polynomial"});
+  solver.add("POWER", &schedule.power, "0.9", "Exponent of the polynomial decay").above(0);
+  solver
+      .add("FINAL_LR_FACTOR", &schedule.final_factor, "0",
+           "Share of BASE_LR at which a smooth decay ends")
+      .between(0, 1);
+  solver
+      .add("EPOCHS", &epochs.total, "0",
+           "Passes over the training images, in place of MAX_ITER; 0 is not set")
+      .at_least(0);
+  solver.add("STEP_EPOCHS", &epochs.steps, "()", "The same in place of STEPS").above(0);
+  solver.add("WARMUP_EPOCHS", &epochs.warmup, "0", "The same in place of WARMUP_ITERS").at_least(0);
+}
+
+void declare_optimizer(const Section& solver, OptimizerOptions& optimizer) {
+  solver.add("OPTIMIZER", &optimizer.name, "SGD", "The update rule").one_of({"SGD", "AdamW"});
+  solver.add("MOMENTUM", &optimizer.momentum, "0.9", "SGD's momentum").at_least(0).below(1);
+  solver.add("ADAM_BETAS", &optimizer.adam_betas, "(0.9, 0.999)", "Decay of AdamW's two averages")
+      .at_least(0)
+      .below(1)
+      .of_length(2);
+  solver.add("ADAM_EPSILON", &optimizer.adam_epsilon, "1e-8", "Added to AdamW's denominator")
+      .above(0);
+  solver
+      .add("WEIGHT_DECAY", &optimizer.weight_decay, "0.0005", "Decay of all parameters but biases")
+      .at_least(0);
+  solver.add("WEIGHT_DECAY_BIAS", &optimizer.bias_weight_decay, "0", "Decay of biases").at_least(0);
+  solver.add("BIAS_LR_FACTOR", &optimizer.bias_rate_factor, "2", "Factor on the rate of biases")
+      .at_least(0);
+  solver
+      .add("CLIP_GRAD_NORM", &optimizer.max_gradient_norm, "0",
+           "Scale the gradient down to this length; 0 never does")
+      .at_least(0);
+}
+
+void declare_guard(const Section& guard, GuardOptions& o) {
+  guard
+      .add(
+          "LOSS_FACTOR", &o.loss_factor, "20",
+          "A loss has exploded above this many times the first loss, or 1 if that is more; 0 allows any finite loss")
+      .at_least(0);
+  guard
+      .add("MAX_RETURNS", &o.max_returns, "5",
+           "Times that a run may go back to its last good state")
+      .between(0, 100);
+  guard.add("RATE_DIVISOR", &o.rate_divisor, "4", "Divides the rate at each return").at_least(1);
+}
+
+}  // namespace
+
+void declare_solver_keys(const Section& solver, SolverOptions& o) {
+  solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update").between(1, 65536);
+  solver.add(
+      "SCALE_WITH_BATCH", &o.scale_with_batch, "True",
+      "Rescale an inherited rate and schedule when a later file or the command line changes IMS_PER_BATCH");
+  solver
+      .add("MICRO_BATCHES", &o.micro_batches, "1",
+           "Parts in which a batch is run, to save memory; their gradients are averaged")
+      .at_least(1);
+  declare_schedule(solver, o.schedule, o.epochs);
+  declare_optimizer(solver, o.optimizer);
+  solver
+      .add(
+          "EMA_DECAY", &o.average_decay, "0",
+          "Decay of a moving average of the weights, which is then what is validated and saved; 0 keeps none")
+      .at_least(0)
+      .below(1);
+  solver.add("CHECKPOINT_PERIOD", &o.checkpoint_period, "2500", "Updates between checkpoints")
+      .at_least(1);
+  solver
+      .add("TEST_PERIOD", &o.test_period, "0",
+           "Updates between validations; 0 validates at each checkpoint")
+      .at_least(0);
+  solver
+      .add("KEEP_CHECKPOINTS", &o.checkpoints_kept, "0",
+           "Numbered checkpoints to keep, beside the best and the final; 0 keeps all")
+      .at_least(0);
+  solver
+      .add("EARLY_STOP_PATIENCE", &o.patience, "0",
+           "Stop after this many validations without a better box AP; 0 never does")
+      .at_least(0);
+  declare_guard(solver / "GUARD", o.guard);
+}
+
+}  // namespace goshawk::config

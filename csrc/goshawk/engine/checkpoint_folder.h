@@ -1,0 +1,73 @@
+#pragma once
+
+#include <future>
+#include <memory>
+
+#include "goshawk/engine/checkpoint.h"
+
+namespace goshawk {
+
+/// The file that `last_checkpoint` in this OUTPUT_DIR names, if there is a `last_checkpoint`.
+std::optional<std::filesystem::path> last_checkpoint_in(const std::filesystem::path& folder);
+
+struct SavedCheckpoint {
+  std::filesystem::path file;
+  Checkpoint content;
+
+  bool is_final() const;
+};
+
+/// The checkpoints under OUTPUT_DIR. With an empty OUTPUT_DIR there are none, and saving does
+/// nothing.
+class CheckpointFolder {
+ public:
+  /// Of the numbered checkpoints it keeps the newest `kept`, or all if that is 0.
+  CheckpointFolder(std::filesystem::path folder, int kept)
+      : folder_(std::move(folder)), kept_(kept) {}
+
+  /// What `last_checkpoint` names; or if either is damaged or missing, the newest whole checkpoint
+  /// before it. Throws InputError if there are checkpoints, and none is whole.
+  std::optional<SavedCheckpoint> load_last() const;
+
+  /// The newest whole checkpoint whose iteration is from `first` to `last`.
+  std::optional<SavedCheckpoint> load_newest(int64_t first, int64_t last) const;
+
+  /// Of the numbered checkpoints, ascending.
+  std::vector<int64_t> iterations() const;
+
+  /// Starts to write a numbered checkpoint, on a thread of its own.
+  void save(std::shared_ptr<const Checkpoint> checkpoint);
+
+  /// Waits for that, and returns whether it was written. A failure is a warning, so that training
+  /// outlasts a full disk, but the third in a row is a std::runtime_error.
+  bool wait();
+
+  /// Throws std::runtime_error if it cannot be written.
+  void save_final(const Checkpoint& checkpoint);
+
+  bool ends_with_final() const;
+
+  /// Whether no validation of the run has scored as high.
+  bool is_best(double score);
+
+  /// Writes the weights of a checkpoint that has a score as model_best.
+  void save_best(Checkpoint checkpoint);
+
+  /// Deletes the numbered checkpoints after `iteration` up to `latest`, and has `last_checkpoint`
+  /// name the newest before them, which it returns.
+  std::optional<std::filesystem::path> discard_after(int64_t iteration, int64_t latest);
+
+ private:
+  std::filesystem::path numbered(int64_t iteration) const;
+  void write(const std::filesystem::path& file, const Checkpoint& checkpoint) const;
+  void point_at(const std::filesystem::path& file) const;
+  std::runtime_error write_failure(const std::exception& error) const;
+
+  std::filesystem::path folder_;
+  int kept_;
+  int failures_ = 0;  // in a row
+  std::optional<double> best_score_;
+  std::future<void> writing_;  // last, so that it ends before the rest goes
+};
+
+}  // namespace goshawk

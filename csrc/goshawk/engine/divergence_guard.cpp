@@ -1,0 +1,58 @@
+#include "goshawk/engine/divergence_guard.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace goshawk {
+namespace {
+
+constexpr uint32_t kWindow = (1U << 20) - 1;
+constexpr int kSkipsOfDivergence = 3;
+constexpr int64_t kSuspectUpdates = 10;  // momentum carries a bad step on for about this long
+constexpr int64_t kShortestWarmup = 100;
+constexpr int64_t kLongestWarmup = 1000;
+constexpr double kWarmupStart = 0.1;
+
+}  // namespace
+
+DivergenceGuard::DivergenceGuard(const GuardOptions& options, const ScheduleOptions& schedule)
+    : options_(options), first_warmup_(schedule.in_updates(schedule.warmup_updates)) {}
+
+bool DivergenceGuard::admits(double loss, double gradient_norm, bool has_objects) {
+  bool admitted = std::isfinite(loss) && std::isfinite(gradient_norm);
+  if (admitted && has_objects) {
+    if (state.first_loss == 0) state.first_loss = std::max(loss, 1.0);
+    admitted =
+        options_.loss_factor == 0 || loss <= std::max(options_.loss_factor, 1.0) * state.first_loss;
+  }
+  state.recent_skips = (state.recent_skips << 1 | (admitted ? 0U : 1U)) & kWindow;
+  state.skipped += admitted ? 0 : 1;
+  return admitted;
+}
+
+bool DivergenceGuard::has_diverged() const {
+  return std::popcount(state.recent_skips) >= kSkipsOfDivergence;
+}
+
+int64_t DivergenceGuard::last_trusted(int64_t done) const {
+  return done - std::bit_width(state.recent_skips) - kSuspectUpdates;
+}
+
+void DivergenceGuard::note_return(int64_t iteration) {
+  ++state.returns;
+  state.recent_skips = 0;
+  state.rate_factor /= options_.rate_divisor;
+  state.returned_to = iteration;
+}
+
+double DivergenceGuard::rate_factor(int64_t done) const {
+  if (state.returns == 0) return 1;
+  const auto length =
+      static_cast<double>(std::clamp(first_warmup_, kShortestWarmup, kLongestWarmup));
+  return state.rate_factor *
+         std::lerp(kWarmupStart, 1.0,
+                   std::min(static_cast<double>(done - state.returned_to) / length, 1.0));
+}
+
+}  // namespace goshawk

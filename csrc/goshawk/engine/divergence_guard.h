@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+#include "goshawk/config/options.h"
+
+namespace goshawk {
+
+/// All that the guard remembers. It goes into checkpoints, so a resumed run decides as an unbroken
+/// one does.
+struct GuardState {
+  double first_loss = 0;
+  uint32_t recent_skips = 0;  // bit i is the update i before the last
+  int64_t skipped = 0;
+  int returns = 0;
+  double rate_factor = 1;
+  int64_t returned_to = 0;
+  int64_t earliest_return = 0;  // what came before was finished, or had other settings
+};
+
+/// Decides which updates are made, and when a run has diverged. It only looks on while a run is
+/// healthy.
+class DivergenceGuard {
+ public:
+  DivergenceGuard(const GuardOptions& options, const ScheduleOptions& schedule);
+
+  /// Whether to apply an update: its loss and gradient are finite, and the loss has not exploded.
+  /// The size of the loss is not judged without objects, since it is then divided by next to
+  /// nothing.
+  bool admits(double loss, double gradient_norm, bool has_objects);
+
+  bool has_skipped_lately() const { return state.recent_skips != 0; }
+
+  /// Whether the last two updates were skipped. A run must not end like that.
+  bool is_skipping() const { return (state.recent_skips & 3U) == 3U; }
+
+  /// Whether so many recent updates were skipped that no one batch is to blame.
+  bool has_diverged() const;
+
+  /// The last iteration whose weights are above suspicion, when `done` is the latest.
+  int64_t last_trusted(int64_t done) const;
+
+  bool may_return() const { return state.returns < options_.max_returns; }
+
+  /// Lowers the rate, and starts a new warm-up at `iteration`.
+  void note_return(int64_t iteration);
+
+  /// Multiplies the schedule's rate once `done` updates have been made. It is 1 until a return.
+  double rate_factor(int64_t done) const;
+
+  GuardState state;
+
+ private:
+  GuardOptions options_;
+  int64_t first_warmup_;
+};
+
+}  // namespace goshawk

@@ -1,0 +1,59 @@
+#include "goshawk/engine/gradients.h"
+
+#include <algorithm>
+
+namespace goshawk {
+
+Tensor values_of(const Losses& losses) {
+  std::vector<Tensor> values(losses.size());
+  std::ranges::transform(losses, values.begin(), &Loss::value);
+  return at::stack(values);
+}
+
+std::vector<NamedValue> named(const Losses& losses, const Tensor& values) {
+  std::vector<NamedValue> measured = {{.name = "loss", .value = values.sum().item<double>()}};
+  for (int64_t i = 0; const Loss& loss : losses)
+    measured.push_back({.name = loss.name, .value = values[i++].item<double>()});
+  return measured;
+}
+
+Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Collective& ranks,
+                            const Batch& batch, int parts) {
+  const int64_t images = batch.images.size(0);
+  const int64_t count = std::min<int64_t>(parts, images);
+  optimizer.drop_gradients();
+  Losses losses;
+  Tensor total;
+  for (int64_t part = 0; part < count; ++part) {
+    const int64_t first = part * images / count;
+    const int64_t end = (part + 1) * images / count;
+    losses = model.losses(batch.slice(first, end), ranks);
+    const Tensor shares =
+        values_of(losses) * (static_cast<double>(end - first) / static_cast<double>(images));
+    shares.sum().backward();
+    total = part == 0 ? shares.detach() : total + shares.detach();
+  }
+  const Tensor values =
+      at::cat({ranks.sum(total), optimizer.gradient_norm().view(1)}).cpu();  // one read for all
+  return {.losses = named(losses, values.slice(0, 0, -1)), .norm = values[-1].item<double>()};
+}
+
+int parts_that_fit(const Model& model, const Optimizer& optimizer, const Batch& batch, int parts) {
+  const auto images = static_cast<int>(batch.images.size(0));
+  SingleRank alone;
+  for (int size = (images + parts - 1) / parts; size > 0; size /= 2) {
+    try {
+      // Twice, since a later part runs while the gradients of the first are held.
+      const int copies = std::min(images / size, 2);
+      compute_gradients(model, optimizer, alone, batch.slice(0, int64_t{copies} * size), copies);
+      optimizer.drop_gradients();
+      return std::max(parts, (images + size - 1) / size);
+    } catch (const c10::OutOfMemoryError&) {
+      continue;
+    }
+  }
+  throw std::runtime_error(
+      "the device has too little memory to train on one image.\nLower INPUT.MIN_SIZE_TRAIN and MAX_SIZE_TRAIN, or free the device.");
+}
+
+}  // namespace goshawk

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "goshawk/engine/training_state.h"
+
+namespace goshawk {
+
+/// Settings that are allowed, but seldom meant: a rate for a larger batch, a schedule for a longer
+/// run, anchors for other objects. Each warning names the key and what to set it to.
+std::vector<std::string> plan_warnings(const Config& config, std::span<const Dataset> training);
+
+/// Logs what the run is about to do.
+void log_plan(const TrainingState& state);
+
+}  // namespace goshawk

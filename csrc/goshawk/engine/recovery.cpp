@@ -1,0 +1,59 @@
+#include "goshawk/engine/recovery.h"
+
+#include "goshawk/base/log.h"
+
+namespace goshawk {
+
+std::shared_ptr<const Checkpoint> Recovery::snapshot() {
+  latest_.reset();  // first, so that there are never two
+  auto copy = std::make_shared<const Checkpoint>(state_->snapshot());
+  require_finite(*copy);
+  return latest_ = std::move(copy);
+}
+
+void Recovery::snapshot_if_due() {
+  const bool is_new = latest_ == nullptr || latest_->iteration != state_->done;
+  if (state_->done % kSnapshotPeriod == 0 && is_new && !state_->guard.has_skipped_lately())
+    snapshot();
+}
+
+std::shared_ptr<const Checkpoint> Recovery::last_good() const {
+  const int64_t earliest = state_->guard.state.earliest_return;
+  const int64_t last = std::max(state_->guard.last_trusted(state_->done), earliest);
+  if (latest_ != nullptr && latest_->iteration <= last) return latest_;
+  folder_->wait();
+  auto saved = folder_->load_newest(earliest, last);
+  // Where the older ones have been deleted, a suspect checkpoint beats starting all over.
+  const std::vector<int64_t> left = folder_->iterations();
+  if (!saved && !left.empty() &&
+      (earliest > 0 || left.front() > state_->config.solver.checkpoint_period))
+    saved = folder_->load_newest(0, std::min(std::max(left.front(), last), state_->done));
+  return std::make_shared<const Checkpoint>(saved ? std::move(saved->content) : start_());
+}
+
+void Recovery::go_back(const std::string& reason) {
+  DivergenceGuard& guard = state_->guard;
+  const int64_t failed = state_->done;
+  const double rate = state_->config.solver.schedule.base_rate;
+  const double rate_in_use = rate * guard.state.rate_factor;
+  const std::shared_ptr<const Checkpoint> good = last_good();
+  const auto file = folder_->discard_after(good->iteration, failed);
+  if (!guard.may_return()) {
+    throw DivergenceError(fmt::format(
+        "training diverged at update {}: {}.\nSOLVER.BASE_LR is {}, and {} returns to the last good state had lowered it to {:.4g}.\n{}\n"
+        "Set SOLVER.BASE_LR below that, and run again. If no rate helps, check the images and labels with check_dataset, and that INPUT.PIXEL_MEAN and PIXEL_STD suit MODEL.WEIGHT.",
+        failed, reason, rate, guard.state.returns, rate_in_use,
+        file ? fmt::format("The last good checkpoint is {}, and the run will go on from there.",
+                           file->string())
+             : "There is no last good checkpoint yet, so the run will start from the beginning."));
+  }
+  if (good != latest_) latest_.reset();
+  state_->restore(*good);
+  guard.note_return(good->iteration);
+  log::warn(
+      "Training diverged at update {}: {}. Going back to update {}, and warming up again to a rate of {:.4g} in place of SOLVER.BASE_LR {}. That is return {} of {}.",
+      failed, reason, good->iteration, rate * guard.state.rate_factor, rate, guard.state.returns,
+      state_->config.solver.guard.max_returns);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "goshawk/engine/checkpoint_folder.h"
+#include "goshawk/engine/training_state.h"
+
+namespace goshawk {
+
+/// Goes on from a checkpoint under the settings as they are now, and lists those that were edited.
+/// Throws InputError for an edit that cannot be honoured.
+void resume(TrainingState& state, const SavedCheckpoint& saved);
+
+}  // namespace goshawk

@@ -1,0 +1,50 @@
+#include "goshawk/engine/training_state.h"
+
+namespace goshawk {
+namespace {
+
+/// Under this, among the optimiser's tensors, are the weights that an average stands in for.
+constexpr const char* kRaw = "raw/";
+
+Tensor host_copy(const Tensor& tensor) {
+  return tensor.detach().to(at::kCPU, /*non_blocking=*/false, /*copy=*/true);
+}
+
+}  // namespace
+
+TrainingState::TrainingState(const Config& settings, const Detector& trained)
+    : config(settings),
+      detector(trained),
+      optimizer(build_optimizer(detector.parameters, config.solver.optimizer)),
+      average(detector.parameters, config.solver.average_decay),
+      guard(config.solver.guard, config.solver.schedule) {}
+
+Checkpoint TrainingState::snapshot() const {
+  Checkpoint checkpoint{.classes = detector.labels.classes(),
+                        .class_choice = detector.labels.choice(),
+                        .config = to_yaml(config),
+                        .iteration = done,
+                        .batch_size = config.solver.batch_size,
+                        .guard = guard.state};
+  for (const Parameter& parameter : detector.parameters.all())
+    checkpoint.model[parameter.name] = host_copy(parameter.value);
+  for (const auto& [name, tensor] : optimizer->state())
+    checkpoint.optimizer[name] = host_copy(tensor);
+  for (const auto& [name, tensor] : average.averages())
+    checkpoint.optimizer[kRaw + name] = std::exchange(checkpoint.model[name], host_copy(tensor));
+  return checkpoint;
+}
+
+void TrainingState::restore(const Checkpoint& checkpoint) {
+  for (const Parameter& parameter : detector.parameters.all()) {
+    if (parameter.role == Parameter::Role::kDerived) continue;
+    const auto raw = checkpoint.optimizer.find(kRaw + parameter.name);
+    parameter.value.detach().copy_(
+        raw == checkpoint.optimizer.end() ? checkpoint.model.at(parameter.name) : raw->second);
+  }
+  for (const auto& [name, tensor] : optimizer->state()) tensor.copy_(checkpoint.optimizer.at(name));
+  for (const auto& [name, tensor] : average.averages()) tensor.copy_(checkpoint.model.at(name));
+  done = checkpoint.iteration;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "goshawk/engine/checkpoint.h"
+#include "goshawk/engine/detector.h"
+#include "goshawk/solver/optimizer.h"
+#include "goshawk/solver/weight_average.h"
+
+namespace goshawk {
+
+/// All that training changes. With the config and the data, it decides the rest of a run.
+struct TrainingState {
+  /// Keeps references to both.
+  TrainingState(const Config& settings, const Detector& trained);
+
+  /// A copy in the host's memory. Its model has the averaged weights, if there is an average.
+  Checkpoint snapshot() const;
+
+  /// Takes the tensors and the iteration of a checkpoint that fits. The guard is left as it is.
+  void restore(const Checkpoint& checkpoint);
+
+  const Config& config;
+  const Detector& detector;
+  std::unique_ptr<Optimizer> optimizer;
+  WeightAverage average;
+  DivergenceGuard guard;
+  int64_t done = 0;  // updates, skipped ones included
+};
+
+}  // namespace goshawk
