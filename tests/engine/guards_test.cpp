@@ -37,7 +37,10 @@ TEST(DivergenceGuard, ForgivesRareBadBatchesAndWarmsUpAgainAfterAReturn) {
     ASSERT_FALSE(guard.has_diverged());
   }
   EXPECT_EQ(guard.rate_factor(200), 1);
-  guard.note_return(100);
+  DivergenceGuard in_warmup = guard;
+  in_warmup.note_return(125, 0);  // at half the rate
+  EXPECT_NEAR(in_warmup.rate_factor(500), 0.125, 1e-12);
+  guard.note_return(600, 100);
   EXPECT_NEAR(guard.rate_factor(100), 0.025, 1e-12);
   EXPECT_EQ(guard.rate_factor(600), 0.25);
 }

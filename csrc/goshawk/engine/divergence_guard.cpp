@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "goshawk/solver/schedule.h"
+
 namespace goshawk {
 namespace {
 
@@ -15,9 +17,6 @@ constexpr int64_t kLongestWarmup = 1000;
 constexpr double kWarmupStart = 0.1;
 
 }  // namespace
-
-DivergenceGuard::DivergenceGuard(const GuardOptions& options, const ScheduleOptions& schedule)
-    : options_(options), first_warmup_(schedule.in_updates(schedule.warmup_updates)) {}
 
 bool DivergenceGuard::admits(double loss, double gradient_norm, bool has_objects) {
   bool admitted = std::isfinite(loss) && std::isfinite(gradient_norm);
@@ -39,17 +38,21 @@ int64_t DivergenceGuard::last_trusted(int64_t done) const {
   return done - std::bit_width(state.recent_skips) - kSuspectUpdates;
 }
 
-void DivergenceGuard::note_return(int64_t iteration) {
+void DivergenceGuard::note_return(int64_t from, int64_t to) {
+  // A run that fails in its warm-up never reached the full rate, so a quarter of that could be as
+  // high as the rate that failed.
+  if (state.returns == 0)
+    state.rate_factor = std::clamp(warmup_factor(schedule_, from), 1 / options_.rate_divisor, 1.0);
   ++state.returns;
   state.recent_skips = 0;
   state.rate_factor /= options_.rate_divisor;
-  state.returned_to = iteration;
+  state.returned_to = to;
 }
 
 double DivergenceGuard::rate_factor(int64_t done) const {
   if (state.returns == 0) return 1;
-  const auto length =
-      static_cast<double>(std::clamp(first_warmup_, kShortestWarmup, kLongestWarmup));
+  const auto length = static_cast<double>(
+      std::clamp(schedule_.in_updates(schedule_.warmup_updates), kShortestWarmup, kLongestWarmup));
   return state.rate_factor *
          std::lerp(kWarmupStart, 1.0,
                    std::min(static_cast<double>(done - state.returned_to) / length, 1.0));

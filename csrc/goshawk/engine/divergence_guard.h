@@ -22,7 +22,8 @@ struct GuardState {
 /// healthy.
 class DivergenceGuard {
  public:
-  DivergenceGuard(const GuardOptions& options, const ScheduleOptions& schedule);
+  DivergenceGuard(const GuardOptions& options, ScheduleOptions schedule)
+      : options_(options), schedule_(std::move(schedule)) {}
 
   /// Whether to apply an update: its loss and gradient are finite, and the loss has not exploded.
   /// The size of the loss is not judged without objects, since it is then divided by next to
@@ -42,8 +43,8 @@ class DivergenceGuard {
 
   bool may_return() const { return state.returns < options_.max_returns; }
 
-  /// Lowers the rate, and starts a new warm-up at `iteration`.
-  void note_return(int64_t iteration);
+  /// Lowers the rate below the one at which update `from` failed, and starts a new warm-up at `to`.
+  void note_return(int64_t from, int64_t to);
 
   /// Multiplies the schedule's rate once `done` updates have been made. It is 1 until a return.
   double rate_factor(int64_t done) const;
@@ -52,7 +53,7 @@ class DivergenceGuard {
 
  private:
   GuardOptions options_;
-  int64_t first_warmup_;
+  ScheduleOptions schedule_;
 };
 
 }  // namespace goshawk

@@ -49,7 +49,7 @@ void Recovery::go_back(const std::string& reason) {
   }
   if (good != latest_) latest_.reset();
   state_->restore(*good);
-  guard.note_return(good->iteration);
+  guard.note_return(failed, good->iteration);
   log::warn(
       "Training diverged at update {}: {}. Going back to update {}, and warming up again to a rate of {:.4g} in place of SOLVER.BASE_LR {}. That is return {} of {}.",
       failed, reason, good->iteration, rate * guard.state.rate_factor, rate, guard.state.returns,

@@ -8,15 +8,6 @@
 namespace goshawk {
 namespace {
 
-double warmup_factor(const ScheduleOptions& options, int64_t done) {
-  const int64_t length = options.in_updates(options.warmup_updates);
-  if (done >= length) return 1;
-  const double progress = options.warmup_method == "linear"
-                              ? static_cast<double>(done) / static_cast<double>(length)
-                              : 0;
-  return options.warmup_factor * (1 - progress) + progress;
-}
-
 double decay_factor(const ScheduleOptions& options, int64_t done) {
   if (options.decay != "cosine" && options.decay != "polynomial") {
     return std::pow(options.gamma, std::ranges::count_if(options.steps, [&](double step) {
@@ -32,6 +23,15 @@ double decay_factor(const ScheduleOptions& options, int64_t done) {
 }
 
 }  // namespace
+
+double warmup_factor(const ScheduleOptions& options, int64_t done) {
+  const int64_t length = options.in_updates(options.warmup_updates);
+  if (done >= length) return 1;
+  const double progress = options.warmup_method == "linear"
+                              ? static_cast<double>(done) / static_cast<double>(length)
+                              : 0;
+  return options.warmup_factor * (1 - progress) + progress;
+}
 
 double learning_rate(const ScheduleOptions& options, int64_t done) {
   return options.base_rate * warmup_factor(options, done) * decay_factor(options, done);

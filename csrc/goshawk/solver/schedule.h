@@ -10,6 +10,9 @@ namespace goshawk {
 /// run follows the config as it is now.
 double learning_rate(const ScheduleOptions& options, int64_t done);
 
+/// The share of that rate which the warm-up allows.
+double warmup_factor(const ScheduleOptions& options, int64_t done);
+
 /// Turns what is given in epochs into updates, for a training set of this many images.
 void resolve_epochs(SolverOptions& solver, int64_t images);
 
