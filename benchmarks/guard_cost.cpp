@@ -31,8 +31,6 @@ int main(int argc, char** argv) {
     const TrainingBatches batches(data.training, detector.labels, config.input,
                                   detector.batch_options(config));
     TrainingState state(config, detector);
-    CheckpointFolder nowhere("", 0);
-    Recovery recovery(state, nowhere, {});
     SingleRank ranks;
 
     std::vector<double> steps;
@@ -49,7 +47,7 @@ int main(int argc, char** argv) {
       checks.push_back(watch.seconds() - before_check);
       state.optimizer->step(0, state.done + 1);
       const double before_copy = watch.seconds();
-      recovery.snapshot();
+      require_finite(state.snapshot());
       copies.push_back(watch.seconds() - before_copy);
       steps.push_back(before_copy - checks.back());
     }

@@ -24,7 +24,6 @@ int main(int argc, char** argv) {
                             .to(device);
     SingleRank ranks;
 
-    Checkpoint good;  // held, as training holds its last good state
     for (std::string line; std::getline(std::cin, line);) {
       const Stopwatch watch;
       const auto [losses, norm] =
@@ -32,9 +31,7 @@ int main(int argc, char** argv) {
       if (!state.guard.admits(losses.front().value, norm, /*has_objects=*/true))
         throw DivergenceError("the update was skipped, so the step was cut short");
       state.optimizer->step(config.solver.schedule.base_rate, ++state.done);
-      const double seconds = watch.seconds();
-      if (state.done == 1) good = state.snapshot();
-      std::cout << seconds << '\n' << std::flush;
+      std::cout << watch.seconds() << '\n' << std::flush;
     }
     return 0;
   });

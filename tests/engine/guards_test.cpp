@@ -149,11 +149,11 @@ TEST(Guards, GoBackPastASuspectCheckpointWhenTheLossExplodes) {
   EXPECT_EQ(load_checkpoint(run.scratch / "model_0000020.safetensors").guard.returns, 1);
 }
 
-TEST(Guards, TakeTheCopyInMemoryBetweenCheckpoints) {
+TEST(Guards, TakeTheLastTrustedCopyInMemoryBetweenCheckpoints) {
   TinyRun run(
-      {"SOLVER.MAX_ITER", "116", "SOLVER.CHECKPOINT_PERIOD", "1000", "INPUT.MIN_SIZE_TRAIN", "32"});
+      {"SOLVER.MAX_ITER", "206", "SOLVER.CHECKPOINT_PERIOD", "1000", "INPUT.MIN_SIZE_TRAIN", "32"});
   run.tamper([&](int call, const Batch&, Losses& losses) {
-    if (call >= 112 && call <= 114) losses[0].value = losses[0].value * NAN;
+    if (call >= 202 && call <= 204) losses[0].value = losses[0].value * NAN;
   });
   const std::vector<Json> lines = run.train();
   EXPECT_FALSE(lines.at(99).contains("returns"));

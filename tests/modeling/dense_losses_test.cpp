@@ -115,7 +115,7 @@ TEST_P(DenseLosses, AnIgnoredObjectTeachesNothing) {
       ignore(box);
       EXPECT_TRUE(close(slopes(), before * floats({1, 0}))) << free << " " << box[0];
     }
-    ignored->counts.zero_();
+    ignored = Boxes{.corners = floats({0, 0, 999, 999}, {1, 1, 4}), .counts = longs({0})};
     EXPECT_TRUE(close(slopes(), before));
   }
 }

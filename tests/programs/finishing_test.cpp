@@ -64,6 +64,21 @@ TEST_F(Finishing, AFinishedRunThatIsExtendedAndDivergesLosesNothing) {
   EXPECT_EQ(metrics("run").back()["lr"], 0.002);
 }
 
+TEST_F(Finishing, WeightsThatExplodeAtACheckpointOrAtTheEndAreNeverTakenAsGood) {
+  for (const std::string length : {"30", "60"}) {
+    // The rate leaps when the warm-up ends.
+    const Words leap = {
+        "--skip-test", "SOLVER.WARMUP_METHOD",    "constant", "SOLVER.WARMUP_FACTOR",
+        "1e-8",        "SOLVER.WARMUP_ITERS",     "28",       "SOLVER.CHECKPOINT_PERIOD",
+        "10",          "SOLVER.KEEP_CHECKPOINTS", "1",        "SOLVER.GUARD.MAX_RETURNS",
+        "0",           "SOLVER.MAX_ITER",         length,     "OUTPUT_DIR",
+        length};
+    EXPECT_THAT(failure(train(leap + Words{"SOLVER.BASE_LR", "1e4"}), 3),
+                HasSubstr("checkpoint is " + length + "/model_0000010"));
+    EXPECT_TRUE(succeeded(train(leap + Words{"SOLVER.BASE_LR", "1e-3"})));
+  }
+}
+
 TEST_F(Finishing, ASignalSavesTheRunAndNoOtherRunMayShareItsFolder) {
   const Words settings = {"SOLVER.MAX_ITER",  "100", "SOLVER.CHECKPOINT_PERIOD", "1000",
                           "SOLVER.EMA_DECAY", "0.9", "SOLVER.MICRO_BATCHES",     "2"};

@@ -27,56 +27,75 @@ simdjson::ondemand::array list_of(std::string_view items, JsonValue value) {
   return value.get_array().value();
 }
 
-Segmentation read_rle(JsonValue value);
+/// Gathers the parts of one object, number by number.
+class PolygonParts {
+ public:
+  PolygonParts() { numbers_.clear(); }
 
-Segmentation read_polygons(JsonValue value, int& short_parts) {
-  Polygons polygons;
-  thread_local std::vector<double> numbers;  // each part is copied out of it at its exact size
-  numbers.clear();
-  size_t count = 0;
-  size_t lone_points = 0;
-  std::optional<Segmentation> mask;  // some converters put one in a list
-  const auto add_number = [&](double number) {
-    if (++count > 2 * kMaxPolygonPoints) {
+  void add(double number) {
+    if (++count_ > 2 * kMaxPolygonPoints) {
       throw InputError(
           "an object may have {} points, and this one has more.\nSimplify it, or give the mask as RLE",
           kMaxPolygonPoints);
     }
-    numbers.push_back(number);
-  };
-  const auto end_part = [&] {
-    if (numbers.size() == 2 && ++lone_points == 3 && polygons.empty())
+    numbers_.push_back(number);
+  }
+
+  void end_part() {
+    if (numbers_.size() == 2 && ++lone_points_ == 3 && polygons.empty())
       throw InputError("a polygon is given as points.\nWrite it as [[x0, y0, x1, y1, ...]]");
-    if (numbers.size() < kLeastPolygonNumbers) {
-      short_parts += numbers.empty() ? 0 : 1;
-    } else if (numbers.size() % 2 == 0) {
-      polygons.push_back(numbers);
+    if (numbers_.size() < kLeastPolygonNumbers) {
+      short_parts += numbers_.empty() ? 0 : 1;
+    } else if (numbers_.size() % 2 == 0) {
+      polygons.push_back(numbers_);
     } else {
       throw InputError("a polygon has {} numbers, but needs an x and a y for each point",
-                       numbers.size());
+                       numbers_.size());
     }
-    numbers.clear();
-  };
+    numbers_.clear();
+  }
+
+  bool empty() const { return count_ == 0; }
+
+  Polygons polygons;
+  int short_parts = 0;
+
+ private:
+  /// Each part is copied out of this at its exact size.
+  static std::vector<double>& buffer() {
+    thread_local std::vector<double> numbers;
+    return numbers;
+  }
+
+  std::vector<double>& numbers_ = buffer();
+  size_t count_ = 0;
+  size_t lone_points_ = 0;
+};
+
+Segmentation read_rle(JsonValue value);
+
+Segmentation read_polygons(JsonValue value, int& short_parts) {
+  PolygonParts parts;
+  std::optional<Segmentation> mask;  // some converters put one in a list
   for (JsonValue item : list_of("polygons, or an RLE mask", value)) {
     if (mask) throw InputError("an RLE mask shares its list with more.\nGive the object one mask");
-    if (item.type() == json_type::object && count == 0) {
+    if (item.type() == json_type::array) {
+      for (auto element : item.get_array()) {
+        double number = 0;  // most of a file is read here, so the usual case is inline
+        parts.add(element.get(number) == simdjson::SUCCESS ? number : read_number(element.value()));
+      }
+      parts.end_part();
+    } else if (item.type() == json_type::object && parts.empty()) {
       mask = read_rle(item);
-      continue;
+    } else {  // one polygon, as a flat list
+      parts.add(read_number(item));
     }
-    if (item.type() != json_type::array) {  // one polygon, as a flat list
-      add_number(read_number(item));
-      continue;
-    }
-    for (auto element : item.get_array()) {
-      double number = 0;  // most of a file is read here, so the usual case is inline
-      add_number(element.get(number) == simdjson::SUCCESS ? number : read_number(element.value()));
-    }
-    end_part();
   }
-  end_part();
+  parts.end_part();
+  short_parts += parts.short_parts;
   if (mask) return std::move(*mask);
-  if (polygons.empty()) return {};
-  return polygons;
+  if (parts.polygons.empty()) return {};
+  return std::move(parts.polygons);
 }
 
 std::vector<uint32_t> read_runs(JsonValue value) {

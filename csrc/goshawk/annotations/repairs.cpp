@@ -23,7 +23,8 @@ constexpr Fault kRepeatedId{"repeated_annotation_id",
                             "an annotation has the id of another, and both are kept"};
 
 bool is_empty(const Rect& box) {
-  return !(box.width > 0 && box.height > 0);
+  const bool has_extent = box.width > 0 && box.height > 0;  // false for NaN too
+  return !has_extent;
 }
 
 Rect clipped(const Rect& box, const Image& image) {

@@ -144,7 +144,7 @@ Dataset read_voc(const DatasetSource& source) {
     const bool labelled = is_present(file);
     Image& image = dataset.images.emplace_back(labelled ? XmlFile(file).read(names) : Image{});
     image.id = {.text = id, .quoted = true};
-    if (!labelled) dataset.problems.add(kNoXml, [&] { return file.string(); });
+    if (!labelled) dataset.problems.add(kNoXml, [name = file.string()] { return name; });
   }
   number_alphabetically(names, dataset);
   return dataset;

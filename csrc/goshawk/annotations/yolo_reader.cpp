@@ -149,11 +149,13 @@ void check_folders(Dataset& dataset, const YoloClasses& classes, const fs::path&
     if (!image.label_file.empty()) labels = fs::path(image.label_file).parent_path();
   }
   for (const auto& [images, labels] : label_folders) {
-    if (!labels.empty()) require_same_indices(labels / "classes.txt", classes, file);
+    if (!labels.empty()) {
+      require_same_indices(labels / "classes.txt", classes, file);
+      continue;
+    }
     const fs::path usual = in_labels_folder(images / "");
-    if (labels.empty())
-      dataset.problems.add(
-          kNoLabels, [&] { return "looked in " + (usual.empty() ? images : usual).string(); });
+    const std::string place = usual.empty() ? images : usual;
+    dataset.problems.add(kNoLabels, [&] { return "looked in " + place; });
   }
 }
 

@@ -123,6 +123,13 @@ void make_folder(const fs::path& path) {
   if (error) throw InputError("cannot make the folder {}: {}.", path.string(), error.message());
 }
 
+void sync_to_disk(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
       draft_(fmt::format("{}{}{}", path_.string(), draft_marker(), ::getpid())),
@@ -145,12 +152,7 @@ void AtomicFile::write(std::string_view bytes) {
 
 void AtomicFile::commit() {
   if (::fsync(descriptor_) != 0 || ::rename(draft_.c_str(), path_.c_str()) != 0) fail();
-  // The new name lasts once its folder is synced. Some file systems cannot, which is no failure.
-  const int folder = ::open(fs::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder >= 0) {
-    ::fsync(folder);
-    ::close(folder);
-  }
+  sync_to_disk(fs::absolute(path_).parent_path());  // so that the new name lasts
 }
 
 void AtomicFile::fail() const {

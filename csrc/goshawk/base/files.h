@@ -44,6 +44,9 @@ bool is_folder(const fs::path& path);
 /// Makes a folder and its parents. Throws InputError if it cannot.
 void make_folder(const fs::path& path);
 
+/// Syncs a file or folder. Some file systems cannot, which is no failure.
+void sync_to_disk(const fs::path& path);
+
 /// A file that appears under its name whole or not at all: it is written aside, and `commit`
 /// syncs and renames it. Without a commit, what was at the name stays.
 class AtomicFile {

@@ -103,25 +103,35 @@ std::vector<int64_t> CheckpointFolder::iterations() const {
   return found;
 }
 
-void CheckpointFolder::save(std::shared_ptr<const Checkpoint> checkpoint) {
+void CheckpointFolder::save(std::shared_ptr<const Checkpoint> checkpoint, int64_t trusted) {
   if (folder_.empty()) return;
   wait();
   log::info("Saving checkpoint to {}", numbered(checkpoint->iteration).string());
-  writing_ = std::async(std::launch::async, [this, held = std::move(checkpoint)]() mutable {
-    const auto content = std::move(held);  // its memory goes as soon as it is written
-    try {
-      write(numbered(content->iteration), *content);
-    } catch (const std::system_error& error) {
-      log::warn("{}. The earlier checkpoints are whole. Free some space before the next.",
-                error.what());
-      throw;
-    }
-    std::vector<int64_t> older = iterations();
-    std::erase_if(older,
-                  [&](int64_t iteration) { return kept_ == 0 || iteration > content->iteration; });
-    for (const int64_t iteration : older | std::views::reverse | std::views::drop(kept_))
-      fs::remove(numbered(iteration));
-  });
+  writing_ =
+      std::async(std::launch::async, [this, trusted, held = std::move(checkpoint)]() mutable {
+        const auto content = std::move(held);  // its memory goes as soon as it is written
+        try {
+          write(numbered(content->iteration), *content);
+        } catch (const std::system_error& error) {
+          log::warn("{}. The earlier checkpoints are whole. Free some space before the next.",
+                    error.what());
+          throw;
+        }
+        prune(content->iteration, trusted);
+      });
+  if (failures_ + 1 >= kMaxFailures && !wait()) throw write_failure(last_failure_);
+}
+
+void CheckpointFolder::prune(int64_t latest, int64_t trusted) const {
+  if (kept_ == 0) return;
+  const std::vector<int64_t> all = iterations();
+  int newer = 0;
+  bool has_trusted = false;
+  for (const int64_t iteration : all | std::views::reverse) {
+    if (iteration > latest) continue;
+    if (++newer > kept_ && has_trusted) fs::remove(numbered(iteration));
+    has_trusted |= iteration <= trusted;
+  }
 }
 
 bool CheckpointFolder::wait() {
@@ -130,7 +140,8 @@ bool CheckpointFolder::wait() {
     writing_.get();
     failures_ = 0;
   } catch (const std::system_error& error) {
-    if (++failures_ == kMaxFailures) throw write_failure(error);
+    ++failures_;
+    last_failure_ = error.what();
   }
   return failures_ == 0;
 }
@@ -142,8 +153,9 @@ void CheckpointFolder::save_final(const Checkpoint& checkpoint) {
   try {
     write(folder_ / kFinal, checkpoint);
   } catch (const std::system_error& error) {
-    throw write_failure(error);
+    throw write_failure(error.what());
   }
+  prune(checkpoint.iteration, checkpoint.iteration);
 }
 
 bool CheckpointFolder::ends_with_final() const {
@@ -160,6 +172,7 @@ bool CheckpointFolder::is_best(double score) {
 }
 
 void CheckpointFolder::save_best(Checkpoint checkpoint) {
+  if (folder_.empty()) return;
   checkpoint.optimizer.clear();
   log::info("Saving the best weights so far to {}", (folder_ / kBest).string());
   try {
@@ -196,10 +209,10 @@ void CheckpointFolder::point_at(const fs::path& file) const {
   write_atomically(folder_ / kPointer, fs::absolute(file).lexically_normal().string());
 }
 
-std::runtime_error CheckpointFolder::write_failure(const std::exception& error) const {
+std::runtime_error CheckpointFolder::write_failure(const std::string& reason) const {
   return std::runtime_error(fmt::format(
       "{}.\nThe earlier checkpoints in {} are whole. Free some space, and run the same command to go on from the last.",
-      error.what(), folder_.string()));
+      reason, folder_.string()));
 }
 
 }  // namespace goshawk

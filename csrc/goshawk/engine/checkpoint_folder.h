@@ -35,11 +35,12 @@ class CheckpointFolder {
   /// Of the numbered checkpoints, ascending.
   std::vector<int64_t> iterations() const;
 
-  /// Starts to write a numbered checkpoint, on a thread of its own.
-  void save(std::shared_ptr<const Checkpoint> checkpoint);
+  /// Starts to write a numbered checkpoint, on a thread of its own. However few are kept, the
+  /// newest up to iteration `trusted` stays. A failure is a warning, so that training outlasts a
+  /// full disk, but the third in a row is a std::runtime_error.
+  void save(std::shared_ptr<const Checkpoint> checkpoint, int64_t trusted);
 
-  /// Waits for that, and returns whether it was written. A failure is a warning, so that training
-  /// outlasts a full disk, but the third in a row is a std::runtime_error.
+  /// Waits for that, and returns whether it was written.
   bool wait();
 
   /// Throws std::runtime_error if it cannot be written.
@@ -60,12 +61,14 @@ class CheckpointFolder {
  private:
   std::filesystem::path numbered(int64_t iteration) const;
   void write(const std::filesystem::path& file, const Checkpoint& checkpoint) const;
+  void prune(int64_t latest, int64_t trusted) const;
   void point_at(const std::filesystem::path& file) const;
-  std::runtime_error write_failure(const std::exception& error) const;
+  std::runtime_error write_failure(const std::string& reason) const;
 
   std::filesystem::path folder_;
   int kept_;
   int failures_ = 0;  // in a row
+  std::string last_failure_;
   std::optional<double> best_score_;
   std::future<void> writing_;  // last, so that it ends before the rest goes
 };

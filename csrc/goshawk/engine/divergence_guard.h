@@ -32,9 +32,6 @@ class DivergenceGuard {
 
   bool has_skipped_lately() const { return state.recent_skips != 0; }
 
-  /// Whether the last two updates were skipped. A run must not end like that.
-  bool is_skipping() const { return (state.recent_skips & 3U) == 3U; }
-
   /// Whether so many recent updates were skipped that no one batch is to blame.
   bool has_diverged() const;
 

@@ -1,26 +1,38 @@
 #include "goshawk/engine/recovery.h"
 
+#include <bit>
+
 #include "goshawk/base/log.h"
 
 namespace goshawk {
 
-std::shared_ptr<const Checkpoint> Recovery::snapshot() {
-  latest_.reset();  // first, so that there are never two
+std::shared_ptr<const Checkpoint> Recovery::checked_copy() const {
   auto copy = std::make_shared<const Checkpoint>(state_->snapshot());
   require_finite(*copy);
-  return latest_ = std::move(copy);
+  return copy;
+}
+
+void Recovery::save_checkpoint() {
+  latest_ = checked_copy();
+  previous_.reset();  // a run that resumes from here will not have it, and must decide alike
+  folder_->save(latest_, state_->guard.last_trusted(state_->done));
 }
 
 void Recovery::snapshot_if_due() {
-  const bool is_new = latest_ == nullptr || latest_->iteration != state_->done;
-  if (state_->done % kSnapshotPeriod == 0 && is_new && !state_->guard.has_skipped_lately())
-    snapshot();
+  const int64_t done = state_->done;
+  if (latest_ != nullptr && latest_->iteration <= state_->guard.last_trusted(done))
+    previous_.reset();
+  const bool is_new = latest_ == nullptr || latest_->iteration != done;
+  if (done % kSnapshotPeriod == 0 && is_new && !state_->guard.has_skipped_lately())
+    previous_ = std::exchange(latest_, checked_copy());
 }
 
 std::shared_ptr<const Checkpoint> Recovery::last_good() const {
   const int64_t earliest = state_->guard.state.earliest_return;
   const int64_t last = std::max(state_->guard.last_trusted(state_->done), earliest);
-  if (latest_ != nullptr && latest_->iteration <= last) return latest_;
+  for (const auto& copy : {latest_, previous_}) {
+    if (copy != nullptr && copy->iteration <= last) return copy;
+  }
   folder_->wait();
   auto saved = folder_->load_newest(earliest, last);
   // Where the older ones have been deleted, a suspect checkpoint beats starting all over.
@@ -36,7 +48,12 @@ void Recovery::go_back(const std::string& reason) {
   const int64_t failed = state_->done;
   const double rate = state_->config.solver.schedule.base_rate;
   const double rate_in_use = rate * guard.state.rate_factor;
+  // If not one update was made since the last return, the state itself is at fault.
+  if (guard.state.returns > 0 &&
+      failed - guard.state.returned_to == std::popcount(guard.state.recent_skips))
+    guard.state.earliest_return = 0;
   const std::shared_ptr<const Checkpoint> good = last_good();
+  if (!guard.may_return() && (good == latest_ || good == previous_)) folder_->save(good, 0);
   const auto file = folder_->discard_after(good->iteration, failed);
   if (!guard.may_return()) {
     throw DivergenceError(fmt::format(
@@ -47,7 +64,8 @@ void Recovery::go_back(const std::string& reason) {
                            file->string())
              : "There is no last good checkpoint yet, so the run will start from the beginning."));
   }
-  if (good != latest_) latest_.reset();
+  latest_ = good == latest_ || good == previous_ ? good : nullptr;
+  previous_.reset();
   state_->restore(*good);
   guard.note_return(failed, good->iteration);
   log::warn(

@@ -16,11 +16,12 @@ class Recovery {
   Recovery(TrainingState& state, CheckpointFolder& folder, std::function<Checkpoint()> start)
       : state_(&state), folder_(&folder), start_(std::move(start)) {}
 
-  /// Copies the state as it is now, and holds on to the copy. Throws DivergenceError if it is not
-  /// finite.
-  std::shared_ptr<const Checkpoint> snapshot();
+  /// Starts to write the state as a numbered checkpoint. This and the next throw DivergenceError if
+  /// it is not finite.
+  void save_checkpoint();
 
-  /// Does that now and then, while the run is healthy.
+  /// Copies the state now and then, while the run is healthy. The copy before stays until the new
+  /// one is above suspicion.
   void snapshot_if_due();
 
   /// Takes the run back to its last good state, at a lower rate, and discards the checkpoints after
@@ -28,12 +29,14 @@ class Recovery {
   void go_back(const std::string& reason);
 
  private:
+  std::shared_ptr<const Checkpoint> checked_copy() const;
   std::shared_ptr<const Checkpoint> last_good() const;
 
   TrainingState* state_;
   CheckpointFolder* folder_;
   std::function<Checkpoint()> start_;
   std::shared_ptr<const Checkpoint> latest_;
+  std::shared_ptr<const Checkpoint> previous_;
 };
 
 }  // namespace goshawk

@@ -52,11 +52,15 @@ void require_same_run(const TrainingState& state, const SavedCheckpoint& saved) 
 
 /// The same file may be found by another path, or be gone, now that it is not needed.
 bool names_other_weights(const SettingChange& change) {
-  const auto name = [](const std::string& quoted) {
-    return fs::path(quoted.substr(1, quoted.size() - 2)).filename();
+  if (change.key != "MODEL.WEIGHT" || change.after.size() <= 2 || change.before.size() < 2)
+    return false;
+  const auto path = [](const std::string& quoted) {
+    return fs::path(quoted.substr(1, quoted.size() - 2));
   };
-  return change.key == "MODEL.WEIGHT" && !name(change.after).empty() &&
-         name(change.before) != name(change.after);
+  const fs::path before = path(change.before);
+  const fs::path after = path(change.after);
+  if (is_file(before) && is_file(after)) return read_bytes(before) != read_bytes(after);
+  return before.filename() != after.filename();
 }
 
 }  // namespace
@@ -72,7 +76,8 @@ void resume(TrainingState& state, const SavedCheckpoint& saved) {
       refuse(saved, fmt::format("MODEL.WEIGHT is now {}, but this run started from {}",
                                 change.after, change.before));
     edits += fmt::format("\n{}: {} becomes {}", change.key, change.before, change.after);
-    if (change.key != "DATALOADER.NUM_WORKERS") guard.earliest_return = saved.content.iteration;
+    if (change.key != "DATALOADER.NUM_WORKERS" && guard.recent_skips == 0)
+      guard.earliest_return = saved.content.iteration;
     if (change.key == "SOLVER.BASE_LR")
       std::tie(guard.returns, guard.rate_factor) = std::pair(0, 1.0);
   }

@@ -1,6 +1,7 @@
 #include "goshawk/engine/trainer.h"
 
 #include <algorithm>
+#include <array>
 
 #include "goshawk/base/log.h"
 #include "goshawk/base/prefetcher.h"
@@ -21,10 +22,8 @@ void Trainer::run() {
           saved_,
           has_stalled() ? "SOLVER.EARLY_STOP_PATIENCE is spent"
                         : fmt::format("SOLVER.MAX_ITER is {}", options_.schedule.updates));
-      if (!parts_.checkpoints.ends_with_final()) finish();
-    } else {
-      train();
     }
+    if (!is_finished() || !parts_.checkpoints.ends_with_final()) train();
     if (options_.validate_at_end) validate(Validator::Files::kRequired);
     validate_if_due();
     parts_.metrics.flush();
@@ -69,7 +68,8 @@ void Trainer::train_while_healthy() {
     if (!batch) return;
     update(std::move(*batch), watch);
     if (done % options_.checkpoint_period == 0) {
-      parts_.checkpoints.save(parts_.recovery.snapshot());
+      parts_.metrics.sync();
+      parts_.recovery.save_checkpoint();
       saved_ = done;
     }
     parts_.recovery.snapshot_if_due();
@@ -111,10 +111,23 @@ void Trainer::update(Batch batch, const Stopwatch& watch) {
               meter_.line(options_.schedule.updates, rate(), peak_bytes(state.detector.device)));
 }
 
+/// Near the end, a skipped update leaves too few others to tell a bad batch from bad weights.
+bool Trainer::passes_further_batches() const {
+  const TrainingState& state = parts_.state;
+  return std::ranges::any_of(std::array{0, 1}, [&](int further) {
+    const auto [losses, norm] = compute_gradients(
+        *state.detector.model, *state.optimizer, parts_.ranks,
+        parts_.batches(state.done + further).to(state.detector.device), options_.micro_batches);
+    return DivergenceGuard(state.guard).admits(losses.front().value, norm, /*has_objects=*/true);
+  });
+}
+
 void Trainer::finish() {
   const GuardState& guard = parts_.state.guard.state;
-  if (parts_.state.guard.is_skipping()) throw DivergenceError("the last updates had to be skipped");
-  parts_.checkpoints.save_final(*parts_.recovery.snapshot());
+  if (parts_.state.guard.has_skipped_lately() && !passes_further_batches())
+    throw DivergenceError("the last weights fail on every batch");
+  parts_.metrics.sync();
+  parts_.checkpoints.save_final(parts_.state.snapshot());
   saved_ = parts_.state.done;
   if (guard.returns > 0) {
     log::warn("This run went back {} times. Next time, set SOLVER.BASE_LR to {:.4g}.",
@@ -126,7 +139,8 @@ void Trainer::save_and_stop(const std::string& signal) {
   const int64_t done = parts_.state.done;
   bool saved = done > 0;
   try {
-    if (saved && done != saved_) parts_.checkpoints.save(parts_.recovery.snapshot());
+    parts_.metrics.sync();
+    if (saved && done != saved_) parts_.recovery.save_checkpoint();
   } catch (const DivergenceError&) {
     saved = false;
   }
@@ -168,7 +182,10 @@ void Trainer::validate(Validator::Files files) {
     const WeightAverage::Applied averaged(state.average);
     return parts_.validator.run(files);
   }();
-  if (const double score = records.front().scores.front().ap(); parts_.checkpoints.is_best(score)) {
+  const double score = records.front().scores.front().ap();
+  // A model_best from before the set's first score is another run's, or for other images.
+  if (parts_.checkpoints.is_best(score) ||
+      parts_.metrics.box_aps(records.front().dataset).empty()) {
     Checkpoint best = state.snapshot();
     best.score = score;
     parts_.checkpoints.save_best(std::move(best));

@@ -44,6 +44,7 @@ class Trainer {
   void train();
   void train_while_healthy();
   void update(Batch batch, const Stopwatch& watch);
+  bool passes_further_batches() const;
   void finish();
   [[noreturn]] void save_and_stop(const std::string& signal);
 

@@ -114,7 +114,8 @@ void run_training(TrainingJob job) {
   if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
 
   RunData data =
-      open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0,
+      open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0 ||
+                                     config.solver.patience > 0,
                          job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
   const bool has_data = !data.training.empty();
   const Detector detector(config, device, data.labels);
@@ -143,6 +144,10 @@ void run_training(TrainingJob job) {
   if (!folder.empty()) {
     make_folder(folder);
     if (!lock) lock.emplace(folder);
+    if (state.done == 0 && checkpoints.load_last())
+      throw InputError(
+          "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
+          folder.string());
     open_output_folder(state);
   }
   MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);

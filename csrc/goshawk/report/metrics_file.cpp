@@ -86,6 +86,11 @@ void MetricsFile::append(const std::string& line) {
   }
 }
 
+void MetricsFile::sync() {
+  append("");
+  sync_to_disk(path_);
+}
+
 void MetricsFile::flush() {
   if (path_.empty()) return;
   std::error_code absent;

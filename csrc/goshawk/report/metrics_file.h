@@ -25,6 +25,9 @@ class MetricsFile {
   /// The data set's box AP at each iteration at which it was validated.
   const std::map<int64_t, double>& box_aps(const std::string& dataset) { return box_aps_[dataset]; }
 
+  /// Has the lines so far outlast a power cut, as far as the disk takes them.
+  void sync();
+
   /// Throws std::system_error if lines are still waiting, and cannot be written.
   void flush();
 
