@@ -1,5 +1,6 @@
 #include "config_arguments.h"
 #include "goshawk/base/log.h"
+#include "goshawk/distributed/rank_process.h"
 #include "goshawk/engine/testing_job.h"
 
 int main(int argc, char** argv) {
@@ -14,7 +15,7 @@ int main(int argc, char** argv) {
     if (!parse_arguments(app, argc, argv)) return 0;
 
     log::use_standard_output();
-    run_testing(config.load(), checkpoint);
+    run_as_rank([&](Ranks& ranks) { run_testing(config.load(), checkpoint, ranks); });
     return 0;
   });
 }

@@ -1,5 +1,6 @@
 #include "config_arguments.h"
 #include "goshawk/base/log.h"
+#include "goshawk/distributed/rank_process.h"
 #include "goshawk/engine/training_job.h"
 
 int main(int argc, char** argv) {
@@ -22,8 +23,10 @@ int main(int argc, char** argv) {
     if (!parse_arguments(app, argc, argv)) return 0;
 
     log::use_standard_output();
-    job.config = config.load();
-    run_training(std::move(job));
+    run_as_rank([&](Ranks& ranks) {
+      job.config = config.load();
+      run_training(std::move(job), ranks);
+    });
     return 0;
   });
 }

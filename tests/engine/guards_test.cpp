@@ -82,9 +82,9 @@ struct TinyRun {
 
   /// Returns the lines of metrics.jsonl.
   std::vector<Json> train() {
-    const Validator validator(config, detector, {}, false);
+    const Validator validator(config, detector, ranks, {}, false);
     CheckpointFolder folder(scratch.folder(), 0);
-    Recovery recovery(state, folder, [start = state.snapshot()] { return start; });
+    Recovery recovery(state, ranks, folder, [start = state.snapshot()] { return start; });
     MetricsFile metrics(scratch / "metrics.jsonl", 0);
     Trainer(
         {state, ranks, batches, folder, recovery, validator, metrics},
@@ -101,7 +101,7 @@ struct TinyRun {
   Detector detector;
   TrainingBatches batches;
   TrainingState state;
-  SingleRank ranks;
+  Ranks ranks;
 };
 
 TEST(Guards, ChangeNoBitOfAHealthyRun) {

@@ -5,6 +5,7 @@
 #include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <atomic>
 #include <cstdio>
 #include <memory>
 #include <mutex>
@@ -16,6 +17,8 @@ namespace goshawk::log {
 namespace {
 
 constexpr size_t kBacklogLines = 1000;
+
+std::atomic<int> muted_rank;
 
 template <class Sink, class... Args>
 std::shared_ptr<Sink> make_sink(Args&&... args) {
@@ -57,18 +60,37 @@ void emit(spdlog::sinks_init_list targets, std::string_view label, std::string_v
 }  // namespace
 
 void write(Level level, std::string_view message) {
+  if (is_muted()) return;
   const std::scoped_lock lock(sinks().mutex);
   emit({sinks().console, sinks().file}, level == Level::kInfo ? "INFO" : "WARNING", message);
 }
 
+void mute(int rank) {
+  muted_rank = rank;
+}
+
+bool is_muted() {
+  return muted_rank != 0;
+}
+
+void warn_from_any_rank(std::string_view message) {
+  const std::scoped_lock lock(sinks().mutex);
+  emit({sinks().console, sinks().file},
+       is_muted() ? fmt::format("WARNING from rank {}", muted_rank.load()) : "WARNING", message);
+}
+
 void fatal(std::string_view message) noexcept {
   try {
-    const std::scoped_lock lock(sinks().mutex);
     fmt::print(stderr, "error: {}\n", indented(message));
-    emit({sinks().file}, "ERROR", message);
+    fatal_to_file(message);
   } catch (const std::exception&) {
     std::fputs("error: the program failed, and so did reporting why\n", stderr);
   }
+}
+
+void fatal_to_file(std::string_view message) {
+  const std::scoped_lock lock(sinks().mutex);
+  emit({sinks().file}, "ERROR", message);
 }
 
 void use_standard_output() {

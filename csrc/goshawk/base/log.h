@@ -22,8 +22,19 @@ void warn(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// In a job of several ranks, all but the first would only repeat it. From now on this one logs
+/// nothing except through `warn_from_any_rank`.
+void mute(int rank);
+bool is_muted();
+
+/// A warning about something that only this rank can know of.
+void warn_from_any_rank(std::string_view message);
+
 /// Prints the message that ends a program on standard error, and copies it to the log file.
 void fatal(std::string_view message) noexcept;
+
+/// Writes it to the log file alone, where a launcher prints it.
+void fatal_to_file(std::string_view message);
 
 /// Moves the log from standard error to standard output, for programs whose output it is.
 void use_standard_output();

@@ -12,22 +12,23 @@ std::string version() {
   return GOSHAWK_VERSION;
 }
 
+int exit_status_of(const std::exception& error) {
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return 2;
+  return dynamic_cast<const DivergenceError*>(&error) != nullptr ? 3 : 1;
+}
+
+const char* message_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
+  return "out of memory.\nRaise SOLVER.MICRO_BATCHES, or lower the image size.";
+}
+
 int run_program(const std::function<int()>& body) noexcept {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
   try {
     return body();
-  } catch (const InputError& error) {
-    log::fatal(error.what());
-    return 2;
-  } catch (const DivergenceError& error) {
-    log::fatal(error.what());
-    return 3;
-  } catch (const std::bad_alloc&) {
-    log::fatal("out of memory.\nRaise SOLVER.MICRO_BATCHES, or lower the image size.");
-    return 1;
   } catch (const std::exception& error) {
-    log::fatal(error.what());
-    return 1;
+    log::fatal(message_of(error));
+    return exit_status_of(error);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <string>
 
@@ -7,6 +8,12 @@ namespace goshawk {
 
 /// The release number, such as "0.1.0".
 std::string version();
+
+/// The exit status that an exception stands for: 2 for bad input, 3 for a divergence, or else 1.
+int exit_status_of(const std::exception& error);
+
+/// What to tell the user of it.
+const char* message_of(const std::exception& error);
 
 /// Runs the body of a `main`. An exception becomes one message on standard error and the exit
 /// status that its type stands for.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 
@@ -26,6 +27,8 @@ Progress::~Progress() {
 }
 
 void Progress::update(double done, double total) {
+  note_progress();
+  if (log::is_muted()) return;
   if (since_shown_.seconds() < (on_terminal_ ? kSecondsPerRedraw : kSecondsPerLogLine)) return;
   since_shown_ = {};
   const double share = total > 0 ? std::min(done / total, 1.0) : 0;

@@ -34,8 +34,13 @@ void catch_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that the log goes through
 }
 
-void stop_if_requested() {
-  if (received != 0) throw StopRequested(received == SIGINT ? "SIGINT" : "SIGTERM");
+int stop_signal() {
+  return received;
+}
+
+void stop_as_requested() {
+  if (received == 0) throw StopRequested("a signal to another rank");
+  throw StopRequested(received == SIGINT ? "SIGINT" : "SIGTERM");
 }
 
 }  // namespace goshawk

@@ -13,7 +13,10 @@ class StopRequested : public std::runtime_error {
 /// later, ends it at once.
 void catch_stop_signals();
 
-/// Throws StopRequested, with the signal's name, if one has come.
-void stop_if_requested();
+/// The number of the signal that has come, or 0.
+int stop_signal();
+
+/// Throws StopRequested with that signal's name. If there is none, it came to another rank.
+[[noreturn]] void stop_as_requested();
 
 }  // namespace goshawk

@@ -40,11 +40,11 @@ void declare_backbone(const Section& model, ModelOptions& o) {
   resnet.add("STRIDE_IN_1X1", &o.resnet.stride_in_1x1, "True",
              "Stride on a block's first 1×1 convolution, as in MSRA's weights, and not on its 3×3");
   resnet.add("STEM_FUNC", &o.resnet.stem, "StemWithFixedBatchNorm", "The stem's normalisation")
-      .one_of({"StemWithFixedBatchNorm", "StemWithGN"});
+      .one_of({"StemWithFixedBatchNorm", "StemWithGN", "StemWithBatchNorm"});
   resnet
       .add("TRANS_FUNC", &o.resnet.block, "BottleneckWithFixedBatchNorm",
-           "The blocks' normalisation")
-      .one_of({"BottleneckWithFixedBatchNorm", "BottleneckWithGN"});
+           "The blocks' normalisation; the last trains, on the batch of all ranks")
+      .one_of({"BottleneckWithFixedBatchNorm", "BottleneckWithGN", "BottleneckWithBatchNorm"});
 
   const Section fpn = model / "FPN";
   fpn.add("USE_GN", &o.fpn.group_norm, "False", "GroupNorm after each pyramid convolution");
@@ -193,8 +193,9 @@ void declare_model(const Section& model, Config& config) {
       .one_of({"GeneralizedRCNN", "RetinaNet"});
   model.add("RPN_ONLY", &o.rpn_only, "False",
             "No RoI heads; supported only with RETINANET_ON, which implies it");
-  model.add("DEVICE", &config.device, "auto",
-            "cpu, cuda, cuda:N, or auto for a GPU if there is one");
+  model.add(
+      "DEVICE", &config.device, "auto",
+      "cpu, cuda, cuda:N, or auto for a GPU if there is one. Without N, a rank takes the GPU of its local rank");
   model
       .add("WEIGHT", &config.weight, "",
            "Weights to start from: a file, a URL or a catalog:// name; empty is random")
@@ -242,7 +243,7 @@ void declare_keys(const Section& root, Config& config) {
 
   const Section test = root / "TEST";
   test.add("IMS_PER_BATCH", &config.test.batch_size, "8",
-           "Most images that a GPU tests at once; a CPU takes one at a time")
+           "Most images that the GPUs test at once, at least one each; a CPU takes one at a time")
       .at_least(1);
   test.add("NUM_PICTURES", &config.test.pictures, "0",
            "Images of each validation set to save with their detections drawn")

@@ -80,7 +80,8 @@ void declare_guard(const Section& guard, GuardOptions& o) {
 }  // namespace
 
 void declare_solver_keys(const Section& solver, SolverOptions& o) {
-  solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update").between(1, 65536);
+  solver.add("IMS_PER_BATCH", &o.batch_size, "16", "Images of one update, over all ranks")
+      .between(1, 65536);
   solver.add(
       "SCALE_WITH_BATCH", &o.scale_with_batch, "True",
       "Rescale an inherited rate and schedule when a later file or the command line changes IMS_PER_BATCH");

@@ -21,6 +21,13 @@ bool has_trainable(const Image& image) {
                              [&](const Object& object) { return is_trainable(object, image); });
 }
 
+cv::Size shrunk_to_fit(cv::Size size, cv::Size room) {
+  const double scale = std::min({1.0, static_cast<double>(room.width) / size.width,
+                                 static_cast<double>(room.height) / size.height});
+  return {std::max(static_cast<int>(size.width * scale), 1),
+          std::max(static_cast<int>(size.height * scale), 1)};
+}
+
 }  // namespace
 
 void require_trainable_object(std::span<const Dataset> datasets) {
@@ -86,14 +93,28 @@ std::vector<uint8_t> TrainingBatches::groups() const {
   return groups;
 }
 
-Example TrainingBatches::example_at(int64_t position) const {
-  const Random random = Random(options_.seed).fork("example").fork(position);
+Random TrainingBatches::random_at(int64_t position) const {
+  return Random(options_.seed).fork("example").fork(position);
+}
+
+cv::Size TrainingBatches::canvas_of(int64_t index) const {
+  cv::Size canvas;
+  for (int64_t i = index * options_.batch_size; i < (index + 1) * options_.batch_size; ++i) {
+    const cv::Size size = random_view(*sources_[order_[i]].image, input_, random_at(i)).size;
+    canvas = {std::max(canvas.width, size.width), std::max(canvas.height, size.height)};
+  }
+  return padded_size(canvas, options_.size_divisibility);
+}
+
+Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
+  const Random random = random_at(position);
   Random stand_ins = random.fork("stand-in");
   Source source = sources_[order_[position]];
   for (int tries = 1;; ++tries) {
     const Image& image = *source.image;
     try {
-      const View view = random_view(image, input_, random);
+      View view = random_view(image, input_, random);
+      view.size = shrunk_to_fit(view.size, canvas);  // the other ranks know of no stand-in
       return {.pixels = pixels_in_view(decode_image(image, input_.deep_range), view),
               .instances = instances_in_view(image, view, labels_[source.dataset], options_.masks),
               .ignored = ignored_in_view(image, view),
@@ -107,15 +128,12 @@ Example TrainingBatches::example_at(int64_t position) const {
 }
 
 Batch TrainingBatches::operator()(int64_t index) const {
+  const cv::Size canvas = canvas_of(index);
   std::vector<Example> examples;
-  cv::Size canvas;
-  for (int i = 0; i < options_.batch_size; ++i) {
-    const cv::Mat& pixels =
-        examples.emplace_back(example_at(index * options_.batch_size + i)).pixels;
-    canvas = {std::max(canvas.width, pixels.cols), std::max(canvas.height, pixels.rows)};
-  }
-  return collate(std::move(examples), padded_size(canvas, options_.size_divisibility),
-                 input_.pixels);
+  // Dealt out in turn, so that the ranks' micro-batches add up to those of a single rank.
+  for (int i = options_.rank; i < options_.batch_size; i += options_.ranks)
+    examples.push_back(example_at(index * options_.batch_size + i, canvas));
+  return collate(std::move(examples), canvas, input_.pixels);
 }
 
 Batch TrainingBatches::largest() const {
@@ -136,7 +154,7 @@ Batch TrainingBatches::largest() const {
   const Example example{.pixels = cv::Mat(canvas, CV_8UC3, cv::Scalar::all(0)),
                         .instances = instances_in_view(*busiest.image, {.size = canvas},
                                                        labels_[busiest.dataset], options_.masks)};
-  return collate(std::vector(options_.batch_size, example),
+  return collate(std::vector(options_.batch_size / options_.ranks, example),
                  padded_size(canvas, options_.size_divisibility), input_.pixels);
 }
 

@@ -17,6 +17,8 @@ struct TrainingBatchOptions {
   bool drop_empty_images = false;
   int max_unreadable = 0;
   uint64_t seed = 0;
+  int rank = 0;
+  int ranks = 1;  // divides `batch_size`
 };
 
 /// Throws InputError if the data sets hold nothing to learn from.
@@ -30,13 +32,14 @@ class TrainingBatches {
   TrainingBatches(std::span<const Dataset> datasets, const LabelMap& labels, InputOptions input,
                   const TrainingBatchOptions& options);
 
-  /// Batch number `index`, counted from 0. Another image stands in for one that fails to decode.
+  /// This rank's share of batch number `index`, counted from 0, padded as the whole batch is.
+  /// Another image stands in for one that fails to decode.
   Batch operator()(int64_t index) const;
 
   /// A batch that needs as much memory as any can: the most objects, on the largest canvas.
   Batch largest() const;
 
-  /// The image files of batch `index`.
+  /// The image files of the whole of batch `index`.
   std::vector<std::string> files(int64_t index) const;
 
   int64_t images() const { return std::ssize(sources_); }
@@ -48,7 +51,9 @@ class TrainingBatches {
   };
 
   std::vector<Source> list_sources(std::span<const Dataset> datasets) const;
-  Example example_at(int64_t position) const;
+  Random random_at(int64_t position) const;
+  cv::Size canvas_of(int64_t index) const;
+  Example example_at(int64_t position, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
 
   InputOptions input_;

@@ -14,7 +14,7 @@ void UnreadableImages::add(const std::string& file, const InputError& failure) {
         "{}.\nThat makes {} unreadable images. Replace them, or raise DATASETS.MAX_UNREADABLE; check_dataset lists them all.",
         reason, files_.size());
   }
-  if (added) log::warn("{}. It is left out.", reason);
+  if (added) log::warn_from_any_rank(fmt::format("{}. It is left out.", reason));
 }
 
 }  // namespace goshawk

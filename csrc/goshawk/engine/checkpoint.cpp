@@ -50,6 +50,23 @@ std::string classes_to_json(const std::vector<Category>& classes) {
   return "[" + text + "]";
 }
 
+Metadata metadata_of(const Checkpoint& checkpoint) {
+  Metadata metadata = {{"format", "pt"},
+                       {"goshawk_format", fmt::to_string(Checkpoint::kFormat)},
+                       {"goshawk_version", version()},
+                       {"config", checkpoint.config},
+                       {"classes", classes_to_json(checkpoint.classes)},
+                       {"guard", json(checkpoint.guard).dump()},
+                       {"iteration", fmt::to_string(checkpoint.iteration)},
+                       {"batch_size", fmt::to_string(checkpoint.batch_size)}};
+  if (const ClassChoice& choice = checkpoint.class_choice; !choice.empty()) {
+    metadata["class_choice"] = json{{"classes", choice.keep}, {"class_map", choice.renames}}.dump(
+        -1, ' ', false, json::error_handler_t::replace);
+  }
+  if (checkpoint.score) metadata["score"] = fmt::to_string(*checkpoint.score);
+  return metadata;
+}
+
 void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   const auto field = [&](const char* name) { return json::parse(metadata.at(name)); };
   checkpoint.config = metadata.at("config");
@@ -84,25 +101,23 @@ void require_finite(const Checkpoint& checkpoint) {
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
   require_finite(checkpoint);
-  WeightFile file{.tensors = checkpoint.model,
-                  .metadata = {{"format", "pt"},
-                               {"goshawk_format", fmt::to_string(Checkpoint::kFormat)},
-                               {"goshawk_version", version()},
-                               {"config", checkpoint.config},
-                               {"classes", classes_to_json(checkpoint.classes)},
-                               {"guard", json(checkpoint.guard).dump()},
-                               {"iteration", fmt::to_string(checkpoint.iteration)},
-                               {"batch_size", fmt::to_string(checkpoint.batch_size)}}};
-  if (const ClassChoice& choice = checkpoint.class_choice; !choice.empty()) {
-    file.metadata["class_choice"] =
-        json{{"classes", choice.keep}, {"class_map", choice.renames}}.dump(
-            -1, ' ', false, json::error_handler_t::replace);
-  }
-  if (checkpoint.score) file.metadata["score"] = fmt::to_string(*checkpoint.score);
+  WeightFile file{.tensors = checkpoint.model, .metadata = metadata_of(checkpoint)};
   for (const auto& [name, tensor] : checkpoint.optimizer)
     file.tensors[std::string(kOptimizerPrefix) + name] = tensor;
   file.metadata["crc32"] = checksum_of(file);
   write_safetensors(path, file);
+}
+
+std::string pack_metadata(const Checkpoint& checkpoint) {
+  std::string bytes;
+  json::to_msgpack(metadata_of(checkpoint), bytes);
+  return bytes;
+}
+
+Checkpoint unpack_metadata(const std::string& bytes) {
+  Checkpoint checkpoint;
+  read_metadata(json::from_msgpack(bytes).get<Metadata>(), checkpoint);
+  return checkpoint;
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {

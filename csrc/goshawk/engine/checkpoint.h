@@ -39,6 +39,10 @@ void require_finite(const Checkpoint& checkpoint);
 /// Writes atomically, with a checksum, and only if `require_finite` passes.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
+/// All but the tensors, as bytes for another rank, and back.
+std::string pack_metadata(const Checkpoint& checkpoint);
+Checkpoint unpack_metadata(const std::string& bytes);
+
 /// Reads a checkpoint, or any other file of weights. Throws InputError if it is damaged.
 Checkpoint load_checkpoint(const std::filesystem::path& path);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
@@ -107,8 +108,10 @@ void CheckpointFolder::save(std::shared_ptr<const Checkpoint> checkpoint, int64_
   if (folder_.empty()) return;
   wait();
   log::info("Saving checkpoint to {}", numbered(checkpoint->iteration).string());
-  writing_ =
-      std::async(std::launch::async, [this, trusted, held = std::move(checkpoint)]() mutable {
+  writing_ = std::async(
+      std::launch::async, [this, trusted, held = std::move(checkpoint),
+                           flag = std::make_unique<ActivityFlag>(&Activity::saving)]() mutable {
+        const auto saving = std::move(flag);
         const auto content = std::move(held);  // its memory goes as soon as it is written
         try {
           write(numbered(content->iteration), *content);

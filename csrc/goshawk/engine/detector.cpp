@@ -19,14 +19,17 @@ Detector::Detector(const Config& config, at::Device where, LabelMap classes)
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));
 }
 
-TrainingBatchOptions Detector::batch_options(const Config& config) const {
+TrainingBatchOptions Detector::batch_options(const Config& config,
+                                             const Placement& placement) const {
   return {.batch_size = config.solver.batch_size,
           .size_divisibility = size_divisibility,
           .group_by_aspect_ratio = config.loader.group_by_aspect_ratio,
           .masks = config.model.masks,
           .drop_empty_images = config.datasets.drop_empty_images,
           .max_unreadable = config.datasets.max_unreadable,
-          .seed = static_cast<uint64_t>(config.seed)};
+          .seed = static_cast<uint64_t>(config.seed),
+          .rank = placement.rank,
+          .ranks = placement.size};
 }
 
 }  // namespace goshawk

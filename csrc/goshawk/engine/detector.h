@@ -5,6 +5,7 @@
 #include "goshawk/annotations/label_map.h"
 #include "goshawk/config/config.h"
 #include "goshawk/data/training_batches.h"
+#include "goshawk/distributed/placement.h"
 #include "goshawk/modeling/model.h"
 #include "goshawk/structures/parameters.h"
 
@@ -16,8 +17,8 @@ struct Detector {
   /// `classes`.
   Detector(const Config& config, at::Device where, LabelMap classes);
 
-  /// How training batches must be made for it.
-  TrainingBatchOptions batch_options(const Config& config) const;
+  /// How training batches must be made for it, on this rank.
+  TrainingBatchOptions batch_options(const Config& config, const Placement& placement = {}) const;
 
   at::Device device;
   LabelMap labels;

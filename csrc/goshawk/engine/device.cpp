@@ -4,7 +4,6 @@
 #include <ATen/Parallel.h>
 #include <c10/core/CachingDeviceAllocator.h>
 
-#include <cstdlib>
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
 
@@ -15,19 +14,22 @@
 namespace goshawk {
 namespace {
 
-/// Under a launcher, each process would run the whole job and write over the others' files.
-void require_one_rank() {
-  const char* const ranks = std::getenv("WORLD_SIZE");
-  if (ranks == nullptr || parse_integer(ranks).value_or(1) <= 1) return;
+c10::Device gpu_of_rank(const Placement& placement, int gpus, const std::string& cited_key) {
+  if (gpus == 1 && placement.may_see_only_its_gpu) return {at::kCUDA, 0};
+  if (placement.local_rank < gpus)
+    return {at::kCUDA, static_cast<c10::DeviceIndex>(placement.local_rank)};
   throw InputError(
-      "WORLD_SIZE is {}, but Goshawk does not support several ranks.\nRun one process, without a launcher.",
-      ranks);
+      "local rank {} needs a GPU of its own, but {} are visible.\nStart fewer ranks on this node. If each rank sees only its own GPU, set {} to cuda:0.",
+      placement.local_rank, gpus, cited_key);
 }
 
-c10::Device resolve(const std::string& name, const std::string& cited_key) {
+c10::Device resolve(const std::string& name, const std::string& cited_key,
+                    const Placement& placement) {
   if (name == "cpu") return at::kCPU;
   const int gpus = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
-  if (name == "auto") return gpus > 0 ? c10::Device(at::kCUDA, 0) : c10::Device(at::kCPU);
+  if (gpus > 0 && (name == "auto" || name == "cuda"))
+    return gpu_of_rank(placement, gpus, cited_key);
+  if (name == "auto") return at::kCPU;
   const auto index = name.starts_with("cuda:") ? parse_integer(name.substr(5)) : std::nullopt;
   if (name != "cuda" && index.value_or(-1) < 0) {
     throw InputError("{} must be auto, cpu, cuda or cuda:N, but is \"{}\".", cited_key,
@@ -47,9 +49,10 @@ c10::Device resolve(const std::string& name, const std::string& cited_key) {
 
 }  // namespace
 
-c10::Device prepare_device(const std::string& name, const std::string& cited_key) {
-  require_one_rank();
-  const c10::Device device = resolve(name, cited_key);
+c10::Device prepare_device(const std::string& name, const std::string& cited_key,
+                           const Placement& placement) {
+  const c10::Device device = resolve(name, cited_key, placement);
+  c10::impl::getDeviceGuardImpl(device.type())->setDevice(device);
   ops::use_caching_cpu_allocator();
   at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32
   cv::setNumThreads(0);                          // the loader has threads of its own
@@ -57,8 +60,9 @@ c10::Device prepare_device(const std::string& name, const std::string& cited_key
   return device;
 }
 
-std::string describe(c10::Device device) {
-  return device.is_cpu() ? fmt::format("cpu ({} threads)", at::get_num_threads()) : device.str();
+std::string describe(c10::Device device, int ranks) {
+  return (ranks > 1 ? fmt::format("{} ranks, the first on ", ranks) : "") +
+         (device.is_cpu() ? fmt::format("cpu ({} threads)", at::get_num_threads()) : device.str());
 }
 
 size_t peak_bytes(c10::Device device) {

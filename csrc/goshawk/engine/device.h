@@ -4,14 +4,17 @@
 
 #include <string>
 
+#include "goshawk/distributed/placement.h"
+
 namespace goshawk {
 
 /// Resolves MODEL.DEVICE and sets the process up for training on it. A GPU that is asked for and
 /// not there is an InputError, opened by `cited_key`.
-c10::Device prepare_device(const std::string& name, const std::string& cited_key);
+c10::Device prepare_device(const std::string& name, const std::string& cited_key,
+                           const Placement& placement = {});
 
-/// "cpu (8 threads)" or "cuda:0".
-std::string describe(c10::Device device);
+/// "cpu (8 threads)", "cuda:0" or "4 ranks, the first on cuda:0".
+std::string describe(c10::Device device, int ranks);
 
 /// The most memory that tensors have taken on the device.
 size_t peak_bytes(c10::Device device);

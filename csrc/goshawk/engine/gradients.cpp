@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "goshawk/base/activity.h"
+#include "goshawk/base/stop_request.h"
+
 namespace goshawk {
 
 Tensor values_of(const Losses& losses) {
@@ -18,10 +21,12 @@ std::vector<NamedValue> named(const Losses& losses, const Tensor& values) {
 }
 
 Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Collective& ranks,
-                            const Batch& batch, int parts) {
+                            const Batch& batch, int parts, GradientBuckets* buckets) {
   const int64_t images = batch.images.size(0);
   const int64_t count = std::min<int64_t>(parts, images);
   optimizer.drop_gradients();
+  Gradients found;
+  const BatchStatistics::Measuring measuring(found.statistics, ranks);
   Losses losses;
   Tensor total;
   for (int64_t part = 0; part < count; ++part) {
@@ -30,12 +35,27 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
     losses = model.losses(batch.slice(first, end), ranks);
     const Tensor shares =
         values_of(losses) * (static_cast<double>(end - first) / static_cast<double>(images));
-    shares.sum().backward();
+    if (buckets != nullptr && end == images) {
+      buckets->backward(shares.sum());
+    } else {
+      shares.sum().backward();
+    }
     total = part == 0 ? shares.detach() : total + shares.detach();
+    note_progress();
   }
-  const Tensor values =
-      at::cat({ranks.sum(total), optimizer.gradient_norm().view(1)}).cpu();  // one read for all
-  return {.losses = named(losses, values.slice(0, 0, -1)), .norm = values[-1].item<double>()};
+  // One sum and one read serve for all. Each rank has the whole gradient by now, but the ranks'
+  // figures for its length may differ in the last bit, so their mean is taken.
+  const Tensor norm = optimizer.gradient_norm();
+  const Tensor others =
+      at::stack({norm, at::ones_like(norm), batch.objects.boxes.counts.sum(at::kFloat),
+                 at::full_like(norm, stop_signal())});
+  const Tensor values = ranks.sum(at::cat({others, total})).cpu();
+  const auto sums = values.accessor<float, 1>();
+  found.norm = sums[0] / sums[1];
+  found.has_objects = sums[2] > 0;
+  found.stop_requested = sums[3] > 0;
+  found.losses = named(losses, values.slice(0, others.size(0)));
+  return found;
 }
 
 int parts_that_fit(const Model& model, const Optimizer& optimizer, const Batch& batch, int parts) {

@@ -1,20 +1,27 @@
 #pragma once
 
+#include "goshawk/distributed/gradient_buckets.h"
+#include "goshawk/modeling/batch_norm.h"
 #include "goshawk/modeling/model.h"
 #include "goshawk/report/records.h"
 #include "goshawk/solver/optimizer.h"
 
 namespace goshawk {
 
+/// What a pass over a batch has found. It is the same on every rank, so all decide alike.
 struct Gradients {
   std::vector<NamedValue> losses;  // first "loss", their sum
   double norm = 0;
+  bool has_objects = false;
+  bool stop_requested = false;  // by a signal to any rank
+  BatchStatistics statistics;
 };
 
 /// Leaves the gradient of the batch's losses on the parameters. The batch runs in `parts`, each
-/// normalised by itself and weighted by its share of the images.
+/// normalised by itself and weighted by its share of the images. With several ranks, `buckets`
+/// sums the gradients.
 Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Collective& ranks,
-                            const Batch& batch, int parts);
+                            const Batch& batch, int parts, GradientBuckets* buckets = nullptr);
 
 /// The losses as one tensor.
 Tensor values_of(const Losses& losses);

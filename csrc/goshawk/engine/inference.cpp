@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/prefetcher.h"
 #include "goshawk/base/progress.h"
 #include "goshawk/base/stop_request.h"
 #include "goshawk/data/test_batches.h"
+#include "goshawk/engine/gathering.h"
 #include "goshawk/engine/gradients.h"
 #include "goshawk/ops/paste_mask.h"
 
@@ -47,57 +49,64 @@ struct ResultMaker {
   }
 };
 
-class MeanLosses {
- public:
-  void add(const Model& model, const Batch& batch) {
-    const at::NoGradGuard no_gradient;
-    SingleRank alone;
-    last_ = model.losses(batch, alone);
-    const Tensor weighted = values_of(last_) * batch.images.size(0);
-    sum_ = images_ == 0 ? weighted : sum_ + weighted;
-    images_ += batch.images.size(0);
-  }
+/// Summed over the batch's images.
+std::vector<NamedValue> losses_of(const Model& model, const Batch& batch) {
+  const at::NoGradGuard no_gradient;
+  SingleRank alone;
+  const Losses losses = model.losses(batch, alone);
+  return named(losses, (values_of(losses) * batch.images.size(0)).cpu());
+}
 
-  std::vector<NamedValue> result() const {
-    return images_ == 0 ? std::vector<NamedValue>() : named(last_, (sum_ / images_).cpu());
-  }
-
- private:
-  Losses last_;
-  Tensor sum_;
-  int64_t images_ = 0;
-};
-
-}  // namespace
-
-Inference detect_all(const Detector& detector, const Dataset& dataset,
-                     const InferenceOptions& options) {
+/// This rank's share, or as much of it as is done when a signal comes.
+Inference detect_share(const Detector& detector, const Dataset& dataset,
+                       const InferenceOptions& options, const Ranks& ranks) {
+  const Doing doing("validating on " + dataset.name, Pace::kSteady);
   // A CPU gains nothing from a batch, and its matrix products round differently for one.
-  const int batch_limit = detector.device.is_cpu() ? 1 : options.batch_limit;
+  const int batch_limit =
+      detector.device.is_cpu() ? 1 : std::max(options.batch_limit / ranks.size(), 1);
   TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
                       options.max_unreadable);
   if (options.losses) batches.add_objects(detector.labels.labels_for(dataset), options.masks);
   ResultMaker maker{.dataset = dataset, .categories = detector.labels.categories_in(dataset)};
   maker.categories.resize(detector.outputs);
-  Prefetcher<TestBatch> loader(std::cref(batches), 0, batches.size(), options.workers);
+  const int64_t turns = (batches.size() - ranks.rank() + ranks.size() - 1) / ranks.size();
+  Prefetcher<TestBatch> loader(
+      [&](int64_t turn) { return batches(turn * ranks.size() + ranks.rank()); }, 0, turns,
+      options.workers);
   Progress progress(dataset.name, "images");
 
   Inference inference;
-  MeanLosses losses;
   while (auto loaded = loader.next()) {
-    stop_if_requested();
+    if (stop_signal() != 0) break;
     if (loaded->images.empty()) continue;
     const Batch batch = std::move(loaded->batch).to(detector.device);
     const Detections found = detector.model->detect(batch).to(at::kCPU);
-    if (options.losses) losses.add(*detector.model, batch);
+    if (options.losses) inference.add_losses(losses_of(*detector.model, batch));
     for (int64_t row = 0; const int image : loaded->images) {
       maker.add(found, row++, image, batches.input_size(image), inference.results);
       inference.images.push_back(image);
     }
-    progress.update(static_cast<double>(inference.images.size()),
+    progress.update(static_cast<double>(
+                        std::min(inference.images.size() * ranks.size(), dataset.images.size())),
                     static_cast<double>(dataset.images.size()));
   }
-  inference.losses = losses.result();
+  return inference;
+}
+
+}  // namespace
+
+void Inference::add_losses(const std::vector<NamedValue>& more) {
+  losses.resize(std::max(losses.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i)
+    losses[i] = {.name = more[i].name, .value = losses[i].value + more[i].value};
+}
+
+Inference detect_all(const Detector& detector, const Dataset& dataset,
+                     const InferenceOptions& options, const Ranks& ranks) {
+  Inference inference = detect_share(detector, dataset, options, ranks);
+  const Doing doing("gathering the detections on " + dataset.name, Pace::kLong);
+  if (ranks.most(stop_signal()) != 0) stop_as_requested();
+  gather_on_leader(inference, ranks);
   std::ranges::sort(inference.images);
   std::ranges::stable_sort(inference.results, {}, [](const Result& result) {
     return std::pair(result.image, -result.score);

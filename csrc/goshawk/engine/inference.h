@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/annotations/results.h"
+#include "goshawk/distributed/ranks.h"
 #include "goshawk/engine/detector.h"
 #include "goshawk/report/records.h"
 
@@ -8,7 +9,7 @@ namespace goshawk {
 
 struct InferenceOptions {
   InputOptions input;
-  int batch_limit = 1;
+  int batch_limit = 1;  // over all ranks
   int workers = 0;
   int max_unreadable = 0;
   bool losses = false;  // measure them too
@@ -18,12 +19,17 @@ struct InferenceOptions {
 struct Inference {
   std::vector<Result> results;
   std::vector<int> images;         // those that could be decoded, in order
-  std::vector<NamedValue> losses;  // means over the images
+  std::vector<NamedValue> losses;  // sums over the images
+
+  /// Adds to each of `losses`.
+  void add_losses(const std::vector<NamedValue>& more);
 };
 
-/// Runs the detector on every image. Returns its detections by image, best first, in the data set's
-/// own pixels and categories; those of a class that the data set does not list are left out.
+/// Runs the detector on every image once, shared out among the ranks. The leader gets the
+/// detections by image, best first, in the data set's own pixels and categories; those of a class
+/// that the data set does not list are left out. The other ranks get none. If a signal asks any
+/// rank to stop, all throw StopRequested.
 Inference detect_all(const Detector& detector, const Dataset& dataset,
-                     const InferenceOptions& options);
+                     const InferenceOptions& options, const Ranks& ranks);
 
 }  // namespace goshawk

@@ -62,11 +62,11 @@ void check_schedule(const Config& config, Warnings& warnings) {
   }
 }
 
-void check_proposals(const Config& config, Warnings& warnings) {
+void check_proposals(const Config& config, int ranks, Warnings& warnings) {
   constexpr int kEnough = 500;
   const ProposalLimits& limits = config.model.rpn.proposals.train;
-  const int images =
-      (config.solver.batch_size + config.solver.micro_batches - 1) / config.solver.micro_batches;
+  const int images = (config.solver.batch_size / ranks + config.solver.micro_batches - 1) /
+                     config.solver.micro_batches;
   if (config.model.dense.on || !limits.over_batch || images == 1 ||
       limits.over_levels / images >= kEnough)
     return;
@@ -91,16 +91,16 @@ void check_anchors(const Config& config, std::span<const Dataset> training, Warn
 
 }  // namespace
 
-Warnings plan_warnings(const Config& config, std::span<const Dataset> training) {
+Warnings plan_warnings(const Config& config, std::span<const Dataset> training, int ranks) {
   Warnings warnings;
   check_rate(config, warnings);
   check_schedule(config, warnings);
-  check_proposals(config, warnings);
+  check_proposals(config, ranks, warnings);
   check_anchors(config, training, warnings);
   return warnings;
 }
 
-void log_plan(const TrainingState& state) {
+void log_plan(const TrainingState& state, int ranks) {
   const Config& config = state.config;
   const Detector& detector = state.detector;
   int64_t trainable = 0;
@@ -112,7 +112,7 @@ void log_plan(const TrainingState& state) {
       "Plan\nmodel: {} on {}, {} trainable values\nclasses: {} ({})\ndevice: {}\n"
       "updates: {} of {} images each, {} done\n{}: rate {}, warm-up {}, {}\noutput: {}",
       model_name(config.model), config.model.body, trainable, detector.labels.classes().size(),
-      listed(detector.labels.names()), describe(detector.device),
+      listed(detector.labels.names()), describe(detector.device, ranks),
       solver.epochs.total > 0 ? fmt::format("{} epochs' worth", solver.epochs.total)
                               : fmt::to_string(schedule.updates),
       solver.batch_size, state.done, solver.optimizer.name, schedule.base_rate,

@@ -8,9 +8,10 @@ namespace goshawk {
 
 /// Settings that are allowed, but seldom meant: a rate for a larger batch, a schedule for a longer
 /// run, anchors for other objects. Each warning names the key and what to set it to.
-std::vector<std::string> plan_warnings(const Config& config, std::span<const Dataset> training);
+std::vector<std::string> plan_warnings(const Config& config, std::span<const Dataset> training,
+                                       int ranks = 1);
 
 /// Logs what the run is about to do.
-void log_plan(const TrainingState& state);
+void log_plan(const TrainingState& state, int ranks);
 
 }  // namespace goshawk

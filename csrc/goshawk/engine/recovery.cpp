@@ -2,9 +2,24 @@
 
 #include <bit>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/log.h"
 
 namespace goshawk {
+
+/// A state that the leader finds not to be finite is a divergence on every rank.
+void Recovery::keep_on_leader(const std::function<void()>& task) const {
+  const Doing doing(fmt::format("saving update {}", state_->done), Pace::kLong);
+  const std::string fault = ranks_->from_leader([&]() -> std::string {
+    try {
+      task();
+      return {};
+    } catch (const DivergenceError& error) {
+      return error.what();
+    }
+  });
+  if (!fault.empty()) throw DivergenceError(fault);
+}
 
 std::shared_ptr<const Checkpoint> Recovery::checked_copy() const {
   auto copy = std::make_shared<const Checkpoint>(state_->snapshot());
@@ -13,18 +28,26 @@ std::shared_ptr<const Checkpoint> Recovery::checked_copy() const {
 }
 
 void Recovery::save_checkpoint() {
-  latest_ = checked_copy();
-  previous_.reset();  // a run that resumes from here will not have it, and must decide alike
-  folder_->save(latest_, state_->guard.last_trusted(state_->done));
+  keep_on_leader([&] {
+    latest_ = checked_copy();
+    previous_.reset();  // a run that resumes from here will not have it, and must decide alike
+    folder_->save(latest_, state_->guard.last_trusted(state_->done));
+  });
+}
+
+void Recovery::save_final() {
+  keep_on_leader([&] { folder_->save_final(state_->snapshot()); });
 }
 
 void Recovery::snapshot_if_due() {
   const int64_t done = state_->done;
   if (latest_ != nullptr && latest_->iteration <= state_->guard.last_trusted(done))
     previous_.reset();
-  const bool is_new = latest_ == nullptr || latest_->iteration != done;
-  if (done % kSnapshotPeriod == 0 && is_new && !state_->guard.has_skipped_lately())
-    previous_ = std::exchange(latest_, checked_copy());
+  if (done % kSnapshotPeriod != 0 || state_->guard.has_skipped_lately()) return;
+  keep_on_leader([&] {
+    if (latest_ == nullptr || latest_->iteration != done)
+      previous_ = std::exchange(latest_, checked_copy());
+  });
 }
 
 std::shared_ptr<const Checkpoint> Recovery::last_good() const {
@@ -44,6 +67,12 @@ std::shared_ptr<const Checkpoint> Recovery::last_good() const {
 }
 
 void Recovery::go_back(const std::string& reason) {
+  const Doing doing("going back to the last good state", Pace::kLong);
+  ranks_->on_leader([&] { go_back_on_leader(reason); });
+  state_->share(*ranks_);
+}
+
+void Recovery::go_back_on_leader(const std::string& reason) {
   DivergenceGuard& guard = state_->guard;
   const int64_t failed = state_->done;
   const double rate = state_->config.solver.schedule.base_rate;

@@ -1,9 +1,11 @@
 #include "goshawk/engine/testing_job.h"
 
 #include "goshawk/annotations/catalog.h"
+#include "goshawk/base/activity.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/engine/agreement.h"
 #include "goshawk/engine/checkpoint_folder.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/device.h"
@@ -24,8 +26,8 @@ WeightSource choose_weights(const Config& config, const std::string& checkpoint)
 
 }  // namespace
 
-void run_testing(const Config& config, const std::string& checkpoint) {
-  const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
+void run_testing(const Config& config, const std::string& checkpoint, Ranks& ranks) {
+  const at::Device device = agree_and_prepare_device(ranks, "test_net", config);
   if (config.datasets.test.empty()) {
     throw InputError(
         "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
@@ -33,19 +35,28 @@ void run_testing(const Config& config, const std::string& checkpoint) {
   }
   for (const std::string& entry : config.datasets.test)  // before a long download
     find_dataset(entry, Purpose::kValidate, config.cite("DATASETS.TEST"));
-  const WeightSource source = choose_weights(config, checkpoint);
-  fetch_weights(source);
-  Checkpoint weights = load_checkpoint(source.file);
-  weights.optimizer.clear();
 
-  RunData data = open_test_data(config, LabelMap(weights.classes, weights.class_choice));
+  const Doing doing("reading the weights and the data", Pace::kLong);
+  SavedCheckpoint weights;
+  const Checkpoint about = unpack_metadata(ranks.from_leader([&] {
+    const WeightSource source = choose_weights(config, checkpoint);
+    fetch_weights(source);
+    weights = {.file = source.file, .content = load_checkpoint(source.file)};
+    weights.content.optimizer.clear();
+    return pack_metadata(weights.content);
+  }));
+  RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
+  require_same_data(ranks, data);
   const Detector detector(config, device, data.labels);
-  assign_weights(detector.parameters, std::move(weights.model), WeightUse::kWholeModel,
-                 source.file);
-  const Validator validator(config, detector, std::move(data.validation), /*with_losses=*/false);
-  if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
-  log::info("Testing on {}", describe(device));
-  validator.run(Validator::Files::kRequired);
+  if (ranks.leads()) {
+    assign_weights(detector.parameters, std::move(weights.content.model), WeightUse::kWholeModel,
+                   weights.file);
+    if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
+  }
+  ranks.broadcast(detector.parameters.values());
+  log::info("Testing on {}", describe(device, ranks.size()));
+  Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false)
+      .run(Validator::Files::kRequired);
 }
 
 }  // namespace goshawk

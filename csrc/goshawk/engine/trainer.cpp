@@ -4,26 +4,30 @@
 #include <array>
 
 #include "goshawk/base/log.h"
-#include "goshawk/base/prefetcher.h"
 #include "goshawk/base/stop_request.h"
+#include "goshawk/base/stopwatch.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/device.h"
-#include "goshawk/engine/gradients.h"
 #include "goshawk/solver/schedule.h"
 
 namespace goshawk {
 
 void Trainer::run() {
+  const Doing doing("training", Pace::kLong);
   saved_ = parts_.state.done;
+  stalled_ = has_stalled();
+  const bool is_finished = saved_ >= options_.schedule.updates || stalled_;
   try {
-    if (is_finished()) {
+    if (is_finished) {
       log::info(
           "This run is finished: it has made {} updates, and {}. Raise that to go on, or choose another OUTPUT_DIR to start afresh.",
           saved_,
-          has_stalled() ? "SOLVER.EARLY_STOP_PATIENCE is spent"
-                        : fmt::format("SOLVER.MAX_ITER is {}", options_.schedule.updates));
+          stalled_ ? "SOLVER.EARLY_STOP_PATIENCE is spent"
+                   : fmt::format("SOLVER.MAX_ITER is {}", options_.schedule.updates));
     }
-    if (!is_finished() || !parts_.checkpoints.ends_with_final()) train();
+    if (!is_finished ||
+        !parts_.ranks.ask_leader([&] { return parts_.checkpoints.ends_with_final(); }))
+      train();
     if (options_.validate_at_end) validate(Validator::Files::kRequired);
     validate_if_due();
     parts_.metrics.flush();
@@ -49,6 +53,7 @@ void Trainer::train() {
       parts_.recovery.go_back(trouble.what());
       parts_.metrics.drop_after(parts_.state.done);
       saved_ = -1;
+      stalled_ = has_stalled();
       meter_ = {};
     }
   }
@@ -61,30 +66,30 @@ void Trainer::train_while_healthy() {
   Prefetcher<Batch> loader(std::cref(parts_.batches), done, options_.schedule.updates,
                            options_.workers);
   validate_if_due();  // the run may have been stopped in the middle of one
-  while (!has_stalled()) {
-    stop_if_requested();
-    const Stopwatch watch;
-    auto batch = loader.next();
-    if (!batch) return;
-    update(std::move(*batch), watch);
+  while (!stalled_) {
+    if (done >= options_.schedule.updates) return;
+    update(loader);
     if (done % options_.checkpoint_period == 0) {
       parts_.metrics.sync();
       parts_.recovery.save_checkpoint();
       saved_ = done;
     }
     parts_.recovery.snapshot_if_due();
+    if (stop_requested_) stop_as_requested();
     if (done < options_.schedule.updates) validate_if_due();
   }
   log::info("Stopping early: {} validations in a row brought no better box AP.", options_.patience);
 }
 
-void Trainer::update(Batch batch, const Stopwatch& watch) {
+void Trainer::update(Prefetcher<Batch>& loader) {
   TrainingState& state = parts_.state;
-  const bool has_objects = batch.objects.boxes.counts.any().item<bool>();
-  batch = std::move(batch).to(state.detector.device);
+  const Doing doing(fmt::format("training update {}", state.done + 1),
+                    std::exchange(pace_, Pace::kSteady));
+  const Stopwatch watch;
+  const Batch batch = loader.next().value_or(Batch()).to(state.detector.device);
   UpdateRecord record{.iteration = state.done + 1, .rate = rate(), .data_seconds = watch.seconds()};
-  const auto [losses, norm] = compute_gradients(*state.detector.model, *state.optimizer,
-                                                parts_.ranks, batch, options_.micro_batches);
+  const auto [losses, norm, has_objects, stop_requested, statistics] = gradients_of(batch);
+  stop_requested_ = stop_requested;
   ++state.done;
 
   if (!state.guard.admits(losses.front().value, norm, has_objects)) {
@@ -97,6 +102,7 @@ void Trainer::update(Batch batch, const Stopwatch& watch) {
   }
   state.optimizer->clip_gradients(norm);
   state.optimizer->step(record.rate, state.done);
+  statistics.commit();
   state.average.add(state.done);
 
   record.losses = losses;
@@ -111,14 +117,19 @@ void Trainer::update(Batch batch, const Stopwatch& watch) {
               meter_.line(options_.schedule.updates, rate(), peak_bytes(state.detector.device)));
 }
 
+Gradients Trainer::gradients_of(const Batch& batch) {
+  return compute_gradients(*parts_.state.detector.model, *parts_.state.optimizer, parts_.ranks,
+                           batch, options_.micro_batches, &buckets_);
+}
+
 /// Near the end, a skipped update leaves too few others to tell a bad batch from bad weights.
-bool Trainer::passes_further_batches() const {
+bool Trainer::passes_further_batches() {
   const TrainingState& state = parts_.state;
   return std::ranges::any_of(std::array{0, 1}, [&](int further) {
-    const auto [losses, norm] = compute_gradients(
-        *state.detector.model, *state.optimizer, parts_.ranks,
-        parts_.batches(state.done + further).to(state.detector.device), options_.micro_batches);
-    return DivergenceGuard(state.guard).admits(losses.front().value, norm, /*has_objects=*/true);
+    const Gradients found =
+        gradients_of(parts_.batches(state.done + further).to(state.detector.device));
+    return DivergenceGuard(state.guard)
+        .admits(found.losses.front().value, found.norm, /*has_objects=*/true);
   });
 }
 
@@ -127,7 +138,7 @@ void Trainer::finish() {
   if (parts_.state.guard.has_skipped_lately() && !passes_further_batches())
     throw DivergenceError("the last weights fail on every batch");
   parts_.metrics.sync();
-  parts_.checkpoints.save_final(parts_.state.snapshot());
+  parts_.recovery.save_final();
   saved_ = parts_.state.done;
   if (guard.returns > 0) {
     log::warn("This run went back {} times. Next time, set SOLVER.BASE_LR to {:.4g}.",
@@ -144,10 +155,12 @@ void Trainer::save_and_stop(const std::string& signal) {
   } catch (const DivergenceError&) {
     saved = false;
   }
-  saved = parts_.checkpoints.wait() && saved;
-  throw StopRequested(
-      fmt::format("stopped by {} after update {}, which is {}.\nRun the same command to go on.",
-                  signal, done, saved ? "saved" : "not saved"));
+  parts_.ranks.on_leader([&] {  // its error ends the other ranks
+    saved = parts_.checkpoints.wait() && saved;
+    throw StopRequested(
+        fmt::format("stopped by {} after update {}, which is {}.\nRun the same command to go on.",
+                    signal, done, saved ? "saved" : "not saved"));
+  });
 }
 
 double Trainer::rate() const {
@@ -157,14 +170,12 @@ double Trainer::rate() const {
 
 bool Trainer::has_stalled() const {
   if (options_.patience == 0 || parts_.validator.datasets().empty()) return false;
-  const auto& aps = parts_.metrics.box_aps(parts_.validator.datasets().front().name);
-  const auto best =
-      std::ranges::max_element(aps, {}, [](const auto& entry) { return entry.second; });
-  return std::distance(best, aps.end()) > options_.patience;
-}
-
-bool Trainer::is_finished() const {
-  return parts_.state.done >= options_.schedule.updates || has_stalled();
+  return parts_.ranks.ask_leader([&] {
+    const auto& aps = parts_.metrics.box_aps(parts_.validator.datasets().front().name);
+    const auto best =
+        std::ranges::max_element(aps, {}, [](const auto& entry) { return entry.second; });
+    return std::distance(best, aps.end()) > options_.patience;
+  });
 }
 
 void Trainer::validate_if_due() {
@@ -177,11 +188,20 @@ void Trainer::validate(Validator::Files files) {
   const auto is_scored = [&](const Dataset& dataset) {
     return parts_.metrics.box_aps(dataset.name).contains(state.done);
   };
-  if (std::ranges::all_of(parts_.validator.datasets(), is_scored)) return;
+  if (parts_.ranks.ask_leader(
+          [&] { return std::ranges::all_of(parts_.validator.datasets(), is_scored); }))
+    return;
   const std::vector<ValidationRecord> records = [&] {
     const WeightAverage::Applied averaged(state.average);
     return parts_.validator.run(files);
   }();
+  const Doing doing(fmt::format("saving the scores of update {}", state.done), Pace::kLong);
+  parts_.ranks.on_leader([&] { keep_scores(records); });
+  stalled_ = has_stalled();
+}
+
+void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
+  const TrainingState& state = parts_.state;
   const double score = records.front().scores.front().ap();
   // A model_best from before the set's first score is another run's, or for other images.
   if (parts_.checkpoints.is_best(score) ||

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "goshawk/base/stopwatch.h"
+#include "goshawk/base/activity.h"
+#include "goshawk/base/prefetcher.h"
 #include "goshawk/data/training_batches.h"
+#include "goshawk/engine/gradients.h"
 #include "goshawk/engine/recovery.h"
 #include "goshawk/engine/validator.h"
 #include "goshawk/report/metrics_file.h"
@@ -20,12 +22,16 @@ struct TrainerOptions {
 };
 
 /// The training loop. It knows no detector: a batch goes in, and named losses come out.
+///
+/// Every rank runs it. Each branch depends only on what all ranks have summed, or on the leader's
+/// answer, so all take the same path through the same collectives.
 class Trainer {
  public:
-  /// What the loop drives. The trainer owns none of it.
+  /// What the loop drives. The trainer owns none of it. Only the leader's folder and file are
+  /// on disk.
   struct Parts {
     TrainingState& state;
-    Collective& ranks;
+    Ranks& ranks;
     const TrainingBatches& batches;
     CheckpointFolder& checkpoints;
     Recovery& recovery;
@@ -34,7 +40,9 @@ class Trainer {
   };
 
   Trainer(const Parts& parts, TrainerOptions options)
-      : parts_(parts), options_(std::move(options)) {}
+      : parts_(parts),
+        options_(std::move(options)),
+        buckets_(parts.state.detector.parameters, parts.ranks) {}
 
   /// Trains to the end of the schedule. Throws DivergenceError if the run is past recovery, and
   /// StopRequested, after saving it, if a signal asks for that.
@@ -43,21 +51,26 @@ class Trainer {
  private:
   void train();
   void train_while_healthy();
-  void update(Batch batch, const Stopwatch& watch);
-  bool passes_further_batches() const;
+  void update(Prefetcher<Batch>& loader);
+  Gradients gradients_of(const Batch& batch);
+  bool passes_further_batches();
   void finish();
-  [[noreturn]] void save_and_stop(const std::string& signal);
+  void save_and_stop(const std::string& signal);
 
   double rate() const;
   bool has_stalled() const;
-  bool is_finished() const;
   void validate_if_due();
   void validate(Validator::Files files);
+  void keep_scores(const std::vector<ValidationRecord>& records);
 
   Parts parts_;
   TrainerOptions options_;
+  GradientBuckets buckets_;
   TrainingMeter meter_;
-  int64_t saved_ = 0;  // the iteration of the last checkpoint
+  int64_t saved_ = 0;     // the iteration of the last checkpoint
+  bool stalled_ = false;  // as of the last validation
+  bool stop_requested_ = false;
+  Pace pace_ = Pace::kStarting;
 };
 
 }  // namespace goshawk

@@ -9,8 +9,8 @@
 #include "goshawk/base/program.h"
 #include "goshawk/base/stop_request.h"
 #include "goshawk/base/text.h"
+#include "goshawk/engine/agreement.h"
 #include "goshawk/engine/datasets.h"
-#include "goshawk/engine/device.h"
 #include "goshawk/engine/gradients.h"
 #include "goshawk/engine/plan.h"
 #include "goshawk/engine/resume.h"
@@ -51,11 +51,14 @@ Checkpoint state_at_start(const Config& config, const LabelMap& labels) {
 }
 
 /// On a GPU, the worst batch is tried first, so that a rare one cannot end the run days later.
-int choose_micro_batches(const TrainingState& state, const TrainingBatches& batches) {
+int choose_micro_batches(const TrainingState& state, const TrainingBatches& batches,
+                         const Ranks& ranks) {
   const int asked = state.config.solver.micro_batches;
   if (state.detector.device.is_cpu()) return asked;
-  const int parts = parts_that_fit(*state.detector.model, *state.optimizer,
-                                   batches.largest().to(state.detector.device), asked);
+  const Doing doing("trying the largest batch", Pace::kStarting);
+  const auto parts = static_cast<int>(
+      ranks.most(parts_that_fit(*state.detector.model, *state.optimizer,
+                                batches.largest().to(state.detector.device), asked)));
   if (parts != asked)
     log::warn(
         "The largest batch does not fit in the GPU's memory, so each runs in {0} parts, as with SOLVER.MICRO_BATCHES {0}.",
@@ -97,49 +100,75 @@ TrainerOptions trainer_options(const TrainingJob& job, int micro_batches) {
       .validate_at_end = !job.skip_test};
 }
 
+void require_whole_shares(const Config& config, int ranks) {
+  const int images = config.solver.batch_size;
+  if (images % ranks == 0) return;
+  throw InputError(
+      "{} is {}, which {} ranks cannot share equally.\nSet it to a multiple, such as {}; an inherited rate and schedule then follow.",
+      config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
+}
+
+/// Resumes, or else takes MODEL.WEIGHT.
+void load_state(TrainingState& state, const std::optional<SavedCheckpoint>& saved,
+                bool may_download) {
+  if (saved) {
+    resume(state, *saved);
+    return;
+  }
+  load_initial_weights(state.config, state.detector, may_download);
+  state.average.reset();
+}
+
 }  // namespace
 
-void run_training(TrainingJob job) {
+void run_training(TrainingJob job, Ranks& ranks) {
   Config& config = job.config;
   log::info("Goshawk {}", version());
-  const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
+  const at::Device device =
+      agree_and_prepare_device(ranks,
+                               fmt::format("train_net{}{}", job.skip_test ? " --skip-test" : "",
+                                           job.dry_run ? " --dry-run" : ""),
+                               config);
+  require_whole_shares(config, ranks.size());
   if (config.datasets.train.empty() && !job.dry_run) {
     throw InputError(
         "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
         config.cite("DATASETS.TRAIN"));
   }
 
-  const fs::path folder = config.output_dir;
+  const fs::path folder = ranks.leads() ? config.output_dir : "";
   std::optional<FolderLock> lock;  // a folder that is not there yet is made only after the checks
   if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
 
+  const Doing doing("reading the data and the weights", Pace::kLong);
   RunData data =
       open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0 ||
                                      config.solver.patience > 0,
                          job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
-  const bool has_data = !data.training.empty();
+  require_same_data(ranks, data);
   const Detector detector(config, device, data.labels);
   config.model.classes() = detector.outputs;
   std::optional<TrainingBatches> batches;
-  if (has_data) {
+  if (!data.training.empty()) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
     config.datasets.class_map = data.labels.choice().renames;
-    batches.emplace(data.training, detector.labels, config.input, detector.batch_options(config));
+    batches.emplace(data.training, detector.labels, config.input,
+                    detector.batch_options(config, ranks.placement()));
     resolve_epochs(config.solver, batches->images());
   }
-  const Validator validator(config, detector, std::move(data.validation), config.test.loss);
+  const Validator validator(config, detector, ranks, std::move(data.validation), config.test.loss);
 
   TrainingState state(config, detector);
   CheckpointFolder checkpoints(folder, config.solver.checkpoints_kept);
-  if (const auto saved = has_data ? checkpoints.load_last() : std::nullopt) {
-    resume(state, *saved);
-  } else {
-    load_initial_weights(config, detector, /*may_download=*/!job.dry_run);
-    state.average.reset();
-  }
-  for (const std::string& warning : plan_warnings(config, data.training)) log::warn("{}", warning);
-  log_plan(state);
+  ranks.on_leader([&] {
+    load_state(state, batches ? checkpoints.load_last() : std::nullopt,
+               /*may_download=*/!job.dry_run);
+    for (const std::string& warning : plan_warnings(config, data.training, ranks.size()))
+      log::warn("{}", warning);
+    log_plan(state, ranks.size());
+  });
   if (job.dry_run || !batches) return;
+  state.share(ranks);
 
   if (!folder.empty()) {
     make_folder(folder);
@@ -151,8 +180,8 @@ void run_training(TrainingJob job) {
     open_output_folder(state);
   }
   MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);
-  Recovery recovery(state, checkpoints, [&] { return state_at_start(config, detector.labels); });
-  SingleRank ranks;
+  Recovery recovery(state, ranks, checkpoints,
+                    [&] { return state_at_start(config, detector.labels); });
   catch_stop_signals();
   Trainer({.state = state,
            .ranks = ranks,
@@ -161,7 +190,7 @@ void run_training(TrainingJob job) {
            .recovery = recovery,
            .validator = validator,
            .metrics = metrics},
-          trainer_options(job, choose_micro_batches(state, *batches)))
+          trainer_options(job, choose_micro_batches(state, *batches, ranks)))
       .run();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/config/config.h"
+#include "goshawk/distributed/ranks.h"
 
 namespace goshawk {
 
@@ -13,6 +14,6 @@ struct TrainingJob {
 };
 
 /// What train_net does. Everything is checked before anything is written.
-void run_training(TrainingJob job);
+void run_training(TrainingJob job, Ranks& ranks);
 
 }  // namespace goshawk

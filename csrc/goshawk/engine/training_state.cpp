@@ -47,4 +47,15 @@ void TrainingState::restore(const Checkpoint& checkpoint) {
   done = checkpoint.iteration;
 }
 
+void TrainingState::share(const Ranks& ranks) {
+  const Checkpoint leaders = unpack_metadata(
+      ranks.from_leader([&] { return pack_metadata({.iteration = done, .guard = guard.state}); }));
+  done = leaders.iteration;
+  guard.state = leaders.guard;
+  std::vector<Tensor> tensors = detector.parameters.values();
+  for (const auto& [name, tensor] : optimizer->state()) tensors.push_back(tensor);
+  for (const auto& [name, tensor] : average.averages()) tensors.push_back(tensor);
+  ranks.broadcast(tensors);
+}
+
 }  // namespace goshawk

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goshawk/distributed/ranks.h"
 #include "goshawk/engine/checkpoint.h"
 #include "goshawk/engine/detector.h"
 #include "goshawk/solver/optimizer.h"
@@ -17,6 +18,9 @@ struct TrainingState {
 
   /// Takes the tensors and the iteration of a checkpoint that fits. The guard is left as it is.
   void restore(const Checkpoint& checkpoint);
+
+  /// Gives every rank the leader's state.
+  void share(const Ranks& ranks);
 
   const Config& config;
   const Detector& detector;

@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/stopwatch.h"
@@ -30,9 +31,10 @@ int scoring_limit(int detections, std::span<const Result> results) {
 
 }  // namespace
 
-Validator::Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets,
-                     bool with_losses)
+Validator::Validator(const Config& config, const Detector& detector, const Ranks& ranks,
+                     std::vector<Dataset> datasets, bool with_losses)
     : detector_(&detector),
+      ranks_(&ranks),
       datasets_(std::move(datasets)),
       tasks_{Task::kBoxes},
       inference_{.input = config.input,
@@ -52,17 +54,21 @@ std::vector<ValidationRecord> Validator::run(Files files) const {
   for (const Dataset& dataset : datasets_) {
     log::info("Start evaluation on {} dataset({} images).", dataset.name, dataset.images.size());
     const Stopwatch watch;
-    const Inference inference = detect_all(*detector_, dataset, inference_);
-    log::info("Total run time: {} ({:.4f} s / img per device, on 1 devices)",
+    const Inference inference = detect_all(*detector_, dataset, inference_, *ranks_);
+    log::info("Total run time: {} ({:.4f} s / img per device, on {} devices)",
               clock_time(watch.seconds()),
-              watch.seconds() / static_cast<double>(dataset.images.size()));
-    records.push_back(score(dataset, inference));
-    try {
-      if (!output_dir_.empty()) write_files(dataset, inference, records.back());
-    } catch (const std::runtime_error& error) {
-      if (files == Files::kRequired) throw;
-      log::warn("The detections are not saved: {}", error.what());
-    }
+              watch.seconds() * ranks_->size() / static_cast<double>(dataset.images.size()),
+              ranks_->size());
+    const Doing doing("scoring " + dataset.name, Pace::kLong);
+    ranks_->on_leader([&] {
+      records.push_back(score(dataset, inference));
+      try {
+        if (!output_dir_.empty()) write_files(dataset, inference, records.back());
+      } catch (const std::runtime_error& error) {
+        if (files == Files::kRequired) throw;
+        log::warn("The detections are not saved: {}", error.what());
+      }
+    });
   }
   return records;
 }
@@ -77,8 +83,10 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
       .unreadable_images = std::ssize(dataset.images) - std::ssize(inference.images),
       .losses = inference.losses};
   std::string losses;
-  for (const auto& [name, value] : record.losses)
+  for (auto& [name, value] : record.losses) {
+    value /= static_cast<double>(inference.images.size());
     losses += fmt::format("  val_{}: {:.4f}", name, value);
+  }
   if (!losses.empty()) log::info("{}", trimmed(losses));
   if (record.unreadable_images > 0)
     log::warn("{} images are unreadable, and their objects count as missed.",

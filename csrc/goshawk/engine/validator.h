@@ -11,13 +11,13 @@ class Validator {
   /// Whether a file that cannot be written is an error, or only a warning.
   enum class Files { kRequired, kIfPossible };
 
-  /// Keeps a pointer to `detector`.
-  Validator(const Config& config, const Detector& detector, std::vector<Dataset> datasets,
-            bool with_losses);
+  /// Keeps pointers to `detector` and `ranks`.
+  Validator(const Config& config, const Detector& detector, const Ranks& ranks,
+            std::vector<Dataset> datasets, bool with_losses);
 
   const std::vector<Dataset>& datasets() const { return datasets_; }
 
-  /// A record for each set. Logs the scores too.
+  /// Every rank calls it. The leader gets a record for each set, and logs the scores.
   std::vector<ValidationRecord> run(Files files) const;
 
  private:
@@ -28,6 +28,7 @@ class Validator {
                       const std::filesystem::path& folder) const;
 
   const Detector* detector_;
+  const Ranks* ranks_;
   std::vector<Dataset> datasets_;
   std::vector<Task> tasks_;
   InferenceOptions inference_;

@@ -14,18 +14,21 @@
 namespace goshawk {
 namespace {
 
-Norm group_norm_if(bool wanted, const ModelOptions& options,
-                   Norm::Kind otherwise = Norm::Kind::kNone) {
-  return {.kind = wanted ? Norm::Kind::kGroup : otherwise, .group = options.group_norm};
+Norm group_norm_if(bool wanted, const ModelOptions& options) {
+  return {.kind = wanted ? Norm::Kind::kGroup : Norm::Kind::kNone, .group = options.group_norm};
+}
+
+/// `name` is that of a stem or a block.
+Norm norm_in(const std::string& name, const ModelOptions& options) {
+  if (name.ends_with("WithGN")) return group_norm_if(true, options);
+  return {.kind = name.ends_with("WithBatchNorm") ? Norm::Kind::kBatch : Norm::Kind::kFrozenBatch};
 }
 
 ResNet build_body(const Scope& scope, const ModelOptions& options) {
   const std::map<std::string, std::vector<int>> depths = {
       {"R-50", {3, 4, 6, 3}}, {"R-101", {3, 4, 23, 3}}, {"R-152", {3, 8, 36, 3}}};
-  return {
-      scope, depths.at(options.body.substr(0, options.body.find("-FPN"))), options.resnet,
-      group_norm_if(options.resnet.stem == "StemWithGN", options, Norm::Kind::kFrozenBatch),
-      group_norm_if(options.resnet.block == "BottleneckWithGN", options, Norm::Kind::kFrozenBatch)};
+  return {scope, depths.at(options.body.substr(0, options.body.find("-FPN"))), options.resnet,
+          norm_in(options.resnet.stem, options), norm_in(options.resnet.block, options)};
 }
 
 std::unique_ptr<Backbone> build_pyramid(const Scope& root, const ModelOptions& options,

@@ -45,6 +45,7 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
     bias_ = scope.learned("bias", {spec.out}, Init::constant(spec.initial_bias));
   }
   if (norm.kind == Norm::Kind::kFrozenBatch) frozen_norm_.emplace(norm_scope, spec.out);
+  if (norm.kind == Norm::Kind::kBatch) batch_norm_.emplace(norm_scope, spec.out);
   if (norm.kind == Norm::Kind::kGroup) group_norm_.emplace(norm_scope, spec.out, norm.group);
 }
 
@@ -55,11 +56,12 @@ Tensor Conv::operator()(const Tensor& input) const {
                        frozen_norm_->bias - frozen_norm_->mean * gain, geometry_);
   }
   const Tensor output = ops::conv2d(input, weight_, bias_, geometry_);
+  if (batch_norm_) return (*batch_norm_)(output);
   return group_norm_ ? (*group_norm_)(output) : output;
 }
 
 Tensor Conv::on_patches(const Tensor& patches) const {
-  TORCH_INTERNAL_ASSERT(!frozen_norm_ && !group_norm_ && geometry_.groups == 1);
+  TORCH_INTERNAL_ASSERT(!frozen_norm_ && !batch_norm_ && !group_norm_ && geometry_.groups == 1);
   return at::linear(patches, weight_.permute({0, 2, 3, 1}).flatten(1), bias_);
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "goshawk/config/options.h"
+#include "goshawk/modeling/batch_norm.h"
 #include "goshawk/ops/convolution.h"
 #include "goshawk/structures/parameters.h"
 
@@ -10,7 +11,7 @@ namespace goshawk {
 
 /// The normalisation that follows a layer. A layer with one has no bias, unless it `keeps_bias`.
 struct Norm {
-  enum class Kind { kNone, kFrozenBatch, kGroup };
+  enum class Kind { kNone, kFrozenBatch, kBatch, kGroup };
 
   Kind kind = Kind::kNone;
   GroupNormOptions group;
@@ -71,6 +72,7 @@ class Conv {
   Tensor weight_;
   Tensor bias_;
   std::optional<FrozenBatchNorm> frozen_norm_;
+  std::optional<BatchNorm> batch_norm_;
   std::optional<GroupNorm> group_norm_;
 };
 

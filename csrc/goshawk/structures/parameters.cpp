@@ -2,6 +2,7 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "goshawk/base/random.h"
@@ -36,6 +37,12 @@ std::vector<Parameter> Parameters::trainable() const {
   std::erase_if(chosen,
                 [](const Parameter& parameter) { return !parameter.value.requires_grad(); });
   return chosen;
+}
+
+std::vector<at::Tensor> Parameters::values() const {
+  std::vector<at::Tensor> tensors(all_.size());
+  std::ranges::transform(all_, tensors.begin(), &Parameter::value);
+  return tensors;
 }
 
 Scope Scope::operator/(const std::string& name) const {

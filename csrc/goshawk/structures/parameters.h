@@ -15,7 +15,7 @@ using NamedTensors = std::map<std::string, at::Tensor>;
 struct Parameter {
   enum class Role {
     kLearned,    // trained, unless its stage is frozen
-    kStatistic,  // part of the weights, but never trained
+    kStatistic,  // part of the weights, but has no gradient
     kDerived,    // follows from the config; saved for the older frameworks, which expect it
   };
 
@@ -32,6 +32,7 @@ class Parameters {
 
   const std::vector<Parameter>& all() const { return all_; }
   std::vector<Parameter> trainable() const;
+  std::vector<at::Tensor> values() const;
 
  private:
   friend class Scope;

@@ -1,0 +1,82 @@
+#include "goshawk/distributed/launched_rank.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace goshawk {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+constexpr double kAnswerSeconds = 1;
+
+Variables with_line(Variables variables) {
+  variables[PulseLine::kVariable] = std::to_string(Child::kInherited);
+  return variables;
+}
+
+}  // namespace
+
+LaunchedRank::LaunchedRank(int rank, const std::vector<std::string>& command, Variables variables)
+    : LaunchedRank(rank, command, with_line(std::move(variables)), PulseLine::open()) {}
+
+LaunchedRank::LaunchedRank(int rank, const std::vector<std::string>& command,
+                           const Variables& variables, std::pair<Descriptor, Descriptor> ends)
+    : child_(command, variables, ends.second),
+      line_(std::move(ends.first)),
+      pulse_{
+          .rank = rank, .host = host_name(), .activity = {.text = "running " + command.front()}} {}
+
+std::optional<Outcome> LaunchedRank::poll() {
+  const std::optional<int> status = child_.poll();  // first, so that all it sent has arrived
+  const PulseLine::News news = line_.receive();
+  if (news.pulse) {
+    // After a program of ours has finished, a script may go on to other things.
+    speaks_ = !news.pulse->done;
+    ++pulse_.beats;
+    pulse_.activity = news.pulse->activity;
+    pulse_.broken = speaks_ ? news.pulse->broken : "";
+    since_heard_ = {};
+  }
+  if (news.outcome) last_words_ = news.outcome;
+  if (news.outcome) speaks_ = false;
+  if (!speaks_ && !child_.is_stopped()) {
+    ++pulse_.beats;
+    ++pulse_.activity.steps;
+  }
+  pulse_.done = status == 0;
+  return status && !pulse_.done ? std::optional(failure(*status)) : std::nullopt;
+}
+
+Outcome LaunchedRank::failure(int status) const {
+  if (WIFSIGNALED(status)) {
+    const int number = WTERMSIG(status);
+    return {.message = fmt::format(
+                "{} was killed by signal {} ({}) while it was {}.{}", pulse_.who(), number,
+                ::strsignal(number), pulse_.doing(),
+                number == SIGKILL ? "\nIf nobody sent that, the node ran out of memory." : "")};
+  }
+  const int code = WEXITSTATUS(status);
+  if (last_words_ && last_words_->status == code) return *last_words_;
+  const bool would_recur = code == 2 || code == 3;
+  return {.status = would_recur ? code : 1,
+          .message = fmt::format("{} exited with status {} while it was {}.", pulse_.who(), code,
+                                 pulse_.doing()),
+          .may_restart = !would_recur};
+}
+
+bool LaunchedRank::is_responsive() {
+  poll();
+  return !child_.poll() && !child_.is_stopped() &&
+         (!speaks_ || since_heard_.seconds() < kAnswerSeconds);
+}
+
+void LaunchedRank::dismiss(const Outcome& outcome) {
+  line_.report(outcome);
+  if (!speaks_) signal(SIGTERM);
+}
+
+}  // namespace goshawk

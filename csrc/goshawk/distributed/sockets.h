@@ -1,0 +1,51 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <string>
+#include <utility>
+
+namespace goshawk {
+
+/// Owns a file descriptor, or -1.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+constexpr const char* kLoopback = "127.0.0.1";
+
+struct Listener {
+  Descriptor socket;
+  int port = 0;
+};
+
+/// Listens on loopback or on every interface, at `port`, or at a free one if that is 0. Throws
+/// InputError if it cannot.
+Listener listen_at(int port, bool loopback_only);
+
+/// Why a connection fails, or nothing if it succeeds within a few seconds.
+std::string why_unreachable(const std::string& host, int port);
+
+/// This machine's address on the route to `host`, or loopback if there is none. Sends nothing.
+std::string address_towards(const std::string& host);
+
+bool is_loopback(const std::string& address);
+
+std::string host_name();
+
+}  // namespace goshawk

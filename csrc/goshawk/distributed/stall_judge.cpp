@@ -1,0 +1,96 @@
+#include "goshawk/distributed/stall_judge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+namespace goshawk {
+
+void StallJudge::hear(const Pulse& pulse, double now) {
+  const auto [entry, is_new] = records_.try_emplace(pulse.rank);
+  Record& record = entry->second;
+  if (is_new || pulse.beats != record.pulse.beats) record.heard = now;
+  if (is_new || pulse.activity.steps != record.pulse.activity.steps) record.progressed = now;
+  if (is_new || pulse.broken.empty()) record.whole = now;
+  record.pulse = pulse;
+}
+
+std::optional<Outcome> StallJudge::verdict(double now) const {
+  const auto done =
+      std::ranges::count_if(records_, [](const auto& entry) { return entry.second.pulse.done; });
+  if (done == ranks_) return Outcome{.status = 0};
+  auto reason = death_or_silence(now);
+  if (!reason) reason = standstill(now);
+  return reason ? std::optional(Outcome{.message = *reason}) : std::nullopt;
+}
+
+std::string StallJudge::death_of(const Pulse& last) {
+  return fmt::format("{} died while it was {}.", last.who(), last.doing());
+}
+
+std::string StallJudge::silence_of(const Pulse& last, double timeout) {
+  return fmt::format(
+      "{} stopped responding while it was {}.\nIt or its node is frozen, dead or cut off. The timeout is {} s; --timeout or {} sets it.",
+      last.who(), last.doing(), timeout, Timeouts::kStallVariable);
+}
+
+template <class Predicate>
+const StallJudge::Record* StallJudge::earliest(double Record::* time, Predicate qualifies) const {
+  const Record* found = nullptr;
+  for (const Record& record : records_ | std::views::values) {
+    if (!record.pulse.done && qualifies(record) &&
+        (found == nullptr || record.*time < found->*time))
+      found = &record;
+  }
+  return found;
+}
+
+double StallJudge::limit_for(Pace pace) const {
+  if (pace == Pace::kSteady) return timeouts_.stall;
+  return std::max(timeouts_.stall, pace == Pace::kStarting ? timeouts_.join : kLongTask);
+}
+
+std::optional<std::string> StallJudge::death_or_silence(double now) const {
+  const Record* const quietest = earliest(&Record::heard, [](const Record&) { return true; });
+  const Record* const cut_off =
+      earliest(&Record::whole, [](const Record& record) { return !record.pulse.broken.empty(); });
+  if (quietest == nullptr) return std::nullopt;
+  const Pulse& pulse = quietest->pulse;
+  const double silence = now - quietest->heard;
+  if (cut_off != nullptr && silence >= std::min(kSilenceOfTheDead, shortly_before(timeouts_.stall)))
+    return death_of(pulse);
+  if (silence >= shortly_before(timeouts_.stall)) return silence_of(pulse, timeouts_.stall);
+  // Whoever sees all the ranks has had time to name a dead one by then.
+  if (cut_off == nullptr || now - cut_off->whole < 2 * kSilenceOfTheDead) return std::nullopt;
+  return fmt::format("{} lost its connection to the others: {}", cut_off->pulse.who(),
+                     cut_off->pulse.broken);
+}
+
+std::optional<std::string> StallJudge::standstill(double now) const {
+  const auto is_late = [&](const Record& record) {
+    return now - record.progressed >= shortly_before(limit_for(record.pulse.activity.pace));
+  };
+  // One that is silent as well is frozen, and is about to be named as that.
+  const Record* const stuck = earliest(&Record::progressed, [&](const Record& record) {
+    return !record.pulse.activity.waiting && is_late(record) &&
+           now - record.heard < timeouts_.stall / 2;
+  });
+  if (stuck != nullptr) {
+    const Pulse& pulse = stuck->pulse;
+    return fmt::format(
+        "{} made no progress in {} s while it was {}.\nIf that may take so long, raise --timeout or {}.",
+        pulse.who(), limit_for(pulse.activity.pace), pulse.doing(), Timeouts::kStallVariable);
+  }
+  const Record* const hope = earliest(&Record::progressed, [&](const Record& record) {
+    return !record.pulse.activity.waiting || !is_late(record) ||
+           now - record.heard >= timeouts_.stall / 2;
+  });
+  if (hope != nullptr || std::ssize(records_) < ranks_) return std::nullopt;
+  const Pulse& first = records_.begin()->second.pulse;
+  return fmt::format(
+      "all ranks have waited for each other for {} s; {} was {}.\nSee that the nodes can reach each other on any port. GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME choose the interface.",
+      limit_for(first.activity.pace), first.who(), first.doing());
+}
+
+}  // namespace goshawk

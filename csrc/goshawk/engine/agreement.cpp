@@ -1,0 +1,130 @@
+#include "goshawk/engine/agreement.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
+#include "goshawk/base/program.h"
+#include "goshawk/base/text.h"
+#include "goshawk/engine/device.h"
+
+namespace goshawk {
+namespace {
+
+/// Only the leader reads the first two, and the data and the device are compared for what they are.
+constexpr std::array kKeysOfANode = {"OUTPUT_DIR",    "MODEL.WEIGHT",           "DATASETS.TRAIN",
+                                     "DATASETS.TEST", "DATALOADER.NUM_WORKERS", "MODEL.DEVICE"};
+
+/// `describe` is given a rank's text where that is not the leader's, and says what is wrong, or
+/// nothing if the difference does no harm.
+template <class Describe>
+void compare(const Ranks& ranks, const std::string& own, Describe describe) {
+  const std::vector<std::string> all = ranks.gather(own);
+  ranks.on_leader([&] {
+    for (size_t rank = 1; rank < all.size(); ++rank) {
+      const std::string fault = all[rank] == own ? "" : describe(rank, all[rank]);
+      if (!fault.empty()) throw InputError("the ranks disagree: {}", fault);
+    }
+  });
+}
+
+void require_same(const Ranks& ranks, const char* what, const std::string& own, const char* fix) {
+  compare(ranks, own, [&](size_t rank, const std::string& other) {
+    return fmt::format("{} is {} on rank 0, but {} on rank {}.\n{}", what, own, other, rank, fix);
+  });
+}
+
+void require_same_settings(const Ranks& ranks, const Config& config) {
+  compare(ranks, to_yaml(config), [&](size_t rank, const std::string& other) {
+    std::string lines;
+    for (const auto& [key, there, here] : changes_since(other, config)) {
+      if (std::ranges::count(kKeysOfANode, key) == 0)
+        lines += fmt::format("{} is {} on rank 0, but {} on rank {}.\n", key, here, there, rank);
+    }
+    return lines.empty() ? lines : lines + "Give every node the same config and overrides.";
+  });
+}
+
+class Digest {
+ public:
+  template <class... Numbers>
+  void add_numbers(Numbers... numbers) {
+    add_items(std::array{static_cast<double>(numbers)...});
+  }
+
+  template <class Container>
+  void add_items(const Container& items) {
+    if (!items.empty())
+      crc_ = ::crc32_z(crc_, reinterpret_cast<const Bytef*>(items.data()),
+                       items.size() * sizeof(items[0]));
+  }
+
+  void add(const Object& object) {
+    const Rect& box = object.box;
+    add_numbers(object.category, object.crowd, object.difficult, box.x, box.y, box.width,
+                box.height);
+    if (const auto* const mask = std::get_if<Rle>(&object.segmentation)) add_items(mask->runs);
+    if (const auto* const polygons = std::get_if<Polygons>(&object.segmentation)) {
+      for (const auto& polygon : *polygons) add_items(polygon);
+    }
+  }
+
+  uLong value() const { return crc_; }
+
+ private:
+  uLong crc_ = 0;
+};
+
+std::string summary_of(const Dataset& dataset) {
+  Digest files;
+  Digest labels;
+  size_t objects = 0;
+  for (const Category& category : dataset.categories) labels.add_items(category.name);
+  for (const Image& image : dataset.images) {
+    std::error_code absent;
+    files.add_items(fs::path(image.file).filename().string());
+    files.add_numbers(image.width, image.height, image.orientation, image.unreadable,
+                      fs::file_size(image.file, absent));
+    labels.add_numbers(image.objects.size(), image.ignored.size());
+    for (const Object& object : image.objects) labels.add(object);
+    for (const Object& object : image.ignored) labels.add(object);
+    objects += image.objects.size();
+  }
+  return fmt::format("{} images (checksum {:08x}) with {} objects (checksum {:08x})",
+                     dataset.images.size(), files.value(), objects, labels.value());
+}
+
+std::string summary_of(const std::vector<Dataset>& datasets) {
+  std::string text;
+  for (const Dataset& dataset : datasets)
+    text += (text.empty() ? "" : ", then ") + summary_of(dataset);
+  return text.empty() ? "empty" : text;
+}
+
+}  // namespace
+
+at::Device agree_and_prepare_device(Ranks& ranks, const std::string& task, const Config& config) {
+  const at::Device device =
+      prepare_device(config.device, config.cite("MODEL.DEVICE"), ranks.placement());
+  if (ranks.size() == 1) return device;
+  require_same(ranks, "the program", fmt::format("{} of Goshawk {}", task, version()),
+               "Run one command, of one release, on every node.");
+  require_same_settings(ranks, config);
+  require_same(ranks, "the device", c10::DeviceTypeName(device.type(), /*lower_case=*/true),
+               "Check that every node sees its GPUs, or set MODEL.DEVICE.");
+  ranks.use_device(device);
+  return device;
+}
+
+void require_same_data(const Ranks& ranks, const RunData& data) {
+  if (ranks.size() == 1) return;
+  const char* const fix = "Give every node the same annotations and image files.";
+  require_same(ranks, "DATASETS.TRAIN", summary_of(data.training), fix);
+  require_same(ranks, "DATASETS.TEST", summary_of(data.validation), fix);
+  require_same(ranks, "the list of classes", listed(data.labels.names(), data.labels.size()), fix);
+}
+
+}  // namespace goshawk

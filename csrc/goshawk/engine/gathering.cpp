@@ -1,0 +1,61 @@
+#include "goshawk/engine/gathering.h"
+
+#include <nlohmann/json.hpp>
+
+namespace goshawk {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedValue, name, value)  // NOLINT
+
+namespace {
+
+using nlohmann::json;
+
+/// An array, since the names would take more room than the values.
+json row_of(const Result& result) {
+  const Rect box = result.box.value_or(Rect());
+  json row = {result.image, result.category, result.score, box.x, box.y, box.width, box.height};
+  if (result.mask)
+    row.push_back(
+        json::array({result.mask->height, result.mask->width, encode_runs(result.mask->runs)}));
+  return row;
+}
+
+Result result_in(const json& row) {
+  constexpr size_t kMask = 7;
+  Result result{.image = row[0],
+                .category = row[1],
+                .score = row[2],
+                .box = Rect{.x = row[3], .y = row[4], .width = row[5], .height = row[6]}};
+  if (row.size() > kMask) {
+    const json& mask = row[kMask];
+    result.mask = Rle{
+        .height = mask[0],
+        .width = mask[1],
+        .runs =
+            decode_runs(mask[2].get_ref<const std::string&>()).value_or(std::vector<uint32_t>())};
+  }
+  return result;
+}
+
+std::string bytes_of(const Inference& share) {
+  json content = {{"images", share.images}, {"losses", share.losses}, {"results", json::array()}};
+  for (const Result& result : share.results) content["results"].push_back(row_of(result));
+  std::string bytes;
+  json::to_msgpack(content, bytes);
+  return bytes;
+}
+
+}  // namespace
+
+void gather_on_leader(Inference& share, const Ranks& ranks) {
+  for (const std::string& bytes :
+       ranks.gather(ranks.leads() ? "" : bytes_of(std::exchange(share, {})))) {
+    if (bytes.empty()) continue;
+    const json content = json::from_msgpack(bytes);
+    for (const json& image : content["images"]) share.images.push_back(image);
+    for (const json& row : content["results"]) share.results.push_back(result_in(row));
+    share.add_losses(content["losses"]);
+  }
+}
+
+}  // namespace goshawk

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "goshawk/engine/inference.h"
+
+namespace goshawk {
+
+/// Moves every rank's share into the leader's, over the process group, and leaves the others empty.
+void gather_on_leader(Inference& share, const Ranks& ranks);
+
+}  // namespace goshawk

@@ -1,0 +1,69 @@
+#include "goshawk/modeling/batch_norm.h"
+
+namespace goshawk {
+namespace {
+
+thread_local const BatchStatistics::Measuring* measuring = nullptr;
+
+/// The sum over the ranks. Every rank's loss depends on it, so its gradient is a sum as well.
+Tensor summed_both_ways(const Tensor& local, Collective& ranks) {
+  Tensor total = ranks.sum(local) + (local - local.detach());
+  if (total.requires_grad())
+    total.register_hook([&ranks](const Tensor& gradient) { return ranks.sum(gradient); });
+  return total;
+}
+
+}  // namespace
+
+BatchStatistics::Measuring::Measuring(BatchStatistics& into, Collective& ranks)
+    : into_(&into), ranks_(&ranks) {
+  TORCH_INTERNAL_ASSERT(measuring == nullptr);
+  measuring = this;
+}
+
+BatchStatistics::Measuring::~Measuring() {
+  measuring = nullptr;
+}
+
+void BatchStatistics::commit() const {
+  for (size_t i = 0; i < running_.size(); ++i)
+    running_[i].lerp_(measured_[i], BatchNorm::kMomentum);
+}
+
+BatchNorm::BatchNorm(const Scope& scope, int64_t channels)
+    : weight_(scope.learned("weight", {channels}, Init::constant(1))),
+      bias_(scope.learned("bias", {channels}, Init::constant(0))),
+      mean_(scope.statistic("running_mean", {channels}, 0)),
+      variance_(scope.statistic("running_var", {channels}, 1)) {}
+
+Tensor BatchNorm::operator()(const Tensor& input) const {
+  if (measuring == nullptr || !weight_.requires_grad()) {
+    return at::batch_norm(input, weight_, bias_, mean_, variance_, /*training=*/false, kMomentum,
+                          kEpsilon, /*cudnn_enabled=*/true);
+  }
+  // In float64, the sums of squares lose nothing to a large mean.
+  const auto [own_variance, own_mean] = at::var_mean(input, {0, 2, 3}, /*unbiased=*/false);
+  const Tensor first = own_mean.to(at::kDouble);
+  const Tensor moments = at::stack({at::ones_like(first), first, own_variance + first.square()});
+  const Tensor sums =
+      summed_both_ways(moments * (input.numel() / input.size(1)), *measuring->ranks_);
+  const Tensor count = sums[0].detach();
+  const Tensor mean = sums[1] / count;
+  const Tensor variance = (sums[2] / count - mean.square()).clamp_min(0);
+
+  // Above 0 even for a dead channel, since weights with a variance of 0 are refused.
+  const Tensor unbiased = (variance.detach() * count / (count - 1).clamp_min(1)).clamp_min(1e-30);
+  BatchStatistics& noted = *measuring->into_;
+  noted.running_.insert(noted.running_.end(), {mean_, variance_});
+  noted.measured_.insert(noted.measured_.end(),
+                         {mean.detach().to(at::kFloat), unbiased.to(at::kFloat)});
+
+  const Tensor gain = weight_ * (variance + kEpsilon).rsqrt();
+  const auto by_channel = [&](const Tensor& values) {
+    return values.to(input.dtype()).view({1, -1, 1, 1});
+  };
+  return at::addcmul(by_channel(bias_ - mean * gain), input, by_channel(gain))
+      .contiguous(input.suggest_memory_format());
+}
+
+}  // namespace goshawk

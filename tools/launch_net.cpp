@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "command_line.h"
+#include "goshawk/base/log.h"
+#include "goshawk/distributed/launcher.h"
+
+namespace goshawk {
+namespace {
+
+/// As in torchrun, --a_b is also --a-b and the variable PET_A_B.
+template <class Value>
+CLI::Option* add_option(CLI::App& app, const std::string& name, Value& value,
+                        const std::string& help) {
+  std::string dashed = name;
+  std::ranges::replace(dashed, '_', '-');
+  std::string variable = "PET_" + name;
+  for (char& letter : variable) letter = static_cast<char>(std::toupper(letter));
+  return app.add_option("--" + name + (dashed == name ? "" : ",--" + dashed), value, help)
+      ->envname(variable);
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Runs a program on several ranks, watches them, and restarts them after a failure.",
+               "launch_net");
+  app.usage("Usage: launch_net [OPTIONS] PROGRAM [ARGS ...]");
+  app.prefix_command();
+  LaunchOptions options{.timeouts = Timeouts::from(process_environment)};
+  const CLI::Range seconds(Timeouts::kLeast, Timeouts::kMost);
+  add_option(app, "nproc_per_node", options.ranks_per_node,
+             "Ranks on this node: a number, gpu, cpu or auto")
+      ->capture_default_str();
+  add_option(app, "nnodes", options.nodes, "Nodes of the job")
+      ->check(CLI::Range(1, Placement::kMaxRanks))
+      ->capture_default_str();
+  add_option(app, "node_rank", options.node, "This node's number, from 0")
+      ->check(CLI::Range(0, Placement::kMaxRanks));
+  add_option(app, "master_addr", options.master_address, "The address of node 0");
+  add_option(app, "master_port", options.master_port,
+             "Its port; by default a free one on one node, and 29500 on several")
+      ->check(CLI::Range(0, 65535));
+  add_option(app, "max_restarts", options.max_restarts,
+             "Times to start again after a rank has died or stalled")
+      ->check(CLI::NonNegativeNumber)
+      ->capture_default_str();
+  add_option(app, "timeout", options.timeouts.stall,
+             "Seconds that a rank may be silent, or make no progress")
+      ->check(seconds)
+      ->capture_default_str();
+  add_option(app, "join_timeout", options.timeouts.join, "Seconds to wait for all nodes and ranks")
+      ->check(seconds)
+      ->capture_default_str();
+  app.add_flag("--standalone,--no-python,--no_python", "Accepted, as torchrun takes them");
+  if (!parse_arguments(app, argc, argv)) return 0;
+
+  options.command = app.remaining();
+  if (!options.command.empty() && options.command.front() == "--")
+    options.command.erase(options.command.begin());
+  if (options.command.empty())
+    throw InputError("there is no program to run.\nSee launch_net --help.");
+  if (options.command.front().starts_with('-'))
+    throw InputError("there is no option {}.\nSee launch_net --help.", options.command.front());
+  log::use_standard_output();
+  return launch(std::move(options));
+}
+
+}  // namespace
+}  // namespace goshawk
+
+int main(int argc, char** argv) {
+  const int status = goshawk::run_program([&] { return goshawk::run(argc, argv); });
+  std::fflush(nullptr);
+  std::_Exit(status);  // threads may still be waiting for a node that is cut off
+}
