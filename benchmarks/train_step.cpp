@@ -26,9 +26,8 @@ int main(int argc, char** argv) {
 
     for (std::string line; std::getline(std::cin, line);) {
       const Stopwatch watch;
-      const auto [losses, norm] =
-          compute_gradients(*detector.model, *state.optimizer, ranks, batch, 1);
-      if (!state.guard.admits(losses.front().value, norm, /*has_objects=*/true))
+      const Gradients found = compute_gradients(*detector.model, *state.optimizer, ranks, batch, 1);
+      if (!state.guard.admits(found.losses.front().value, found.norm, /*has_objects=*/true))
         throw DivergenceError("the update was skipped, so the step was cut short");
       state.optimizer->step(config.solver.schedule.base_rate, ++state.done);
       std::cout << watch.seconds() << '\n' << std::flush;

@@ -30,13 +30,23 @@ goshawk_tests(modeling TORCH goshawk::modeling)
 goshawk_tests(data TORCH goshawk::data)
 goshawk_tests(weights TORCH goshawk::weights httplib::httplib)
 goshawk_tests(solver TORCH goshawk::solver)
+goshawk_tests(distributed TORCH goshawk::distributed)
 goshawk_tests(report goshawk::report)
 goshawk_tests(engine TORCH goshawk::engine)
 goshawk_tests(programs TORCH goshawk::engine httplib::httplib)
 
-add_dependencies(programs_tests programs)
+add_dependencies(programs_tests programs misbehave)
 set_source_files_properties(programs/process.cpp PROPERTIES
   COMPILE_DEFINITIONS GOSHAWK_PROGRAMS_DIR="${PROJECT_BINARY_DIR}/bin")
+
+# Programs that run as the ranks of a job.
+foreach(program in_step misbehave)
+  add_executable(${program} ranks/${program}.cpp)
+  target_link_libraries(${program} PRIVATE goshawk::engine goshawk_test_support)
+  goshawk_use_torch(${program})
+endforeach()
+add_test(NAME Ranks.StayInStep COMMAND launch_net --nproc_per_node 3 $<TARGET_FILE:in_step>)
+set_tests_properties(Ranks.StayInStep PROPERTIES TIMEOUT 180)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME Finishing.AKilledRunEqualsAnUnbrokenOne COMMAND Python3::Interpreter

@@ -1,19 +1,55 @@
 #include "tests/programs/process.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "goshawk/base/stopwatch.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk::test {
+namespace {
+
+struct Status {
+  char state = 'Z';
+  pid_t parent = 0;
+};
+
+Status status_of(pid_t id) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", id)), line);
+  Status status;
+  std::istringstream(line.substr(line.rfind(')') + 1)) >> status.state >> status.parent;
+  return status;
+}
+
+}  // namespace
+
+fs::path program_path(const std::string& name) {
+  return fs::path(GOSHAWK_PROGRAMS_DIR) / name;
+}
+
+bool is_running(pid_t id) {
+  return status_of(id).state != 'Z';
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (const Stopwatch watch; watch.seconds() < 60; sleep_for(0.002)) {
+    if (condition()) return true;
+  }
+  return false;
+}
 
 Process::Process(const std::string& program, const Words& arguments, const fs::path& folder,
                  const Words& prefix) {
-  Words words = Words{"env", "-C", folder} + prefix +
-                Words{fs::path(GOSHAWK_PROGRAMS_DIR) / program} + arguments;
+  Words words = Words{"env", "-C", folder} + prefix + Words{program_path(program)} + arguments;
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
@@ -31,16 +67,44 @@ Process::Process(const std::string& program, const Words& arguments, const fs::p
 
 Process::~Process() {
   if (id_ == 0) return;
+  for (const pid_t id : descendants()) ::kill(id, SIGKILL);
   send(SIGKILL);
   ::waitpid(id_, nullptr, 0);
 }
 
-void Process::wait_for(const std::string& text) const {
-  for (int tries = 0; tries < 6000; ++tries) {
-    if (read_bytes(streams_ / "out").find(text) != std::string::npos) return;
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+void Process::wait_for(const std::string& text, int times) const {
+  const auto is_printed = [&] {
+    const std::string out = read_bytes(streams_ / "out");
+    int found = 0;
+    for (size_t at = out.find(text); at != std::string::npos; at = out.find(text, at + 1)) ++found;
+    return found >= times;
+  };
+  EXPECT_TRUE(eventually(is_printed)) << "it never printed " << text << "\n"
+                                      << read_bytes(streams_ / "errors");
+}
+
+std::vector<pid_t> Process::descendants() const {
+  std::multimap<pid_t, pid_t> children;
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    const auto id = static_cast<pid_t>(parse_integer(entry.path().filename().string()).value_or(0));
+    children.emplace(status_of(id).parent, id);
   }
-  ADD_FAILURE() << "it never printed " << text;
+  std::vector<pid_t> found = {id_};
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child)
+      found.push_back(child->second);
+  }
+  return {found.begin() + 1, found.end()};
+}
+
+pid_t Process::rank(int number) const {
+  for (const pid_t id : descendants()) {
+    std::ifstream variables(fmt::format("/proc/{}/environ", id));
+    for (std::string entry; std::getline(variables, entry, '\0');) {
+      if (entry == fmt::format("RANK={}", number)) return id;
+    }
+  }
+  throw std::runtime_error("there is no such rank");
 }
 
 void Process::send(int signal) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ struct Finished {
   std::string errors;
 };
 
-/// One of the built programs, running in `folder`. `prefix` has NAME=VALUE entries to add to its
-/// environment, and then any command to start it with.
+/// One of the built programs, or any by its full path, running in `folder`. `prefix` has NAME=VALUE
+/// entries to add to its environment, and then any command to start it with.
 class Process {
  public:
   Process(const std::string& program, const Words& arguments, const fs::path& folder,
@@ -25,8 +26,16 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  /// Returns once it has printed this, or fails the test after a minute.
-  void wait_for(const std::string& text) const;
+  /// Returns once it has printed this so many times, or fails the test after a minute.
+  void wait_for(const std::string& text, int times = 1) const;
+
+  /// Its children, theirs, and so on.
+  std::vector<pid_t> descendants() const;
+
+  /// The one of them that has this RANK in its environment.
+  pid_t rank(int number) const;
+
+  pid_t id() const { return id_; }
   void send(int signal) const;
   Finished finish();
 
@@ -34,6 +43,14 @@ class Process {
   Scratch streams_;
   pid_t id_ = 0;
 };
+
+fs::path program_path(const std::string& name);
+
+/// Whether the process is there, and no zombie.
+bool is_running(pid_t id);
+
+/// Waits for `condition`, for up to a minute. Returns whether it came true.
+bool eventually(const std::function<bool()>& condition);
 
 /// Runs one of the built programs to its end.
 Finished run(const std::string& program, const Words& arguments, const fs::path& folder,

@@ -162,7 +162,7 @@ TEST_F(Programs, AMistakeStopsTheRunBeforeAnythingIsWritten) {
   EXPECT_THAT(failure(train({"MODEL.DEVICE", "cuda:99"})), Mentions("MODEL.DEVICE is cuda:99"));
   EXPECT_THAT(failure(train({"--skiptest"})), Mentions("--skiptest"));
   EXPECT_THAT(failure(start("train_net", {"--local_rank=1"}, {"WORLD_SIZE=2"})),
-              Mentions("WORLD_SIZE"));
+              Mentions("WORLD_SIZE is 2", "RANK is not set"));
   EXPECT_THAT(failure(start("test_net", {})), Mentions("no weights"));
   EXPECT_THAT(failure(run("train_net", {}, scratch.folder())), Mentions("--config-file"));
   EXPECT_TRUE(fs::is_empty(scratch.folder()));

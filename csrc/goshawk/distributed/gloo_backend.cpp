@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "goshawk/base/error.h"
 #include "goshawk/distributed/backends.h"
 #include "goshawk/distributed/placement.h"
@@ -46,7 +48,10 @@ BackendHandle connect_gloo(const StoreHandle& store, int rank, int size,
   } else {
     options->devices.push_back(Gloo::createDeviceForHostname(address));
   }
-  return c10::make_intrusive<Gloo>(store, rank, size, options);
+  std::cout.setstate(std::ios::failbit);  // each rank would print that it is connected
+  BackendHandle backend = c10::make_intrusive<Gloo>(store, rank, size, options);
+  std::cout.clear();
+  return backend;
 }
 
 }  // namespace goshawk
