@@ -4,6 +4,7 @@
 
 #include "command_line.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
 #include "goshawk/distributed/launcher.h"
 
 namespace goshawk {
@@ -21,6 +22,24 @@ CLI::Option* add_option(CLI::App& app, const std::string& name, Value& value,
       ->envname(variable);
 }
 
+/// torchrun's "2:2" is 2.
+std::string without_equal_range(const std::string& text) {
+  const std::string least = text.substr(0, text.find(':'));
+  return text == least + ":" + least ? least : text;
+}
+
+/// "host" or "host:port".
+void take_endpoint(const std::string& endpoint, LaunchOptions& options) {
+  const size_t colon = endpoint.rfind(':');
+  options.master_address = endpoint.substr(0, colon);
+  if (colon == std::string::npos) return;
+  const int64_t port = parse_integer(endpoint.substr(colon + 1)).value_or(-1);
+  if (port < 0 || port > 65535)
+    throw InputError("--rdzv_endpoint must be HOST or HOST:PORT, but is \"{}\".",
+                     excerpt(endpoint));
+  options.master_port = static_cast<int>(port);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Runs a program on several ranks, watches them, and restarts them after a failure.",
                "launch_net");
@@ -32,6 +51,7 @@ int run(int argc, char** argv) {
              "Ranks on this node: a number, gpu, cpu or auto")
       ->capture_default_str();
   add_option(app, "nnodes", options.nodes, "Nodes of the job")
+      ->transform(without_equal_range)
       ->check(CLI::Range(1, Placement::kMaxRanks))
       ->capture_default_str();
   add_option(app, "node_rank", options.node, "This node's number, from 0")
@@ -52,7 +72,18 @@ int run(int argc, char** argv) {
       ->check(seconds)
       ->capture_default_str();
   app.add_flag("--standalone,--no-python,--no_python", "Accepted, as torchrun takes them");
+  std::string endpoint;
+  std::string unused;
+  add_option(app, "rdzv_endpoint", endpoint,
+             "HOST:PORT, in place of --master_addr and --master_port");
+  for (const char* name : {"rdzv_backend", "rdzv_id"})
+    add_option(app, name, unused, "Accepted, as torchrun takes it");
   if (!parse_arguments(app, argc, argv)) return 0;
+
+  if (!endpoint.empty() && options.nodes > 1 && app.count("--node_rank") == 0)
+    throw InputError(
+        "the nodes do not number themselves.\nGive each a --node_rank, with 0 for the host of --rdzv_endpoint.");
+  if (!endpoint.empty()) take_endpoint(endpoint, options);
 
   options.command = app.remaining();
   if (!options.command.empty() && options.command.front() == "--")

@@ -44,6 +44,8 @@ TEST(Placement, ReadsTorchrunsAndOpenMpisVariables) {
                    {"WORLD_SIZE", "4"},
                    {"SLURM_PROCID", "0"}};
   EXPECT_EQ(placed(mpi), "3 of 4, local 3, 127.0.0.1:29500, one node");
+  mpi["PMIX_NAMESPACE"] = "prterun-1@1";
+  EXPECT_THAT(placed(mpi), Not(HasSubstr("29500")));
   mpi["OMPI_COMM_WORLD_SIZE"] = "8";
   EXPECT_THAT(placed(mpi), HasSubstr("MASTER_ADDR is not set"));
 }
@@ -57,12 +59,16 @@ TEST(Placement, FindsSlurmsFirstNodeAndTellsATaskFromABatchScript) {
   slurm["SLURM_STEP_ID"] = "4294967290";  // salloc's shell
   EXPECT_EQ(placed(slurm), "alone");
   slurm["SLURM_STEP_ID"] = "2";
-  slurm["SLURM_STEP_NUM_TASKS"] = "4";
+  slurm["SLURM_STEP_NUM_TASKS"] = slurm["SLURM_NTASKS_PER_NODE"] = "4";
+  slurm["SLURM_STEP_NUM_NODES"] = "2";
   for (const auto& [list, first] : Variables{
            {"gpu-a[03-05,9].lan,other", "gpu-a03.lan"}, {"r[1,2]n[7-8]", "r1n7"}, {"a,b", "a"}}) {
     slurm["SLURM_STEP_NODELIST"] = list;
-    EXPECT_EQ(placed(slurm), "3 of 4, local 1, " + first + ":20702");
+    EXPECT_THAT(placed(slurm), ::testing::MatchesRegex("3 of 4, local 1, " + first + ":2[0-8]..."));
   }
+  const std::string one_step = placed(slurm);
+  slurm["SLURM_STEP_ID"] = "3";
+  EXPECT_NE(placed(slurm), one_step);
 }
 
 TEST(Placement, RefusesValuesOutOfRange) {
@@ -112,7 +118,7 @@ TEST(StallJudge, GivesLongTasksAndTheStartTheirOwnLimits) {
     pulse.activity.waiting = pulse.rank != 0;
     if (pulse.rank == 0) pulse.activity.pace = Pace::kLong;
   };
-  EXPECT_THAT(played(scoring), HasSubstr("at 3599: rank 0"));
+  EXPECT_THAT(played(scoring), HasSubstr("at 119: rank 0"));
   EXPECT_THAT(
       played([](Pulse& pulse) { pulse.activity = {.pace = Pace::kStarting, .waiting = true}; }),
       HasSubstr("at 59: all ranks have waited"));

@@ -157,6 +157,16 @@ TEST_F(Supervised, ASignalToTheLauncherOrToOneRankSavesTheRun) {
   }
 }
 
+TEST_F(Supervised, AScriptAroundTheProgramHidesNoErrorAndLosesNoCheckpoint) {
+  const Words script = {"sh", "-c", R"(shift; "$0" "$@" | cat)", program_path("train_net")};
+  EXPECT_THAT(failure(launch(2, script + endless({"MODEL.WEIGHT", "absent.pth"}))),
+              Mentions("absent.pth"));
+  Process job = start_job(2, script + endless({"INPUT.MIN_SIZE_TRAIN", "640"}));
+  job.wait_for("Start training");
+  job.send(SIGTERM);
+  EXPECT_THAT(failure_within(kAfterADeath, job), Mentions("stopped by SIGTERM", "which is saved"));
+}
+
 TEST_F(Supervised, AKilledLauncherLeavesNoProcessBehind) {
   Process job = start_job(2, {"sh", "-c", "sleep 600 & echo started; wait"});
   job.wait_for("started", 2);
@@ -206,7 +216,11 @@ TEST_F(Supervised, TheLauncherPassesTorchrunsEnvironmentAndItsArgumentsAsTheyAre
   EXPECT_THAT(failure(launch(2, {"sh", "-c", "[ $RANK = 0 ] && sleep 600; exit 7"}), 1),
               Mentions("rank 1 on", "status 7"));
   EXPECT_THAT(failure(launch(2, {"./absent"})), Mentions("cannot run ./absent"));
-  EXPECT_THAT(failure(launch(2, {"--rdzv_id", "1", "true"})), Mentions("no option --rdzv_id"));
+  EXPECT_THAT(failure(launch(2, {"--role", "1", "true"})), Mentions("no option --role"));
+  EXPECT_TRUE(succeeded(
+      launch(1, {"--nnodes=1:1", "--rdzv-backend=c10d", "--rdzv-endpoint=localhost:0", "true"})));
+  EXPECT_THAT(failure(launch(1, {"--nnodes=2", "--rdzv-endpoint=localhost", "true"})),
+              Mentions("--node_rank"));
   EXPECT_THAT(failure(launch(0, {"true"})), Mentions("--nproc_per_node"));
   EXPECT_THAT(failure(launch(1, {"--node_rank", "1", "true"})), Mentions("--nnodes is 1"));
   EXPECT_THAT(failure(launch(1, {})), Mentions("no program"));

@@ -9,14 +9,14 @@ namespace goshawk {
 /// How long a task may go without progress before it counts as stuck.
 enum class Pace {
   kSteady,    // an update, or a batch of a validation
-  kStarting,  // connecting, and the first update
-  kLong,      // reading the data, scoring, saving
+  kStarting,  // connecting, reading the data, and the first update
+  kLong,      // scoring and saving
 };
 
 /// What this process is doing, for whoever supervises it.
 struct Activity {
   std::string text = "starting";  // goes on from "it was ..."
-  Pace pace = Pace::kLong;
+  Pace pace = Pace::kStarting;
   uint64_t steps = 0;    // grows with any progress
   bool waiting = false;  // for other ranks
   bool saving = false;   // a checkpoint, in the background

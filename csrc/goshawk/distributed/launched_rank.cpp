@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "goshawk/base/stop_request.h"
+
 namespace goshawk {
 namespace {
 
@@ -41,8 +43,9 @@ std::optional<Outcome> LaunchedRank::poll() {
     pulse_.broken = speaks_ ? news.pulse->broken : "";
     since_heard_ = {};
   }
-  if (news.outcome) last_words_ = news.outcome;
-  if (news.outcome) speaks_ = false;
+  if (news.outcome) return news.outcome;  // whatever status a script around it may give
+  // A signal to stop ends such a script at once, while the program in it is still saving.
+  if (stop_signal() != 0 && speaks_ && !news.closed) return std::nullopt;
   if (!speaks_ && !child_.is_stopped()) {
     ++pulse_.beats;
     ++pulse_.activity.steps;
@@ -60,7 +63,7 @@ Outcome LaunchedRank::failure(int status) const {
                 number == SIGKILL ? "\nIf nobody sent that, the node ran out of memory." : "")};
   }
   const int code = WEXITSTATUS(status);
-  if (last_words_ && last_words_->status == code) return *last_words_;
+
   const bool would_recur = code == 2 || code == 3;
   return {.status = would_recur ? code : 1,
           .message = fmt::format("{} exited with status {} while it was {}.", pulse_.who(), code,

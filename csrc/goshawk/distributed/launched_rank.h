@@ -35,7 +35,7 @@ class LaunchedRank {
   Child child_;
   PulseLine line_;
   Pulse pulse_;
-  std::optional<Outcome> last_words_;
+
   bool speaks_ = false;
   Stopwatch since_heard_;
 };

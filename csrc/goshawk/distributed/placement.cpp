@@ -2,11 +2,13 @@
 
 #include <ATen/Parallel.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/random.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -46,7 +48,7 @@ bool is_slurm_task(const Environment& environment) {
   const int64_t step = any_number_in(environment, "SLURM_STEP_ID")
                            .value_or(environment("SLURM_JOB_ID") ? kFirstSpecialStep : 0);
   return environment(kSlurm.rank) && step >= 0 && step < kFirstSpecialStep &&
-         !environment("SLURM_PTY_PORT");
+         !(environment("SLURM_PTY_PORT") && ::isatty(STDIN_FILENO) != 0);
 }
 
 /// "gpu[03-05,9].lan,other" starts with "gpu03.lan".
@@ -86,18 +88,27 @@ Placement read_ranks(const Environment& environment, const Names& names) {
   return placement;
 }
 
+/// Jobs that share a node get different ports as a rule, below those that the kernel hands out.
+int port_of_job(const std::string& name) {
+  return static_cast<int>(20'000 + Random(0).fork(name).below(9000));
+}
+
+Placement read_open_mpi(const Environment& environment) {
+  Placement placement = read_ranks(environment, kOpenMpi);
+  if (const auto job = environment("PMIX_NAMESPACE")) placement.master_port = port_of_job(*job);
+  return placement;
+}
+
 Placement read_slurm(const Environment& environment) {
   Names names = kSlurm;
   if (environment("SLURM_STEP_NUM_TASKS")) names.size = "SLURM_STEP_NUM_TASKS";
   Placement placement = read_ranks(environment, names);
-  if (any_number_in(environment, "SLURM_STEP_NUM_NODES") == 1)
-    placement.local_size = placement.size;
+  // The count for each node is the allocation's, which may be larger than the step's.
+  if (const auto nodes = any_number_in(environment, "SLURM_STEP_NUM_NODES"); nodes > 0)
+    placement.local_size = static_cast<int>((placement.size + *nodes - 1) / *nodes);
   placement.may_see_only_its_gpu = true;
-  // Steps that share a node get different ports, below those that the kernel hands out.
-  if (const auto job = any_number_in(environment, "SLURM_JOB_ID")) {
-    const int64_t step = any_number_in(environment, "SLURM_STEP_ID").value_or(0);
-    placement.master_port = static_cast<int>(20'000 + (*job % 9000 * 7 + step) % 9000);
-  }
+  if (const auto job = environment("SLURM_JOB_ID"))
+    placement.master_port = port_of_job(*job + "." + environment("SLURM_STEP_ID").value_or(""));
   return placement;
 }
 
@@ -148,7 +159,7 @@ Placement Placement::from(const Environment& environment) {
   // Scripts for srun and mpirun often export WORLD_SIZE, and leave the rank to the launcher.
   const bool has_rank = environment(kTorchrun.rank).has_value();
   if (!has_rank && environment(kOpenMpi.size)) {
-    placement = read_ranks(environment, kOpenMpi);
+    placement = read_open_mpi(environment);
   } else if (!has_rank && environment(kSlurm.rank)) {
     if (is_slurm_task(environment)) placement = read_slurm(environment);
   } else {

@@ -45,7 +45,7 @@ class RankProcess {
 
  private:
   void join() {
-    const Doing doing("waiting for the other ranks", Pace::kLong);
+    const Doing doing("waiting for the other ranks", Pace::kStarting);
     const Timeouts timeouts = Timeouts::from(process_environment);
     if (!placement_.launcher_serves_store && placement_.rank == 0)
       server_.emplace(placement_.master_port, placement_.is_one_node());

@@ -30,7 +30,10 @@ auto with_others(Call call) {
   } catch (const c10::OutOfMemoryError&) {
     throw;
   } catch (const std::exception& error) {
-    throw ConnectionLost(reason_of(error));
+    const std::string reason = reason_of(error);
+    if (reason.find("Duplicate GPU") == std::string::npos) throw ConnectionLost(reason);
+    throw InputError(
+        "two ranks have the same GPU.\nSet MODEL.DEVICE to cuda, and start no more ranks on a node than it has GPUs.");
   }
 }
 

@@ -136,9 +136,12 @@ class RollCall {
           lobby_->set("answer/" + lobby_->get_to_str(key), prefix_);
       }
       note(fmt::format(
-          "{0}{1} {2} of {3} did not join the job at {4}:{5}.\nStart every {0} with that address and port, and see that no firewall is in the way.",
+          "{0}{1} {2} of {3} did not join the job at {4}:{5}.\nStart every {0} with that address and port{6}.",
           meeting_.noun, names.size() > 1 ? "s" : "", listed(names), meeting_.count, meeting_.host,
-          meeting_.port));
+          meeting_.port,
+          is_loopback(address_towards(meeting_.host))
+              ? ". It is this node's loopback, so for several nodes give all the master's real address"
+              : ", and see that no firewall is in the way"));
     }
   }
 

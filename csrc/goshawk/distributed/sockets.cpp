@@ -71,7 +71,7 @@ Listener listen_at(int port, bool loopback_only) {
     if (failure == EADDRINUSE) break;
   }
   throw InputError(
-      "cannot listen on port {}: {}.\nChoose another with --master_port or MASTER_PORT. On one node, launch_net picks a free one if none is given.",
+      "cannot listen on port {}: {}.\nChoose another with --master_port, or under srun and mpirun with MASTER_PORT. On one node, launch_net picks a free one if none is given.",
       port, failure == EADDRINUSE ? "it is in use" : std::generic_category().message(failure));
 }
 

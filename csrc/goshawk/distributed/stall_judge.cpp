@@ -48,7 +48,8 @@ const StallJudge::Record* StallJudge::earliest(double Record::* time, Predicate 
 
 double StallJudge::limit_for(Pace pace) const {
   if (pace == Pace::kSteady) return timeouts_.stall;
-  return std::max(timeouts_.stall, pace == Pace::kStarting ? timeouts_.join : kLongTask);
+  return pace == Pace::kStarting ? std::max(timeouts_.stall, timeouts_.join)
+                                 : kLongTask * timeouts_.stall;
 }
 
 std::optional<std::string> StallJudge::death_or_silence(double now) const {
@@ -73,14 +74,17 @@ std::optional<std::string> StallJudge::standstill(double now) const {
   };
   // One that is silent as well is frozen, and is about to be named as that.
   const Record* const stuck = earliest(&Record::progressed, [&](const Record& record) {
-    return !record.pulse.activity.waiting && is_late(record) &&
+    return (!record.pulse.activity.waiting || ranks_ == 1) && is_late(record) &&
            now - record.heard < timeouts_.stall / 2;
   });
   if (stuck != nullptr) {
     const Pulse& pulse = stuck->pulse;
+    const bool starting = pulse.activity.pace == Pace::kStarting;
     return fmt::format(
-        "{} made no progress in {} s while it was {}.\nIf that may take so long, raise --timeout or {}.",
-        pulse.who(), limit_for(pulse.activity.pace), pulse.doing(), Timeouts::kStallVariable);
+        "{} made no progress in {} s while it was {}.\nIf that may take so long, raise {} or {}.",
+        pulse.who(), limit_for(pulse.activity.pace), pulse.doing(),
+        starting ? "--join_timeout" : "--timeout",
+        starting ? Timeouts::kJoinVariable : Timeouts::kStallVariable);
   }
   const Record* const hope = earliest(&Record::progressed, [&](const Record& record) {
     return !record.pulse.activity.waiting || !is_late(record) ||

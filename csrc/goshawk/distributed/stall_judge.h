@@ -14,8 +14,8 @@ class StallJudge {
  public:
   /// A rank whose connections have closed and that is silent for this long is dead.
   static constexpr double kSilenceOfTheDead = 3;
-  /// The least time that a task of Pace::kLong may take.
-  static constexpr double kLongTask = 3600;
+  /// The timeouts that a task of Pace::kLong may take.
+  static constexpr double kLongTask = 12;
 
   /// `ranks` is the size of the job. The judge may be shown fewer.
   StallJudge(const Timeouts& timeouts, int ranks) : timeouts_(timeouts), ranks_(ranks) {}

@@ -49,7 +49,9 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
   const Tensor others =
       at::stack({norm, at::ones_like(norm), batch.objects.boxes.counts.sum(at::kFloat),
                  at::full_like(norm, stop_signal())});
-  const Tensor values = ranks.sum(at::cat({others, total})).cpu();
+  const Tensor summed = ranks.sum(at::cat({others, total}));
+  const ActivityFlag waiting(&Activity::waiting);  // it is here that the host waits for NCCL
+  const Tensor values = summed.cpu();
   const auto sums = values.accessor<float, 1>();
   found.norm = sums[0] / sums[1];
   found.has_objects = sums[2] > 0;

@@ -107,6 +107,14 @@ Inference detect_all(const Detector& detector, const Dataset& dataset,
   const Doing doing("gathering the detections on " + dataset.name, Pace::kLong);
   if (ranks.most(stop_signal()) != 0) stop_as_requested();
   gather_on_leader(inference, ranks);
+  // Each rank has counted only those of its own share.
+  const int64_t failures =
+      std::ranges::count(dataset.images, false, &Image::unreadable) - std::ssize(inference.images);
+  if (ranks.leads() && failures > options.max_unreadable) {
+    throw InputError(
+        "{}: {} images failed to decode.\nReplace them, or raise DATASETS.MAX_UNREADABLE; check_dataset lists them all.",
+        dataset.file.string(), failures);
+  }
   std::ranges::sort(inference.images);
   std::ranges::stable_sort(inference.results, {}, [](const Result& result) {
     return std::pair(result.image, -result.score);

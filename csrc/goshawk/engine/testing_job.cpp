@@ -36,7 +36,7 @@ void run_testing(const Config& config, const std::string& checkpoint, Ranks& ran
   for (const std::string& entry : config.datasets.test)  // before a long download
     find_dataset(entry, Purpose::kValidate, config.cite("DATASETS.TEST"));
 
-  const Doing doing("reading the weights and the data", Pace::kLong);
+  const Doing doing("reading the weights and the data", Pace::kStarting);
   SavedCheckpoint weights;
   const Checkpoint about = unpack_metadata(ranks.from_leader([&] {
     const WeightSource source = choose_weights(config, checkpoint);

@@ -140,7 +140,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
   std::optional<FolderLock> lock;  // a folder that is not there yet is made only after the checks
   if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
 
-  const Doing doing("reading the data and the weights", Pace::kLong);
+  const Doing doing("reading the data and the weights", Pace::kStarting);
   RunData data =
       open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0 ||
                                      config.solver.patience > 0,
