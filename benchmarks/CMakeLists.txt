@@ -1,3 +1,9 @@
+goshawk_program(device_step goshawk::modeling goshawk::solver)
+target_precompile_headers(device_step REUSE_FROM goshawk_precompiled)
+if(GOSHAWK_BARE)
+  return()
+endif()
+
 goshawk_program(train_step goshawk::engine)
 target_precompile_headers(train_step REUSE_FROM goshawk_precompiled)
 goshawk_program(guard_cost goshawk::engine)

@@ -42,10 +42,11 @@ int main(int argc, char** argv) {
       const Tensor loss = values_of(detector.model->losses(batch, ranks)).sum();
       loss.backward();
       const double before_check = watch.seconds();
-      state.guard.admits(loss.item<double>(), state.optimizer->gradient_norm().item<double>(),
+      const Tensor norm = state.optimizer->gradient_norm();
+      state.guard.admits(loss.item<double>(), norm.item<double>(),
                          /*has_objects=*/true);
       checks.push_back(watch.seconds() - before_check);
-      state.optimizer->step(0, state.done + 1);
+      state.optimizer->step(0, state.done + 1, norm);
       const double before_copy = watch.seconds();
       require_finite(state.snapshot());
       copies.push_back(watch.seconds() - before_copy);

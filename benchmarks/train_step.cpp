@@ -26,10 +26,10 @@ int main(int argc, char** argv) {
 
     for (std::string line; std::getline(std::cin, line);) {
       const Stopwatch watch;
-      const Gradients found = compute_gradients(*detector.model, *state.optimizer, ranks, batch, 1);
+      const Gradients found = compute_gradients(*detector.model, *state.optimizer, ranks, batch);
       if (!state.guard.admits(found.losses.front().value, found.norm, /*has_objects=*/true))
         throw DivergenceError("the update was skipped, so the step was cut short");
-      state.optimizer->step(config.solver.schedule.base_rate, ++state.done);
+      state.optimizer->step(config.solver.schedule.base_rate, ++state.done, found.norm_on_device);
       std::cout << watch.seconds() << '\n' << std::flush;
     }
     return 0;

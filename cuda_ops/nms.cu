@@ -2,19 +2,14 @@
 // says which boxes of a tile a given box overlaps. The first kernel fills in those words for all
 // pairs at once; the second walks each row's tiles in order and settles who survives.
 
-#include "cuda_ops/launchers.h"
+#include "cuda_ops/grid.h"
 
 namespace goshawk::ops::cuda {
 namespace {
 
-using Word = unsigned long long;
+using Word = uint64_t;
 
-constexpr int kTile = 64;
-constexpr int kScanThreads = 256;
-
-GOSHAWK_HOST_DEVICE int64_t tiles_of(int64_t boxes) {
-  return (boxes + kTile - 1) / kTile;
-}
+constexpr int kTile = NmsProblem::kTile;
 
 /// How many of a row's `count` boxes are in this tile.
 __device__ int boxes_in(int64_t tile, int64_t count) {
@@ -46,7 +41,7 @@ __global__ void find_overlaps(NmsProblem problem, Word* overlaps) {
     if (!problem.compete(own, first + other_tile * kTile + j)) break;  // the groups are sorted
     if (iou(box, other[j]) > problem.threshold) bits |= Word{1} << j;
   }
-  overlaps[own * tiles_of(problem.capacity) + other_tile] = bits;
+  overlaps[own * NmsProblem::tiles_of(problem.capacity) + other_tile] = bits;
 }
 
 /// The survivors of one tile, no more than `room`. This is the only serial part.
@@ -64,12 +59,12 @@ __device__ Word settle_tile(const Word* within_tile, int boxes, Word gone, int64
 __global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* suppressed) {
   const int64_t row = blockIdx.x;
   const int64_t count = problem.counts[row];
-  const int64_t stride = tiles_of(problem.capacity);
-  const int64_t tiles = tiles_of(count);
+  const int64_t stride = NmsProblem::tiles_of(problem.capacity);
+  const int64_t tiles = NmsProblem::tiles_of(count);
   const int thread = static_cast<int>(threadIdx.x);
   overlaps += row * problem.capacity * stride;
   suppressed += row * stride;
-  for (int64_t tile = thread; tile < tiles; tile += kScanThreads) suppressed[tile] = 0;
+  for (int64_t tile = thread; tile < tiles; tile += kThreads) suppressed[tile] = 0;
 
   __shared__ Word within_tile[kTile];  // NOLINT(*-avoid-c-arrays)
   __shared__ Word survivors;
@@ -89,7 +84,7 @@ __global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* s
     if (thread < boxes) {
       problem.keep[row * problem.capacity + tile * kTile + thread] = (alive >> thread & 1) != 0;
     }
-    for (int64_t later = tile + 1 + thread; later < tiles; later += kScanThreads) {
+    for (int64_t later = tile + 1 + thread; later < tiles; later += kThreads) {
       Word gone = suppressed[later];
       for (int i = 0; i < boxes; ++i) {
         if ((alive >> i & 1) != 0) gone |= words[i * stride + later];
@@ -99,26 +94,18 @@ __global__ void pick_survivors(NmsProblem problem, const Word* overlaps, Word* s
   }
 }
 
-int64_t overlap_words(const NmsProblem& problem) {
-  return problem.rows * problem.capacity * tiles_of(problem.capacity);
-}
-
 }  // namespace
 
-int64_t nms_workspace_bytes(const NmsProblem& problem) {
-  return (overlap_words(problem) + problem.rows * tiles_of(problem.capacity)) *
-         int64_t{sizeof(Word)};
-}
-
-cudaError_t launch_nms(const NmsProblem& problem, void* workspace, cudaStream_t stream) {
-  if (problem.rows == 0 || problem.capacity == 0) return cudaSuccess;
-  auto* const overlaps = static_cast<Word*>(workspace);
+cudaError_t launch(const NmsProblem& problem, cudaStream_t stream) {
   const auto rows = static_cast<unsigned>(problem.rows);
-  const auto tiles = static_cast<unsigned>(tiles_of(problem.capacity));
-  find_overlaps<<<dim3(rows, tiles, tiles), kTile, 0, stream>>>(problem, overlaps);
-  pick_survivors<<<rows, kScanThreads, 0, stream>>>(problem, overlaps,
-                                                    overlaps + overlap_words(problem));
-  return cudaGetLastError();
+  const auto tiles = static_cast<unsigned>(NmsProblem::tiles_of(problem.capacity));
+  Word* const overlaps = problem.workspace;
+  Word* const suppressed = overlaps + problem.rows * problem.capacity * tiles;
+  const cudaError_t status =
+      start<kTile>(find_overlaps, dim3(rows, tiles, tiles), stream, problem, overlaps);
+  return status != cudaSuccess
+             ? status
+             : start(pick_survivors, dim3(rows), stream, problem, overlaps, suppressed);
 }
 
 }  // namespace goshawk::ops::cuda

@@ -1,31 +1,55 @@
-// ROIAlign over all pyramid levels, channels last. A thread takes one channel of one bin, so the
-// threads of a warp read and write neighbouring addresses.
+// ROIAlign over all pyramid levels, channels last. A warp takes one bin, and each of its threads
+// every 32nd channel, so they touch neighbouring addresses, and work out the geometry once for
+// several channels. Sums are float32 for any element type.
 
-#include "cuda_ops/launchers.h"
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include "cuda_ops/grid.h"
 
 namespace goshawk::ops::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kChannelsOfThread = 8;
+constexpr int kChannelsOfWarp = kChannelsOfThread * kWarp;
 
-GOSHAWK_HOST_DEVICE int64_t outputs_of(const RoiAlignProblem& problem) {
-  return problem.rois * problem.bins * problem.bins * problem.channels;
+using FixedPoint = unsigned long long;  // two's complement, since atomicAdd has no signed 64 bits
+
+GOSHAWK_HOST_DEVICE int64_t bins_of(const RoiAlignProblem& problem) {
+  return problem.rois * problem.bins * problem.bins;
 }
 
-__device__ int64_t thread_output() {
-  return static_cast<int64_t>(blockIdx.x) * kThreads + threadIdx.x;
-}
+/// A thread's bin and channels. The grid has a row of blocks for each kChannelsOfWarp.
+struct Share {
+  __device__ explicit Share(const RoiAlignProblem& problem)
+      : bin(thread_index() / kWarp),
+        first(static_cast<int>(blockIdx.y * kChannelsOfWarp + threadIdx.x % kWarp)),
+        channels(bin < bins_of(problem) ? static_cast<int>(problem.channels) : 0) {}
 
-/// Calls visit(feature, weight) for each feature that contributes to one element of `pooled`.
-template <class Visit>
-__device__ void for_each_feature(const RoiAlignProblem& problem, int64_t output, Visit visit) {
-  const int64_t channel = output % problem.channels;
-  const int64_t bin = output / problem.channels;
+  __device__ bool is_empty() const { return first >= channels; }
+
+  /// Calls visit(i, channel).
+  template <class Visit>
+  __device__ void for_each_channel(Visit visit) const {
+#pragma unroll
+    for (int i = 0; i < kChannelsOfThread; ++i) {
+      if (first + i * kWarp < channels) visit(i, first + i * kWarp);
+    }
+  }
+
+  int64_t bin;
+  int first;
+  int channels;
+};
+
+/// Calls visit(cell, weight) for each cell that contributes to a bin.
+template <class Feature, class Visit>
+__device__ void for_each_cell(const RoiAlignProblem& problem, int64_t bin, Visit visit) {
   const auto column_bin = static_cast<int>(bin % problem.bins);
   const auto row_bin = static_cast<int>(bin / problem.bins % problem.bins);
-  const RoiGrid grid(problem, bin / problem.bins / problem.bins);
+  const RoiGrid<Feature> grid(problem, bin / problem.bins / problem.bins);
   const auto visit_cell = [&](int row, int column, float weight) {
-    if (weight != 0) visit(grid.cell(row, column) + channel, weight);
+    if (weight != 0) visit(grid.cell(row, column), weight);
   };
   for (int i = 0; i < grid.y.samples; ++i) {
     const Tap y = grid.y.tap(row_bin, i);
@@ -39,40 +63,64 @@ __device__ void for_each_feature(const RoiAlignProblem& problem, int64_t output,
   }
 }
 
+template <class Element>
 __global__ void pool(const __grid_constant__ RoiAlignProblem problem) {
-  const int64_t output = thread_output();
-  if (output >= outputs_of(problem)) return;
-  float sum = 0;
-  for_each_feature(problem, output,
-                   [&](const float* feature, float weight) { sum = fmaf(weight, *feature, sum); });
-  problem.pooled[output] = sum;
+  const Share share(problem);
+  if (share.is_empty()) return;
+  float sums[kChannelsOfThread] = {};  // NOLINT(*-avoid-c-arrays)
+  float* const sum = sums;
+  for_each_cell<const Element>(problem, share.bin, [&](const Element* cell, float weight) {
+    share.for_each_channel([&](int i, int channel) {
+      sum[i] = fmaf(weight, static_cast<float>(cell[channel]), sum[i]);
+    });
+  });
+  Element* const pooled = static_cast<Element*>(problem.pooled) + share.bin * problem.channels;
+  share.for_each_channel(
+      [&](int i, int channel) { pooled[channel] = static_cast<Element>(sum[i]); });
 }
 
-/// RoIs overlap, so the order of the additions, and with it the last bits, vary from run to run.
+__device__ void add(float* sum, float term) {
+  atomicAdd(sum, term);
+}
+
+__device__ void add(FixedPoint* sum, float term) {
+  atomicAdd(sum, static_cast<FixedPoint>(llrintf(term * RoiAlignProblem::kFixedPoint)));
+}
+
+/// RoIs overlap, so the order of the additions varies from run to run.
+template <class Element, class Sum>
 __global__ void spread_gradient(const __grid_constant__ RoiAlignProblem problem) {
-  const int64_t output = thread_output();
-  if (output >= outputs_of(problem)) return;
-  const float gradient = problem.pooled[output];
-  for_each_feature(problem, output,
-                   [&](float* feature, float weight) { atomicAdd(feature, weight * gradient); });
+  const Share share(problem);
+  if (share.is_empty()) return;
+  const Element* const pooled =
+      static_cast<const Element*>(problem.pooled) + share.bin * problem.channels;
+  const float unit = problem.largest != nullptr ? *problem.largest : 1;
+  float gradients[kChannelsOfThread] = {};  // NOLINT(*-avoid-c-arrays)
+  float* const gradient = gradients;
+  share.for_each_channel(
+      [&](int i, int channel) { gradient[i] = static_cast<float>(pooled[channel]) / unit; });
+  for_each_cell<Sum>(problem, share.bin, [&](Sum* cell, float weight) {
+    share.for_each_channel([&](int i, int channel) { add(cell + channel, weight * gradient[i]); });
+  });
 }
 
-cudaError_t launch(void (*kernel)(RoiAlignProblem), const RoiAlignProblem& problem,
-                   cudaStream_t stream) {
-  const auto blocks = static_cast<unsigned>((outputs_of(problem) + kThreads - 1) / kThreads);
-  if (blocks == 0) return cudaSuccess;
-  kernel<<<blocks, kThreads, 0, stream>>>(problem);
-  return cudaGetLastError();
+template <class Element>
+cudaError_t launch_for(const RoiAlignProblem& problem, cudaStream_t stream) {
+  const dim3 grid = grid_for(bins_of(problem) * kWarp,
+                             (problem.channels + kChannelsOfWarp - 1) / kChannelsOfWarp);
+  if (!problem.backward) return start(pool<Element>, grid, stream, problem);
+  if (problem.largest == nullptr)
+    return start(spread_gradient<Element, float>, grid, stream, problem);
+  return start(spread_gradient<Element, FixedPoint>, grid, stream, problem);
 }
 
 }  // namespace
 
-cudaError_t launch_roi_align_forward(const RoiAlignProblem& problem, cudaStream_t stream) {
-  return launch(pool, problem, stream);
-}
-
-cudaError_t launch_roi_align_backward(const RoiAlignProblem& problem, cudaStream_t stream) {
-  return launch(spread_gradient, problem, stream);
+cudaError_t launch(const RoiAlignProblem& problem, cudaStream_t stream) {
+  using Element = RoiAlignProblem::Element;
+  if (problem.element == Element::kHalf) return launch_for<__half>(problem, stream);
+  if (problem.element == Element::kBFloat16) return launch_for<__nv_bfloat16>(problem, stream);
+  return launch_for<float>(problem, stream);
 }
 
 }  // namespace goshawk::ops::cuda

@@ -6,17 +6,28 @@ goshawk_module(evaluation USES base annotations)
 goshawk_module(structures TORCH USES base annotations)
 goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
 goshawk_module(modeling TORCH USES base config structures ops)
-goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG)
-goshawk_module(weights TORCH USES base structures LINKS CURL::libcurl nlohmann_json::nlohmann_json)
-goshawk_module(solver TORCH USES base config structures)
+if(NOT GOSHAWK_BARE)
+  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG)
+  goshawk_module(weights TORCH USES base structures LINKS CURL::libcurl nlohmann_json::nlohmann_json)
+endif()
+goshawk_module(solver TORCH USES base config structures ops)
+
+set_source_files_properties(base/program.cpp PROPERTIES
+  COMPILE_DEFINITIONS GOSHAWK_VERSION="${PROJECT_VERSION}")
+
+if(GOSHAWK_CUDA)
+  target_compile_definitions(goshawk_ops PRIVATE GOSHAWK_WITH_CUDA)
+  target_link_libraries(goshawk_ops PRIVATE goshawk_cuda_ops)
+endif()
+if(GOSHAWK_BARE)
+  return()
+endif()
+
 goshawk_module(distributed TORCH USES base structures LINKS nlohmann_json::nlohmann_json)
 goshawk_module(report OPENCV USES base annotations evaluation LINKS nlohmann_json::nlohmann_json)
 goshawk_module(engine TORCH OPENCV
   USES base config annotations evaluation structures ops modeling data weights solver distributed report
   LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB)
-
-set_source_files_properties(base/program.cpp PROPERTIES
-  COMPILE_DEFINITIONS GOSHAWK_VERSION="${PROJECT_VERSION}")
 
 # Some LibTorch packages hold Gloo's code but not its headers. Empty files then stand in for those
 # that ProcessGroupGloo.hpp includes, and gloo_backend.cpp declares the little that it needs.
@@ -31,6 +42,4 @@ endif()
 
 if(GOSHAWK_CUDA)
   target_compile_definitions(goshawk_distributed PRIVATE GOSHAWK_WITH_CUDA)
-  target_compile_definitions(goshawk_ops PRIVATE GOSHAWK_WITH_CUDA)
-  target_link_libraries(goshawk_ops PRIVATE goshawk_cuda_ops)
 endif()

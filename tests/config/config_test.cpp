@@ -105,7 +105,10 @@ TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
   EXPECT_THAT(error("", {"INPUT.HUE", "0.1"}), Mentions("colour jitter"));
   EXPECT_THAT(error("", {"PATHS_CATALOG", "mine.py"}), Mentions("Python catalogs"));
   EXPECT_NO_THROW(load("PATHS_CATALOG: config/paths_catalog.py"));
-  EXPECT_THAT(error("", {"DTYPE", "float16"}), Mentions("float16", "does not support"));
+  EXPECT_THAT(error("", {"DTYPE", "float8"}), Mentions("float8", "bfloat16"));
+  EXPECT_THAT(error("", {"MODEL.CUDA_GRAPHS", "True"}), Mentions("Set INPUT.PAD_TO_SHAPES"));
+  for (const char* shapes : {"(800, 1344)", "((800, 1333),)"})
+    EXPECT_THAT(error("", {"INPUT.PAD_TO_SHAPES", shapes}), Mentions("multiple of 32"));
   EXPECT_THAT(error_of([&] { load_config(scratch.write("empty.yaml", "")); }),
               Mentions("left at its default", "R-50-C4"));
   EXPECT_NO_THROW(load(

@@ -111,10 +111,10 @@ TEST(MicroBatches, AverageTheGradientsOfTheirParts) {
   TinyRun run({"SOLVER.IMS_PER_BATCH", "3"});
   const Batch batch = run.batches(0);
   const auto gradient = [&](const Batch& images, int parts) {
-    const double loss =
-        compute_gradients(*run.detector.model, *run.state.optimizer, run.ranks, images, parts)
-            .losses.front()
-            .value;
+    const double loss = compute_gradients(*run.detector.model, *run.state.optimizer, run.ranks,
+                                          images, {.parts = parts})
+                            .losses.front()
+                            .value;
     return at::cat({floats({static_cast<float>(loss)}),
                     run.detector.parameters.trainable().front().value.grad().flatten()});
   };

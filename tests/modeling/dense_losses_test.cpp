@@ -70,7 +70,7 @@ class DenseLosses : public OnEachDevice {
   Tensor logits = at::zeros({1, 1});
   Tensor deltas = at::zeros({1, 4});
 };
-INSTANTIATE_TEST_SUITE_P(Devices, DenseLosses, devices());
+GOSHAWK_ON_EACH_DEVICE(DenseLosses);
 
 constexpr float kLn2 = std::numbers::ln2_v<float>;
 

@@ -117,7 +117,7 @@ TEST(Builder, ResNextHasTheSizeOfThePublishedBody) {
 }
 
 using Rcnn = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Rcnn, devices());
+GOSHAWK_ON_EACH_DEVICE(Rcnn);
 
 TEST_P(Rcnn, EveryVariantTrainsAllItsParametersAndDetects) {
   for (Words variant : std::vector<Words>{
@@ -166,7 +166,7 @@ TEST_P(Rcnn, ImagesWithoutObjectsTrainAsBackground) {
 }
 
 using Detectors = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Detectors, devices());
+GOSHAWK_ON_EACH_DEVICE(Detectors);
 
 TEST_P(Detectors, ANetworkFullOfNanGivesANanLossAndNoDetection) {
   for (const Built& built : {small_model(device()), small_dense_model(kRetinaNet, device()),
@@ -179,6 +179,45 @@ TEST_P(Detectors, ANetworkFullOfNanGivesANanLossAndNoDetection) {
     EXPECT_TRUE(loss.isnan().item<bool>());
     EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0, 0})));
   }
+}
+
+TEST_P(Detectors, InHalfPrecisionKeepWeightsBoxesAndLossesInFloat32) {
+  const Batch batch = batch_with({2, 1}).to(device());
+  for (const char* dtype : {"float16", "bfloat16"}) {
+    for (const Built& built : {small_model(device(), {"DTYPE", dtype}),
+                               small_dense_model(kFreeAnchor, device(), 3, {"DTYPE", dtype})}) {
+      SingleRank ranks;
+      const Losses losses = built.model->losses(batch, ranks);
+      stacked(losses).sum().backward();
+      const Detections found = built.model->detect(batch);
+      std::vector tensors = {found.boxes.corners, found.scores.masked_select(found.boxes.present()),
+                             built.parameters.trainable().front().value.grad()};
+      for (const Loss& loss : losses) tensors.push_back(loss.value);
+      for (const Tensor& tensor : tensors)
+        EXPECT_TRUE(tensor.scalar_type() == at::kFloat && tensor.isfinite().all().item<bool>())
+            << dtype;
+    }
+  }
+}
+
+TEST_F(OnAccelerator, AReplayedBackboneFollowsItsInputAndItsWeights) {
+  const std::array both = {
+      small_model(device),
+      small_model(device, {"MODEL.CUDA_GRAPHS", "True", "INPUT.PAD_TO_SHAPES", "((64, 96),)"})};
+  for (const int images : {2, 1, 2}) {  // the gradients add up, as over micro-batches
+    const Batch batch = batch_with(std::vector<int64_t>(images, 2)).to(device);
+    std::vector<Tensor> results;
+    for (const Built& built : both) {
+      const Tensor stem = built.parameters.trainable().front().value;
+      stem.detach().neg_();
+      SingleRank ranks;
+      const Tensor losses = stacked(built.model->losses(batch, ranks));
+      losses.sum().backward();
+      results.push_back(at::cat({losses, stem.grad().flatten()}));
+    }
+    EXPECT_TRUE(close(results[1], results[0], 1e-3));
+  }
+  EXPECT_EQ(stand_in().replays, device == at::kCUDA ? 0 : 6);
 }
 
 TEST_P(Detectors, AnImageThatIsAllIgnoredGivesZeroLossesWithAGradient) {

@@ -10,7 +10,7 @@ using ops::kBackground;
 using ops::kIgnored;
 
 using Matching = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Matching, devices());
+GOSHAWK_ON_EACH_DEVICE(Matching);
 
 /// One image, from the whole objects-by-candidates matrix.
 Tensor match_densely(const Tensor& candidates, const Tensor& objects,
@@ -68,7 +68,7 @@ TEST_P(Matching, EqualsTheDenseMatrix) {
 }
 
 using Sampling = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Sampling, devices());
+GOSHAWK_ON_EACH_DEVICE(Sampling);
 
 /// [1, 40]: positives, then negatives, then ignored candidates.
 Tensor matches_with(int64_t positives, int64_t negatives) {

@@ -7,7 +7,7 @@ namespace goshawk::test {
 namespace {
 
 using FocalLoss = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, FocalLoss, devices());
+GOSHAWK_ON_EACH_DEVICE(FocalLoss);
 
 /// The loss, and the gradient of three times it.
 std::pair<Tensor, Tensor> run(decltype(ops::focal_loss) focal, Tensor logits, const Tensor& labels,
@@ -71,7 +71,7 @@ TEST_P(FocalLoss, IsFiniteForFiniteLogitsAndOnlyForThose) {
 }
 
 using Overlaps = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Overlaps, devices());
+GOSHAWK_ON_EACH_DEVICE(Overlaps);
 
 TEST_P(Overlaps, TheTopAreThoseOfAStableSortOfTheDenseMatrix) {
   // The largest case makes the plain version take its objects in several chunks.

@@ -8,7 +8,7 @@ namespace {
 
 Tensor target_of(const InstanceMask& mask, const std::vector<float>& box) {
   const std::vector<std::vector<InstanceMask>> masks = {{mask}};
-  return ops::mask_targets(floats(box, {1, 1, 4}), longs({0}, {1, 1}), masks, 28).masks[0];
+  return ops::mask_targets_on_host(floats(box, {1, 1, 4}), longs({0}, {1, 1}), masks, 28).masks[0];
 }
 
 TEST(MaskTargets, ATriangleHasTheOriginalsRows) {
@@ -41,8 +41,8 @@ TEST(MaskTargets, ABitmapKeepsItsHole) {
 TEST(MaskTargets, NegativesAndObjectsWithoutAMaskAreLeftOut) {
   const PolygonMask square = {{0, 0, 9, 0, 9, 9, 0, 9}};
   const std::vector<std::vector<InstanceMask>> masks = {{std::monostate(), square}, {square}};
-  const auto targets = ops::mask_targets(floats({0, 0, 9, 9}).expand({2, 3, 4}),
-                                         longs({0, 1, -1, -1, 0, -1}, {2, 3}), masks, 4);
+  const auto targets = ops::mask_targets_on_host(floats({0, 0, 9, 9}).expand({2, 3, 4}),
+                                                 longs({0, 1, -1, -1, 0, -1}, {2, 3}), masks, 4);
   EXPECT_TRUE(close(targets.chosen, longs({1, 4})));
   EXPECT_TRUE(close(targets.masks, at::ones({2, 4, 4})));
 }

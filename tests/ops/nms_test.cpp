@@ -6,7 +6,7 @@ namespace goshawk::test {
 namespace {
 
 using Nms = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, Nms, devices());
+GOSHAWK_ON_EACH_DEVICE(Nms);
 
 /// Checks the kernel and the plain version alike.
 void expect_survivors(at::DeviceType device, const Tensor& boxes, const Tensor& scores,

@@ -8,7 +8,7 @@ namespace goshawk::test {
 namespace {
 
 using RoiAlign = OnEachDevice;
-INSTANTIATE_TEST_SUITE_P(Devices, RoiAlign, devices());
+GOSHAWK_ON_EACH_DEVICE(RoiAlign);
 
 struct Case {
   std::vector<Tensor> levels;
@@ -76,6 +76,49 @@ TEST_P(RoiAlign, TheKernelEqualsThePlainVersion) {
       problem.expect_plain_results(device());
     }
   }
+}
+
+TEST_P(RoiAlign, HalfPrecisionsRoundOnlyTheResults) {
+  for (const auto& [type, rounding] : {std::pair{at::kHalf, 0x1p-10}, {at::kBFloat16, 0x1p-7}}) {
+    const Rois rois = Rois::all_of(random_boxes({2, 9}, 30));
+    const Tensor level = at::randn({2, 300, 9, 11}).to(type);  // more channels than one warp takes
+    const Tensor slope = at::randn({18, 300, 2, 2}).to(type);
+    const auto run = [&](const Tensor& input, decltype(ops::roi_align) pool) {
+      const Tensor pooled = pool(
+          input.requires_grad_(),
+          {.corners = rois.corners.to(input.device()), .images = rois.images.to(input.device())},
+          {.scales = {0.25}, .resolution = 2});
+      pooled.backward(slope.to(input.options()));
+      return at::cat({pooled.flatten(), input.grad().flatten()});
+    };
+    const Tensor expected = run(level.to(at::kFloat), ops::roi_align_plain);
+    const Tensor found = run(level.to(device()), ops::roi_align);
+    EXPECT_EQ(found.scalar_type(), type);
+    EXPECT_TRUE(close(found, expected, rounding));
+  }
+}
+
+TEST_F(OnAccelerator, ADeterministicRoiAlignGradientIsTheSameInAnyOrder) {
+  const Tensor corners = random_boxes({1, 200}, 20);
+  const auto gradient = [&](const Tensor& slopes, const Tensor& order) {
+    const Tensor level = at::zeros({1, 3, 8, 8}, device).requires_grad_();
+    ops::roi_align(level, Rois::all_of(corners.index_select(1, order).to(device)),
+                   {.scales = {0.25}, .resolution = 2})
+        .backward(slopes.index_select(0, order).to(device));
+    return level.grad();
+  };
+  const Tensor slopes = at::randn({200, 3, 2, 2});
+  const Tensor order = at::arange(200);
+  const Tensor usual = gradient(slopes, order);
+  EXPECT_FALSE(close(gradient(slopes, order.flip(0)), usual));
+  at::globalContext().setDeterministicAlgorithms(true, /*warn_only=*/true);
+  EXPECT_TRUE(close(gradient(slopes, order.flip(0)), gradient(slopes, order)));
+  for (const double size : {1e-12, 1e12})
+    EXPECT_TRUE(close(gradient(slopes * size, order) / size, usual, 1e-5));
+  EXPECT_TRUE(close(gradient(slopes * 0, order), usual * 0));
+  slopes[5][0][0][0] = INFINITY;
+  EXPECT_FALSE(gradient(slopes, order).sum().isfinite().item<bool>());
+  at::globalContext().setDeterministicAlgorithms(false, false);
 }
 
 TEST_P(RoiAlign, AnyCornersAreSafe) {

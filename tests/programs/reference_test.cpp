@@ -1,5 +1,7 @@
 // The programs against what the original code gives for the models in tests/data/reference.
 
+#include <c10/util/env.h>
+
 #include "goshawk/annotations/rle.h"
 #include "tests/programs/process.h"
 #include "tests/support/json.h"
@@ -51,7 +53,8 @@ class Parity : public ::testing::TestWithParam<std::string> {
  protected:
   fs::path folder = source_path("tests/data/reference/" + GetParam());
   Scratch scratch;
-  Words arguments = {"--config-file", folder / "config.yaml"};
+  Words arguments = {"--config-file", folder / "config.yaml", "MODEL.DEVICE",
+                     c10::utils::get_env("GOSHAWK_TEST_DEVICE").value_or("cpu")};
 };
 INSTANTIATE_TEST_SUITE_P(Reference, Parity,
                          ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",

@@ -168,6 +168,12 @@ TEST_F(Programs, AMistakeStopsTheRunBeforeAnythingIsWritten) {
   EXPECT_TRUE(fs::is_empty(scratch.folder()));
 }
 
+TEST_F(Programs, CollectEnvShowsTheVersionsAndTestsTheOps) {
+  const Finished finished = run("collect_env", {}, scratch.folder());
+  EXPECT_TRUE(succeeded(finished));
+  EXPECT_THAT(finished.out, Mentions("LibTorch  built against 2.", "10 of 10 ops pass"));
+}
+
 TEST_F(Programs, ADryRunAndAnEmptyOutputDirWriteNothing) {
   const Finished plan =
       run("train_net",

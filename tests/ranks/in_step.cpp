@@ -97,9 +97,9 @@ TEST(BatchNorm, KeepsItsSumsInOrderAmongTheBucketsWhenARankHasNoObjects) {
   GradientBuckets buckets(shared.detector.parameters, ranks, /*bucket_bytes=*/64);
   const Gradients found =
       compute_gradients(*shared.detector.model, *shared.state.optimizer, ranks,
-                        batch.slice(ranks.rank(), ranks.rank() + 1), 1, &buckets);
+                        batch.slice(ranks.rank(), ranks.rank() + 1), {.buckets = &buckets});
   const Gradients expected =
-      compute_gradients(*alone.detector.model, *alone.state.optimizer, alone.ranks, batch, 1);
+      compute_gradients(*alone.detector.model, *alone.state.optimizer, alone.ranks, batch);
   EXPECT_TRUE(found.has_objects);
   EXPECT_NEAR(found.losses[0].value, expected.losses[0].value, 1e-3 * expected.losses[0].value);
   EXPECT_NEAR(found.norm, expected.norm, 1e-2 * expected.norm);
@@ -119,6 +119,19 @@ TEST(Guards, AllSkipAnUpdateThatIsNotFiniteOnOneRank) {
     EXPECT_TRUE(tensor.equal(before[2].model.at(name))) << name;
   const std::string statistic = "backbone.body.stem.bn1.running_mean";
   EXPECT_FALSE(before.at(4).model.at(statistic).equal(before[3].model.at(statistic)));
+  expect_same_state_on_all(run);
+}
+
+TEST(LossScale, BacksOffOnAllWhenOneRankOverflows) {
+  TinyRun run({"SOLVER.IMS_PER_BATCH", "3", "SOLVER.SCALE_WITH_BATCH", "False", "DTYPE", "float16"},
+              ranks);
+  run.state.scaler.scale = 64;
+  run.tamper([&](int call, const Batch&, Losses& losses) {
+    if (call == 2 && ranks.rank() == 2) losses[0].value = losses[0].value * 1e9;
+  });
+  const std::vector<Json> lines = run.train();
+  EXPECT_EQ(lines.size(), 5U);
+  EXPECT_EQ(lines.at(1)["grad_scale"], 32);
   expect_same_state_on_all(run);
 }
 

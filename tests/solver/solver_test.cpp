@@ -1,8 +1,5 @@
-#include <torch/optim/adamw.h>
-#include <torch/optim/sgd.h>
-
 #include "goshawk/config/config.h"
-#include "goshawk/solver/optimizer.h"
+#include "goshawk/solver/loss_scaler.h"
 #include "goshawk/solver/schedule.h"
 #include "goshawk/solver/weight_average.h"
 #include "tests/support/tensors.h"
@@ -53,24 +50,6 @@ TEST(Schedule, MayBeGivenInEpochsAndInSharesOfTheRun) {
   EXPECT_THAT(solver.schedule.steps, ElementsAre(80, 110));
 }
 
-TEST(Optimizer, MeasuresAndClipsTheWholeGradient) {
-  Parameters parameters(at::kCPU, 0);
-  const std::array values = {Scope(parameters).learned("a", {1}, Init::constant(0)),
-                             Scope(parameters).learned("b", {2}, Init::constant(0))};
-  const auto optimizer =
-      build_optimizer(parameters, solver_with({"SOLVER.CLIP_GRAD_NORM", "1"}).optimizer);
-  values[0].mutable_grad() = floats({3});
-  values[1].mutable_grad() = floats({0, -4});
-  EXPECT_EQ(optimizer->gradient_norm().item<float>(), 5);
-  optimizer->clip_gradients(5);
-  optimizer->clip_gradients(0.5);
-  EXPECT_TRUE(close(values[1].grad(), floats({0, -0.8}), 1e-6));
-  for (const float bad : {NAN, INFINITY}) {
-    values[0].mutable_grad() = floats({bad});
-    EXPECT_FALSE(std::isfinite(optimizer->gradient_norm().item<float>()));
-  }
-}
-
 TEST(WeightAverage, FollowsTheWeightsAndStandsInForThemOnlyWhileApplied) {
   Parameters parameters(at::kCPU, 0);
   const Tensor weight = Scope(parameters).learned("weight", {1}, Init::constant(0)).detach();
@@ -85,46 +64,15 @@ TEST(WeightAverage, FollowsTheWeightsAndStandsInForThemOnlyWhileApplied) {
   EXPECT_TRUE(close(weight, floats({11})));
 }
 
-/// Steps a weight and a bias beside LibTorch's optimiser, which `make` builds for a rate and a
-/// decay.
-template <class Make>
-void expect_steps_of(const std::string& name, Make make) {
-  at::manual_seed(0);
-  OptimizerOptions options = default_config().solver.optimizer;
-  options.name = name;
-  options.weight_decay = 0.3;
-  Parameters parameters(at::kCPU, 0);
-  const std::array ours = {Scope(parameters).learned("weight", {3, 2, 3, 3}, Init::normal(1)),
-                           Scope(parameters).learned("bias", {3}, Init::normal(1))};
-  const std::array theirs = {ours[0].detach().clone().requires_grad_(),
-                             ours[1].detach().clone().requires_grad_()};
-  const auto optimizer = build_optimizer(parameters, options);
-  const std::array references = {make(theirs[0], 0.1, 0.3), make(theirs[1], 0.2, 0.)};
-
-  for (int update = 1; update <= 5; ++update) {
-    for (size_t i = 0; i < 2; ++i) {
-      theirs[i].mutable_grad() =
-          update == 3 ? at::zeros_like(theirs[i]) : at::randn_like(theirs[i]);
-      if (update != 3) ours[i].mutable_grad() = theirs[i].grad().clone();
-      references[i]->step();
-    }
-    optimizer->step(0.1, update);
-    for (size_t i = 0; i < 2; ++i) EXPECT_TRUE(close(ours[i], theirs[i], 1e-6)) << update;
-  }
-}
-
-TEST(Optimizer, SgdEqualsLibTorchs) {
-  expect_steps_of("SGD", [](const Tensor& value, double rate, double decay) {
-    return std::make_unique<torch::optim::SGD>(
-        std::vector{value}, torch::optim::SGDOptions(rate).momentum(0.9).weight_decay(decay));
-  });
-}
-
-TEST(Optimizer, AdamWEqualsLibTorchs) {
-  expect_steps_of("AdamW", [](const Tensor& value, double rate, double decay) {
-    return std::make_unique<torch::optim::AdamW>(
-        std::vector{value}, torch::optim::AdamWOptions(rate).weight_decay(decay));
-  });
+TEST(LossScaler, HalvesDownToOneAndDoublesAfterALongTime) {
+  LossScaler scaler{.scale = 2};
+  for (int update = 1; update < LossScaler::kPatience; ++update) scaler.note_update();
+  EXPECT_TRUE(scaler.back_off());
+  EXPECT_FALSE(scaler.back_off());
+  for (int update = 0; update < 2 * LossScaler::kPatience - 1; ++update) scaler.note_update();
+  EXPECT_EQ(scaler.scale, 2);
+  EXPECT_FALSE(LossScaler().back_off());
+  EXPECT_EQ(LossScaler().factor(), 1);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/structures/boxes.h"
+#include "tests/stand_in/stand_in.h"
 #include "tests/support/scratch.h"
 
 namespace goshawk::test {
@@ -33,22 +34,28 @@ inline Tensor random_boxes(std::vector<int64_t> shape, double side) {
   return at::cat({corner, corner + at::rand(shape).square() * side}, -1);
 }
 
-/// A test that runs on the CPU, and again on a GPU if there is one. Its random numbers are seeded.
-class OnEachDevice : public ::testing::TestWithParam<at::DeviceType> {
+/// A test that runs on the CPU, and again on a GPU or its stand-in. Its random numbers are seeded.
+class OnEachDevice : public ::testing::TestWithParam<bool> {
  protected:
   void SetUp() override {
-    if (device() == at::kCUDA && !at::hasCUDA()) GTEST_SKIP() << "no GPU is visible";
+    accelerator();  // autograd must know of the stand-in before its first pass
     at::manual_seed(0);
+    at::globalContext().setAllowTF32CuDNN(false);
   }
 
-  static at::DeviceType device() { return GetParam(); }
+  static at::DeviceType device() { return GetParam() ? accelerator() : at::kCPU; }
 };
 
-/// The devices of this LibTorch.
-inline auto devices() {
-  std::vector<at::DeviceType> built = {at::kCPU};
-  if (at::detail::getCUDAHooks().isBuilt()) built.push_back(at::kCUDA);
-  return ::testing::ValuesIn(built);
-}
+/// The same, for what only those two have.
+class OnAccelerator : public ::testing::Test {
+ protected:
+  OnAccelerator() { at::manual_seed(0); }
+
+  at::DeviceType device = accelerator();
+};
 
 }  // namespace goshawk::test
+
+#define GOSHAWK_ON_EACH_DEVICE(suite)                         \
+  INSTANTIATE_TEST_SUITE_P(Devices, suite, ::testing::Bool(), \
+                           [](const auto& test) { return test.param ? "Accelerator" : "Cpu"; })

@@ -29,14 +29,16 @@ class Tampered final : public Model {
   mutable int calls_ = 0;
 };
 
-/// A run of the tiny Mask R-CNN in this process, with no validation.
+/// A run of the tiny Mask R-CNN, or another model of tests/data, in this process, with no
+/// validation.
 struct TinyRun {
-  explicit TinyRun(const std::vector<std::string>& overrides = {}, Ranks all = {})
+  explicit TinyRun(const std::vector<std::string>& overrides = {}, Ranks all = {},
+                   const std::string& file = "tiny.yaml")
       : ranks(std::move(all)),
-        config(load_config(source_path("tests/data/tiny.yaml"), overrides)),
+        config(load_config(source_path("tests/data/" + file), overrides)),
         data(open_training_data(config)),
-        detector(config, prepare_device("cpu", ""), data.labels),
-        batches(data.training, detector.labels, config.input,
+        detector(config, prepare_device(config.device, ""), data.labels),
+        batches(data.training, detector.labels, detector.input_options(config),
                 detector.batch_options(config, ranks.placement())),
         state(config, detector) {}
 

@@ -1,7 +1,3 @@
-// The COCO API draws each edge as a chain of unit steps on a grid five times finer than the pixels,
-// and toggles the mask wherever the chain passes the middle of a pixel column. This finds the same
-// places column by column, without walking the chain.
-
 #include "goshawk/annotations/polygon.h"
 
 #include <algorithm>
@@ -9,67 +5,20 @@
 #include <limits>
 #include <span>
 
+#include "goshawk/annotations/polygon_edge.h"
 #include "goshawk/base/error.h"
 
 namespace goshawk {
 namespace {
 
-constexpr int64_t kFine = 5;
-constexpr double kFarthest = 4e8;  // pixels; keeps the arithmetic in range
-
-struct Point {
-  int64_t u;  // fine column
-  int64_t v;  // fine row
-};
-
-int64_t snap(double value) {
-  return static_cast<int64_t>(value + 0.5);  // NOLINT(bugprone-incorrect-roundings): COCO's rule
-}
-
-int64_t to_fine(double pixels) {
-  return std::isnan(pixels) ? 0 : snap(kFine * std::clamp(pixels, -kFarthest, kFarthest));
-}
-
-/// The upper of the two fine rows at which the edge steps between the fine columns u and u + 1.
-int64_t crossing_row(Point a, Point b, int64_t u) {
-  if (std::abs(b.u - a.u) >= std::abs(b.v - a.v)) {
-    if (a.u > b.u) std::swap(a, b);
-    const double slope = static_cast<double>(b.v - a.v) / static_cast<double>(b.u - a.u);
-    const auto row = [&](int64_t column) {
-      return snap(static_cast<double>(a.v) + slope * static_cast<double>(column - a.u));
-    };
-    return std::min(row(u), row(u + 1));
-  }
-  if (a.v > b.v) std::swap(a, b);
-  const double slope = static_cast<double>(b.u - a.u) / static_cast<double>(b.v - a.v);
-  int64_t before = 0;  // steps from a
-  int64_t after = b.v - a.v;
-  while (after - before > 1) {
-    const int64_t middle = (before + after) / 2;
-    const bool on_left = snap(static_cast<double>(a.u) + slope * static_cast<double>(middle)) <= u;
-    (on_left == (a.u <= u) ? before : after) = middle;
-  }
-  return a.v + before;
-}
-
 Rle rasterize_part(const std::vector<double>& part, int height, int width) {
-  constexpr int64_t kMiddle = kFine / 2;  // a pixel's middle is between this fine cell and the next
-  const auto first_pixel_from = [](int64_t fine, int64_t limit) {
-    return std::clamp<int64_t>((fine - kMiddle + kFine - 1) / kFine, 0, limit);
-  };
-  const size_t points = part.size() / 2;
-  const auto point = [&](size_t i) {
-    return Point{.u = to_fine(part[2 * (i % points)]), .v = to_fine(part[2 * (i % points) + 1])};
-  };
+  const size_t end = part.size() / 2 * 2;
   std::vector<uint32_t> toggles;
-  for (size_t i = 0; i < points; ++i) {
-    const Point a = point(i);
-    const Point b = point(i + 1);
-    const int64_t end = first_pixel_from(std::max(a.u, b.u), width);
-    for (int64_t x = first_pixel_from(std::min(a.u, b.u), width); x < end; ++x) {
-      const int64_t y = first_pixel_from(crossing_row(a, b, kFine * x + kMiddle), height);
-      toggles.push_back(static_cast<uint32_t>(x * height + y));
-    }
+  for (size_t i = 0; i < end; i += 2) {
+    const size_t next = (i + 2) % end;
+    const PolygonEdge edge(part[i], part[i + 1], part[next], part[next + 1]);
+    for (int64_t x = edge.first_column(width); x < edge.end_column(width); ++x)
+      toggles.push_back(static_cast<uint32_t>(x * height + edge.row_in(x, height)));
   }
   std::ranges::sort(toggles);
   return rle_from_toggles(toggles, height, width);

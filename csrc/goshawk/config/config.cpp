@@ -131,7 +131,7 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
     config::translate_fork_layout(config);
   }
   for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
-  config::derive_strides(config);
+  config::derive_settings(config);
   config::check_consistency(config);
   if (config.solver.scale_with_batch) config::scale_to_batch(config.solver, written_for);
   return config;

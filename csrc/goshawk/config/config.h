@@ -18,7 +18,7 @@ struct Config {
   SolverOptions solver;
   TestOptions test;
   std::string device;
-  std::string dtype;
+  bool deterministic{};
   std::string weight;
   std::string output_dir;
   int seed{};

@@ -95,6 +95,28 @@ void check_schedule(const Config& config) {
   check("SOLVER.STEP_EPOCHS", config.solver.epochs.steps, false);
 }
 
+void check_shapes(const Config& config) {
+  const auto fits_pyramid = [](double side) { return std::fmod(side, 32) == 0; };
+  for (const std::vector<double>& shape : config.input.padded_shapes) {
+    if (shape.size() == 2 && std::ranges::all_of(shape, fits_pyramid)) continue;
+    throw InputError(
+        "{} has ({}).\nGive pairs of a height and a width, each a multiple of 32, as ((800, 1344), (1344, 800)).",
+        config.cite("INPUT.PAD_TO_SHAPES"), fmt::join(shape, ", "));
+  }
+  if (!config.model.cuda_graphs) return;
+  if (config.input.padded_shapes.empty()) {
+    throw InputError(
+        "{} is True, but a graph needs a fixed shape.\nSet INPUT.PAD_TO_SHAPES, as ((800, 1344), (1344, 800)).",
+        config.cite("MODEL.CUDA_GRAPHS"));
+  }
+  const ResNetOptions& body = config.model.resnet;
+  if (body.stem.ends_with("WithBatchNorm") || body.block.ends_with("WithBatchNorm")) {
+    throw InputError(
+        "{} is True, but batch norm that trains cannot be replayed.\nSet it to False, or use frozen batch norm or GroupNorm.",
+        config.cite("MODEL.CUDA_GRAPHS"));
+  }
+}
+
 /// COCO's 81 is what the older frameworks save for the detector that is not in use.
 void warn_of_misplaced_classes(const Config& config, const std::string& key,
                                std::optional<int> classes) {
@@ -147,7 +169,8 @@ void check_dense_detector(const Config& config) {
 
 }  // namespace
 
-void derive_strides(Config& config) {
+void derive_settings(Config& config) {
+  if (config.model.cuda_graphs) config.model.replayed_shapes = config.input.padded_shapes;
   if (config.model.dense.on || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE")) return;
   config.model.rpn.anchors.strides.assign(kRcnnStrides.begin(), kRcnnStrides.end());
 }
@@ -163,6 +186,7 @@ void check_consistency(const Config& config) {
   (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
   check_group_norm(config);
   check_schedule(config);
+  check_shapes(config);
   check_pixel_range(config);
 }
 

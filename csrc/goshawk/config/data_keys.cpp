@@ -39,6 +39,11 @@ void declare_input(const Section& input, InputOptions& o) {
   input.add(
       "PIXEL_RANGE", &o.deep_range, "()",
       "The values of black and white in images of more than 8 bits; by default the whole range of an integer type, and 0 to 1 for floats");
+  input
+      .add(
+          "PAD_TO_SHAPES", &o.padded_shapes, "()",
+          "Pad each training batch to the smallest of these (height, width) that holds it, if any does")
+      .between(32, 32768);
 }
 
 void declare_datasets(const Section& datasets, DatasetOptions& o) {

@@ -200,6 +200,9 @@ void declare_model(const Section& model, Config& config) {
       .add("WEIGHT", &config.weight, "",
            "Weights to start from: a file, a URL or a catalog:// name; empty is random")
       .paths();
+  model.add(
+      "CUDA_GRAPHS", &o.cuda_graphs, "False",
+      "On a GPU, replay the backbone's two passes as CUDA graphs, for each of INPUT.PAD_TO_SHAPES");
   model.add("MASK_ON", &o.masks, "False", "Predict and score masks");
   model.add("CLS_AGNOSTIC_BBOX_REG", &o.box_head.class_agnostic, "False",
             "One box for all classes of a RoI");
@@ -228,8 +231,11 @@ void declare_keys(const Section& root, Config& config) {
   root.add("SEED", &config.seed, "0",
            "Decides the initial weights, sample order, augmentation and sampling")
       .at_least(0);
-  root.add("DTYPE", &config.dtype, "float32", "Precision of the network")
-      .one_of({"float32"}, {"float16", "bfloat16"});
+  root.add("DTYPE", &config.model.dtype, "float32",
+           "Precision of the network's layers; weights, boxes and losses stay float32")
+      .one_of({"float32", "bfloat16", "float16"});
+  root.add("DETERMINISTIC", &config.deterministic, "False",
+           "On a GPU, take slower algorithms that give the same bits on every run");
   root.inert(
       "PATHS_CATALOG", "",
       "Goshawk runs no Python. The stock paths_catalog.py gets a warning, and any other file is refused");

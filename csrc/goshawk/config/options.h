@@ -162,6 +162,9 @@ struct DenseOptions {
 struct ModelOptions {
   std::string architecture;
   std::string body;
+  std::string dtype;
+  bool cuda_graphs{};
+  std::vector<std::vector<double>> replayed_shapes;  // no key: the padded shapes, if `cuda_graphs`
   bool rpn_only{};
   bool masks{};
   GroupNormOptions group_norm;
@@ -190,6 +193,7 @@ struct PixelOptions {
   std::vector<double> mean;
   std::vector<double> deviation;
   bool bgr255{};
+  bool left_to_device{};  // no key: the loader leaves the pixels at 8 bits
 };
 
 struct InputOptions {
@@ -199,6 +203,7 @@ struct InputOptions {
   int test_long_side{};
   double flip_probability{};
   double least_crop{};
+  std::vector<std::vector<double>> padded_shapes;  // each a height and a width
   std::vector<double> deep_range;
   PixelOptions pixels;
 };

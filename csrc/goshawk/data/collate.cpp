@@ -3,40 +3,60 @@
 #include <algorithm>
 #include <bit>
 
+#include "goshawk/ops/uploader.h"
+
 namespace goshawk {
 namespace {
 
 /// Writes 8-bit BGR pixels as the network's input, through a table for each channel.
 class Normalizer {
  public:
-  explicit Normalizer(const PixelOptions& options) : reversed_(!options.bgr255) {
-    for (size_t channel = 0; channel < tables_.size(); ++channel) {
-      for (size_t level = 0; level < kLevels; ++level) {
-        const float value = static_cast<float>(level) / 255 * (options.bgr255 ? 255.F : 1.F);
-        tables_[channel][level] = (value - static_cast<float>(options.mean[channel])) /
-                                  static_cast<float>(options.deviation[channel]);
-      }
+  explicit Normalizer(const PixelOptions& options)
+      : scale_(ops::pixel_scale(options.mean, options.deviation, options.bgr255)) {
+    for (int channel = 0; channel < 3; ++channel) {
+      for (int level = 0; level < kLevels; ++level)
+        tables_[channel][level] = scale_(level, channel);
     }
   }
 
-  /// Fills `out` [canvas height, canvas width, 3], and returns its end.
-  float* write(const cv::Mat& pixels, cv::Size canvas, float* out) const {
-    for (int y = 0; y < pixels.rows; ++y) {
-      for (const cv::Vec3b& pixel : std::span(pixels.ptr<cv::Vec3b>(y), pixels.cols)) {
-        for (int channel = 0; channel < 3; ++channel)
-          *out++ = tables_[channel][pixel[reversed_ ? 2 - channel : channel]];
-      }
-      out = std::fill_n(out, 3 * (canvas.width - pixels.cols), 0);
+  float* operator()(std::span<const cv::Vec3b> row, float* out) const {
+    for (const cv::Vec3b& pixel : row) {
+      for (int channel = 0; channel < 3; ++channel)
+        *out++ = tables_[channel][pixel[scale_.source_of(channel)]];
     }
-    return std::fill_n(out, int64_t{3} * canvas.width * (canvas.height - pixels.rows), 0);
+    return out;
   }
 
  private:
-  static constexpr size_t kLevels = 256;
+  static constexpr int kLevels = 256;
 
+  ops::PixelScale scale_;
   std::array<std::array<float, kLevels>, 3> tables_{};
-  bool reversed_;
 };
+
+uint8_t* copy_row(std::span<const cv::Vec3b> row, uint8_t* out) {
+  return std::copy_n(row.front().val, row.size_bytes(), out);
+}
+
+/// `write_row` turns a row of pixels into values, and returns their end.
+template <class Value, class WriteRow>
+Tensor collate_images(const std::vector<Example>& examples, cv::Size canvas,
+                      const WriteRow& write_row) {
+  Tensor images = at::empty({std::ssize(examples), 3, canvas.height, canvas.width},
+                            c10::CppTypeToScalarType<Value>::value, at::MemoryFormat::ChannelsLast);
+  auto* out = images.data_ptr<Value>();
+  for (const Example& example : examples) {
+    const cv::Mat& pixels = example.pixels;
+    TORCH_CHECK(pixels.cols <= canvas.width && pixels.rows <= canvas.height,
+                "collate: an image is larger than the canvas");
+    for (int y = 0; y < pixels.rows; ++y) {
+      out = write_row(std::span(pixels.ptr<cv::Vec3b>(y), pixels.cols), out);
+      out = std::fill_n(out, 3 * (canvas.width - pixels.cols), 0);
+    }
+    out = std::fill_n(out, int64_t{3} * canvas.width * (canvas.height - pixels.rows), 0);
+  }
+  return images;
+}
 
 std::optional<Boxes> collate_ignored(const std::vector<Example>& examples) {
   size_t slots = 0;
@@ -88,17 +108,13 @@ cv::Size padded_size(cv::Size size, int divisibility) {
 }
 
 Batch collate(std::vector<Example> examples, cv::Size canvas, const PixelOptions& options) {
-  const Tensor images = at::empty({std::ssize(examples), 3, canvas.height, canvas.width},
-                                  at::kFloat, at::MemoryFormat::ChannelsLast);
-  const Normalizer normalizer(options);
-  auto* out = images.data_ptr<float>();
+  const Tensor images = options.left_to_device
+                            ? collate_images<uint8_t>(examples, canvas, copy_row)
+                            : collate_images<float>(examples, canvas, Normalizer(options));
   std::vector<float> sizes;
   std::vector<int64_t> seeds;
   for (const Example& example : examples) {
     const cv::Mat& pixels = example.pixels;
-    TORCH_CHECK(pixels.cols <= canvas.width && pixels.rows <= canvas.height,
-                "collate: an image is larger than the canvas");
-    out = normalizer.write(pixels, canvas, out);
     sizes.insert(sizes.end(), {static_cast<float>(pixels.cols), static_cast<float>(pixels.rows)});
     seeds.push_back(std::bit_cast<int64_t>(example.seed));
   }

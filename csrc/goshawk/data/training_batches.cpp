@@ -103,7 +103,18 @@ cv::Size TrainingBatches::canvas_of(int64_t index) const {
     const cv::Size size = random_view(*sources_[order_[i]].image, input_, random_at(i)).size;
     canvas = {std::max(canvas.width, size.width), std::max(canvas.height, size.height)};
   }
-  return padded_size(canvas, options_.size_divisibility);
+  return canvas_for(canvas);
+}
+
+cv::Size TrainingBatches::canvas_for(cv::Size size) const {
+  std::optional<cv::Size> smallest;
+  for (const std::vector<double>& sides : input_.padded_shapes) {
+    const cv::Size shape(static_cast<int>(sides[1]), static_cast<int>(sides[0]));
+    if (shape.width >= size.width && shape.height >= size.height &&
+        (!smallest || shape.area() < smallest->area()))
+      smallest = shape;
+  }
+  return smallest.value_or(padded_size(size, options_.size_divisibility));
 }
 
 Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
@@ -154,8 +165,8 @@ Batch TrainingBatches::largest() const {
   const Example example{.pixels = cv::Mat(canvas, CV_8UC3, cv::Scalar::all(0)),
                         .instances = instances_in_view(*busiest.image, {.size = canvas},
                                                        labels_[busiest.dataset], options_.masks)};
-  return collate(std::vector(options_.batch_size / options_.ranks, example),
-                 padded_size(canvas, options_.size_divisibility), input_.pixels);
+  return collate(std::vector(options_.batch_size / options_.ranks, example), canvas_for(canvas),
+                 input_.pixels);
 }
 
 std::vector<std::string> TrainingBatches::files(int64_t index) const {

@@ -53,6 +53,7 @@ class TrainingBatches {
   std::vector<Source> list_sources(std::span<const Dataset> datasets) const;
   Random random_at(int64_t position) const;
   cv::Size canvas_of(int64_t index) const;
+  cv::Size canvas_for(cv::Size size) const;
   Example example_at(int64_t position, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
 

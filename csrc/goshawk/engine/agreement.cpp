@@ -109,6 +109,7 @@ std::string summary_of(const std::vector<Dataset>& datasets) {
 at::Device agree_and_prepare_device(Ranks& ranks, const std::string& task, const Config& config) {
   const at::Device device =
       prepare_device(config.device, config.cite("MODEL.DEVICE"), ranks.placement());
+  prepare_arithmetic(device, config);
   if (ranks.size() == 1) return device;
   require_same(ranks, "the program", fmt::format("{} of Goshawk {}", task, version()),
                "Run one command, of one release, on every node.");

@@ -13,6 +13,7 @@ namespace goshawk {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GuardState, first_loss, recent_skips, skipped, returns,
                                    rate_factor, returned_to, earliest_return)  // NOLINT
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossScaler, scale, steady)                  // NOLINT
 
 namespace {
 
@@ -63,6 +64,7 @@ Metadata metadata_of(const Checkpoint& checkpoint) {
     metadata["class_choice"] = json{{"classes", choice.keep}, {"class_map", choice.renames}}.dump(
         -1, ' ', false, json::error_handler_t::replace);
   }
+  if (checkpoint.scaler.scale > 0) metadata["loss_scaler"] = json(checkpoint.scaler).dump();
   if (checkpoint.score) metadata["score"] = fmt::to_string(*checkpoint.score);
   return metadata;
 }
@@ -73,6 +75,7 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   checkpoint.iteration = field("iteration").get<int64_t>();
   checkpoint.batch_size = field("batch_size").get<int64_t>();
   if (metadata.contains("guard")) field("guard").get_to(checkpoint.guard);
+  if (metadata.contains("loss_scaler")) field("loss_scaler").get_to(checkpoint.scaler);
   if (metadata.contains("score")) checkpoint.score = field("score").get<double>();
   if (metadata.contains("class_choice")) {
     const json choice = field("class_choice");

@@ -6,6 +6,7 @@
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/base/error.h"
 #include "goshawk/engine/divergence_guard.h"
+#include "goshawk/solver/loss_scaler.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
@@ -24,6 +25,7 @@ struct Checkpoint {
   int64_t iteration = 0;
   int64_t batch_size = 0;
   GuardState guard;
+  LossScaler scaler;
   std::optional<double> score;  // the validation AP that made it the best
 };
 

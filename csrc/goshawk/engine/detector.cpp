@@ -9,6 +9,8 @@ namespace goshawk {
 
 Detector::Detector(const Config& config, at::Device where, LabelMap classes)
     : device(where),
+      uploader(device, ops::pixel_scale(config.input.pixels.mean, config.input.pixels.deviation,
+                                        config.input.pixels.bgr255)),
       labels(std::move(classes)),
       outputs(config.model.classes().value_or(labels.size())),
       parameters(device, config.seed) {
@@ -17,6 +19,12 @@ Detector::Detector(const Config& config, at::Device where, LabelMap classes)
   model = build_model(config.model, outputs, parameters);
   size_divisibility =
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));
+}
+
+InputOptions Detector::input_options(const Config& config) const {
+  InputOptions input = config.input;
+  input.pixels.left_to_device = !device.is_cpu();
+  return input;
 }
 
 TrainingBatchOptions Detector::batch_options(const Config& config,

@@ -7,6 +7,7 @@
 #include "goshawk/data/training_batches.h"
 #include "goshawk/distributed/placement.h"
 #include "goshawk/modeling/model.h"
+#include "goshawk/ops/uploader.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
@@ -20,7 +21,14 @@ struct Detector {
   /// How training batches must be made for it, on this rank.
   TrainingBatchOptions batch_options(const Config& config, const Placement& placement = {}) const;
 
+  /// The config's, with the normalising left to the device unless that is the CPU.
+  InputOptions input_options(const Config& config) const;
+
+  /// The batch on the device and ready, at once. A loader calls the uploader's two halves itself.
+  Batch upload(Batch batch) const { return uploader.receive(uploader.send(std::move(batch))); }
+
   at::Device device;
+  ops::Uploader uploader;
   LabelMap labels;
   int outputs;  // with the background; at least labels.size()
   Parameters parameters;

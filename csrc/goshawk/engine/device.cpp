@@ -4,12 +4,14 @@
 #include <ATen/Parallel.h>
 #include <c10/core/CachingDeviceAllocator.h>
 
+#include <cstdlib>
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 #include "goshawk/ops/cpu_allocator.h"
+#include "goshawk/ops/system.h"
 
 namespace goshawk {
 namespace {
@@ -26,6 +28,10 @@ c10::Device gpu_of_rank(const Placement& placement, int gpus, const std::string&
 c10::Device resolve(const std::string& name, const std::string& cited_key,
                     const Placement& placement) {
   if (name == "cpu") return at::kCPU;
+  if (c10::is_privateuse1_backend_registered() && name == c10::get_privateuse1_backend())
+    return {at::kPrivateUse1, 0};
+  // Without this, "auto" would see no GPU, and train on the CPU.
+  if (const auto problem = ops::System::here().driver_problem()) throw InputError("{}", *problem);
   const int gpus = at::hasCUDA() ? at::detail::getCUDAHooks().deviceCount() : 0;
   if (gpus > 0 && (name == "auto" || name == "cuda"))
     return gpu_of_rank(placement, gpus, cited_key);
@@ -51,13 +57,29 @@ c10::Device resolve(const std::string& name, const std::string& cited_key,
 
 c10::Device prepare_device(const std::string& name, const std::string& cited_key,
                            const Placement& placement) {
+  if (const auto problem = ops::System::here().torch_problem()) throw InputError("{}", *problem);
   const c10::Device device = resolve(name, cited_key, placement);
+  if (const auto problem = ops::code_problem(device)) throw InputError("{}", *problem);
   c10::impl::getDeviceGuardImpl(device.type())->setDevice(device);
   ops::use_caching_cpu_allocator();
   at::globalContext().setAllowTF32CuDNN(false);  // float32 means float32
   cv::setNumThreads(0);                          // the loader has threads of its own
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
   return device;
+}
+
+void prepare_arithmetic(c10::Device device, const Config& config) {
+  constexpr int kFirstWithBFloat16 = 80;
+  if (device.is_cuda() && config.model.dtype == "bfloat16") {
+    const ops::Gpu gpu = ops::System::here().gpus.at(device.index());
+    if (gpu.capability < kFirstWithBFloat16)
+      throw InputError("{} is bfloat16, which the {} lacks.\nSet it to float16.",
+                       config.cite("DTYPE"), gpu.name);
+  }
+  if (device.is_cpu()) return;
+  if (config.deterministic) ::setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
+  at::globalContext().setDeterministicAlgorithms(config.deterministic, /*warn_only=*/true);
+  at::globalContext().setDeterministicFillUninitializedMemory(false);
 }
 
 std::string describe(c10::Device device, int ranks) {
@@ -67,6 +89,7 @@ std::string describe(c10::Device device, int ranks) {
 
 size_t peak_bytes(c10::Device device) {
   if (device.is_cpu()) return ops::use_caching_cpu_allocator().peak_bytes();
+  if (!device.is_cuda()) return 0;
   return c10::getDeviceAllocator(device.type())
       ->getDeviceStats(device.index())
       .allocated_bytes.front()

@@ -21,9 +21,9 @@ std::vector<NamedValue> named(const Losses& losses, const Tensor& values) {
 }
 
 Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Collective& ranks,
-                            const Batch& batch, int parts, GradientBuckets* buckets) {
+                            const Batch& batch, const PassOptions& options) {
   const int64_t images = batch.images.size(0);
-  const int64_t count = std::min<int64_t>(parts, images);
+  const int64_t count = std::min<int64_t>(options.parts, images);
   optimizer.drop_gradients();
   Gradients found;
   const BatchStatistics::Measuring measuring(found.statistics, ranks);
@@ -35,21 +35,23 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
     losses = model.losses(batch.slice(first, end), ranks);
     const Tensor shares =
         values_of(losses) * (static_cast<double>(end - first) / static_cast<double>(images));
-    if (buckets != nullptr && end == images) {
-      buckets->backward(shares.sum());
+    const Tensor scaled = shares.sum() * options.loss_scale;
+    if (options.buckets != nullptr && end == images) {
+      options.buckets->backward(scaled);
     } else {
-      shares.sum().backward();
+      scaled.backward();
     }
     total = part == 0 ? shares.detach() : total + shares.detach();
     note_progress();
   }
   // One sum and one read serve for all. Each rank has the whole gradient by now, but the ranks'
   // figures for its length may differ in the last bit, so their mean is taken.
-  const Tensor norm = optimizer.gradient_norm();
+  const Tensor norm = optimizer.gradient_norm() / options.loss_scale;
   const Tensor others =
       at::stack({norm, at::ones_like(norm), batch.objects.boxes.counts.sum(at::kFloat),
                  at::full_like(norm, stop_signal())});
   const Tensor summed = ranks.sum(at::cat({others, total}));
+  found.norm_on_device = summed[0] / summed[1];
   const ActivityFlag waiting(&Activity::waiting);  // it is here that the host waits for NCCL
   const Tensor values = summed.cpu();
   const auto sums = values.accessor<float, 1>();
@@ -67,7 +69,8 @@ int parts_that_fit(const Model& model, const Optimizer& optimizer, const Batch& 
     try {
       // Twice, since a later part runs while the gradients of the first are held.
       const int copies = std::min(images / size, 2);
-      compute_gradients(model, optimizer, alone, batch.slice(0, int64_t{copies} * size), copies);
+      compute_gradients(model, optimizer, alone, batch.slice(0, int64_t{copies} * size),
+                        {.parts = copies});
       optimizer.drop_gradients();
       return std::max(parts, (images + size - 1) / size);
     } catch (const c10::OutOfMemoryError&) {

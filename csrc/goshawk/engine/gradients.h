@@ -11,17 +11,23 @@ namespace goshawk {
 /// What a pass over a batch has found. It is the same on every rank, so all decide alike.
 struct Gradients {
   std::vector<NamedValue> losses;  // first "loss", their sum
-  double norm = 0;
+  double norm = 0;                 // without the loss scale
+  Tensor norm_on_device;
   bool has_objects = false;
   bool stop_requested = false;  // by a signal to any rank
   BatchStatistics statistics;
 };
 
-/// Leaves the gradient of the batch's losses on the parameters. The batch runs in `parts`, each
-/// normalised by itself and weighted by its share of the images. With several ranks, `buckets`
-/// sums the gradients.
+struct PassOptions {
+  int parts = 1;  // each is normalised by itself, and weighted by its share of the images
+  double loss_scale = 1;
+  GradientBuckets* buckets = nullptr;  // sums the gradients, if there are several ranks
+};
+
+/// Leaves the gradient of the batch's losses, times the loss scale, on the parameters. Beyond the
+/// model's own, it makes one read from the device.
 Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Collective& ranks,
-                            const Batch& batch, int parts, GradientBuckets* buckets = nullptr);
+                            const Batch& batch, const PassOptions& options = {});
 
 /// The losses as one tensor.
 Tensor values_of(const Losses& losses);

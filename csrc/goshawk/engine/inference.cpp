@@ -49,12 +49,12 @@ struct ResultMaker {
   }
 };
 
-/// Summed over the batch's images.
-std::vector<NamedValue> losses_of(const Model& model, const Batch& batch) {
+/// Of one image, since a batch would share its divisors, and its size would change the result.
+std::vector<NamedValue> losses_of(const Model& model, const Batch& image) {
   const at::NoGradGuard no_gradient;
   SingleRank alone;
-  const Losses losses = model.losses(batch, alone);
-  return named(losses, (values_of(losses) * batch.images.size(0)).cpu());
+  const Losses losses = model.losses(image, alone);
+  return named(losses, values_of(losses).cpu());
 }
 
 /// This rank's share, or as much of it as is done when a signal comes.
@@ -71,18 +71,24 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
   maker.categories.resize(detector.outputs);
   const int64_t turns = (batches.size() - ranks.rank() + ranks.size() - 1) / ranks.size();
   Prefetcher<TestBatch> loader(
-      [&](int64_t turn) { return batches(turn * ranks.size() + ranks.rank()); }, 0, turns,
-      options.workers);
+      [&](int64_t turn) {
+        TestBatch loaded = batches(turn * ranks.size() + ranks.rank());
+        loaded.batch = detector.uploader.send(std::move(loaded.batch));
+        return loaded;
+      },
+      0, turns, options.workers);
   Progress progress(dataset.name, "images");
 
   Inference inference;
   while (auto loaded = loader.next()) {
     if (stop_signal() != 0) break;
     if (loaded->images.empty()) continue;
-    const Batch batch = std::move(loaded->batch).to(detector.device);
+    const Batch batch = detector.uploader.receive(std::move(loaded->batch));
     const Detections found = detector.model->detect(batch).to(at::kCPU);
-    if (options.losses) inference.add_losses(losses_of(*detector.model, batch));
+
     for (int64_t row = 0; const int image : loaded->images) {
+      if (options.losses)
+        inference.add_losses(losses_of(*detector.model, batch.slice(row, row + 1)));
       maker.add(found, row++, image, batches.input_size(image), inference.results);
       inference.images.push_back(image);
     }

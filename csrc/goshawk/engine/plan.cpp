@@ -112,7 +112,8 @@ void log_plan(const TrainingState& state, int ranks) {
       "Plan\nmodel: {} on {}, {} trainable values\nclasses: {} ({})\ndevice: {}\n"
       "updates: {} of {} images each, {} done\n{}: rate {}, warm-up {}, {}\noutput: {}",
       model_name(config.model), config.model.body, trainable, detector.labels.classes().size(),
-      listed(detector.labels.names()), describe(detector.device, ranks),
+      listed(detector.labels.names()),
+      describe(detector.device, ranks) + ", in " + config.model.dtype,
       solver.epochs.total > 0 ? fmt::format("{} epochs' worth", solver.epochs.total)
                               : fmt::to_string(schedule.updates),
       solver.batch_size, state.done, solver.optimizer.name, schedule.base_rate,

@@ -63,8 +63,9 @@ void Trainer::train() {
 
 void Trainer::train_while_healthy() {
   const int64_t& done = parts_.state.done;
-  Prefetcher<Batch> loader(std::cref(parts_.batches), done, options_.schedule.updates,
-                           options_.workers);
+  Prefetcher<Batch> loader(
+      [&](int64_t index) { return parts_.state.detector.uploader.send(parts_.batches(index)); },
+      done, options_.schedule.updates, options_.workers);
   validate_if_due();  // the run may have been stopped in the middle of one
   while (!stalled_) {
     if (done >= options_.schedule.updates) return;
@@ -86,9 +87,10 @@ void Trainer::update(Prefetcher<Batch>& loader) {
   const Doing doing(fmt::format("training update {}", state.done + 1),
                     std::exchange(pace_, Pace::kSteady));
   const Stopwatch watch;
-  const Batch batch = loader.next().value_or(Batch()).to(state.detector.device);
+  const Batch batch = state.detector.uploader.receive(loader.next().value_or(Batch()));
   UpdateRecord record{.iteration = state.done + 1, .rate = rate(), .data_seconds = watch.seconds()};
-  const auto [losses, norm, has_objects, stop_requested, statistics] = gradients_of(batch);
+  const auto [losses, norm, norm_on_device, has_objects, stop_requested, statistics] =
+      gradients_of(batch);
   stop_requested_ = stop_requested;
   ++state.done;
 
@@ -100,8 +102,9 @@ void Trainer::update(Prefetcher<Batch>& loader) {
     log::warn("Update {} is skipped: {}", state.done, reason);
     return;
   }
-  state.optimizer->clip_gradients(norm);
-  state.optimizer->step(record.rate, state.done);
+  state.optimizer->step(record.rate, state.done, norm_on_device, state.scaler.factor());
+  record.loss_scale = state.scaler.scale;
+  state.scaler.note_update();
   statistics.commit();
   state.average.add(state.done);
 
@@ -117,9 +120,22 @@ void Trainer::update(Prefetcher<Batch>& loader) {
               meter_.line(options_.schedule.updates, rate(), peak_bytes(state.detector.device)));
 }
 
+/// A gradient that overflows under a finite loss is skipped, and the batch is run again at a lower
+/// scale. The guard hears of it only if no scale helps, and the scale then stays as it was.
 Gradients Trainer::gradients_of(const Batch& batch) {
-  return compute_gradients(*parts_.state.detector.model, *parts_.state.optimizer, parts_.ranks,
-                           batch, options_.micro_batches, &buckets_);
+  TrainingState& state = parts_.state;
+  for (LossScaler trial = state.scaler;;) {
+    Gradients found = compute_gradients(
+        *state.detector.model, *state.optimizer, parts_.ranks, batch,
+        {.parts = options_.micro_batches, .loss_scale = trial.factor(), .buckets = &buckets_});
+    if (std::isfinite(found.norm)) {
+      if (trial.scale != state.scaler.scale)
+        log::info("The gradient overflowed, so the loss scale is now {}.", trial.scale);
+      state.scaler = trial;
+      return found;
+    }
+    if (!std::isfinite(found.losses.front().value) || !trial.back_off()) return found;
+  }
 }
 
 /// Near the end, a skipped update leaves too few others to tell a bad batch from bad weights.
@@ -127,7 +143,7 @@ bool Trainer::passes_further_batches() {
   const TrainingState& state = parts_.state;
   return std::ranges::any_of(std::array{0, 1}, [&](int further) {
     const Gradients found =
-        gradients_of(parts_.batches(state.done + further).to(state.detector.device));
+        gradients_of(state.detector.upload(parts_.batches(state.done + further)));
     return DivergenceGuard(state.guard)
         .admits(found.losses.front().value, found.norm, /*has_objects=*/true);
   });

@@ -56,9 +56,8 @@ int choose_micro_batches(const TrainingState& state, const TrainingBatches& batc
   const int asked = state.config.solver.micro_batches;
   if (state.detector.device.is_cpu()) return asked;
   const Doing doing("trying the largest batch", Pace::kStarting);
-  const auto parts = static_cast<int>(
-      ranks.most(parts_that_fit(*state.detector.model, *state.optimizer,
-                                batches.largest().to(state.detector.device), asked)));
+  const auto parts = static_cast<int>(ranks.most(parts_that_fit(
+      *state.detector.model, *state.optimizer, state.detector.upload(batches.largest()), asked)));
   if (parts != asked)
     log::warn(
         "The largest batch does not fit in the GPU's memory, so each runs in {0} parts, as with SOLVER.MICRO_BATCHES {0}.",
@@ -152,7 +151,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
   if (!data.training.empty()) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
     config.datasets.class_map = data.labels.choice().renames;
-    batches.emplace(data.training, detector.labels, config.input,
+    batches.emplace(data.training, detector.labels, detector.input_options(config),
                     detector.batch_options(config, ranks.placement()));
     resolve_epochs(config.solver, batches->images());
   }

@@ -17,7 +17,8 @@ TrainingState::TrainingState(const Config& settings, const Detector& trained)
       detector(trained),
       optimizer(build_optimizer(detector.parameters, config.solver.optimizer)),
       average(detector.parameters, config.solver.average_decay),
-      guard(config.solver.guard, config.solver.schedule) {}
+      guard(config.solver.guard, config.solver.schedule),
+      scaler{.scale = config.model.dtype == "float16" ? LossScaler::kFirst : 0} {}
 
 Checkpoint TrainingState::snapshot() const {
   Checkpoint checkpoint{.classes = detector.labels.classes(),
@@ -25,7 +26,8 @@ Checkpoint TrainingState::snapshot() const {
                         .config = to_yaml(config),
                         .iteration = done,
                         .batch_size = config.solver.batch_size,
-                        .guard = guard.state};
+                        .guard = guard.state,
+                        .scaler = scaler};
   for (const Parameter& parameter : detector.parameters.all())
     checkpoint.model[parameter.name] = host_copy(parameter.value);
   for (const auto& [name, tensor] : optimizer->state())
@@ -45,13 +47,15 @@ void TrainingState::restore(const Checkpoint& checkpoint) {
   for (const auto& [name, tensor] : optimizer->state()) tensor.copy_(checkpoint.optimizer.at(name));
   for (const auto& [name, tensor] : average.averages()) tensor.copy_(checkpoint.model.at(name));
   done = checkpoint.iteration;
+  if (scaler.scale > 0 && checkpoint.scaler.scale > 0) scaler = checkpoint.scaler;
 }
 
 void TrainingState::share(const Ranks& ranks) {
-  const Checkpoint leaders = unpack_metadata(
-      ranks.from_leader([&] { return pack_metadata({.iteration = done, .guard = guard.state}); }));
+  const Checkpoint leaders = unpack_metadata(ranks.from_leader(
+      [&] { return pack_metadata({.iteration = done, .guard = guard.state, .scaler = scaler}); }));
   done = leaders.iteration;
   guard.state = leaders.guard;
+  scaler = leaders.scaler;
   std::vector<Tensor> tensors = detector.parameters.values();
   for (const auto& [name, tensor] : optimizer->state()) tensors.push_back(tensor);
   for (const auto& [name, tensor] : average.averages()) tensors.push_back(tensor);

@@ -27,6 +27,7 @@ struct TrainingState {
   std::unique_ptr<Optimizer> optimizer;
   WeightAverage average;
   DivergenceGuard guard;
+  LossScaler scaler;
   int64_t done = 0;  // updates, skipped ones included
 };
 

@@ -37,7 +37,7 @@ Validator::Validator(const Config& config, const Detector& detector, const Ranks
       ranks_(&ranks),
       datasets_(std::move(datasets)),
       tasks_{Task::kBoxes},
-      inference_{.input = config.input,
+      inference_{.input = detector.input_options(config),
                  .batch_limit = config.test.batch_size,
                  .workers = config.loader.workers,
                  .max_unreadable = config.datasets.max_unreadable,

@@ -10,9 +10,10 @@ struct AnchorPredictions {
   Tensor deltas;  // [N, K, 4]
 };
 
-/// A convolution's output [N, A·values, H, W] as [N, H·W·A, values], in the order of the anchors.
+/// A convolution's output [N, A·values, H, W] as float32 [N, H·W·A, values], in the order of the
+/// anchors.
 inline Tensor by_anchor(const Tensor& map, int64_t values) {
-  return map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values});
+  return map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values}).to(at::kFloat);
 }
 
 }  // namespace goshawk

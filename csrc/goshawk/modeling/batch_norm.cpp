@@ -42,7 +42,8 @@ Tensor BatchNorm::operator()(const Tensor& input) const {
                           kEpsilon, /*cudnn_enabled=*/true);
   }
   // In float64, the sums of squares lose nothing to a large mean.
-  const auto [own_variance, own_mean] = at::var_mean(input, {0, 2, 3}, /*unbiased=*/false);
+  const Tensor wide = input.to(at::kFloat);
+  const auto [own_variance, own_mean] = at::var_mean(wide, {0, 2, 3}, /*unbiased=*/false);
   const Tensor first = own_mean.to(at::kDouble);
   const Tensor moments = at::stack({at::ones_like(first), first, own_variance + first.square()});
   const Tensor sums =
@@ -59,10 +60,11 @@ Tensor BatchNorm::operator()(const Tensor& input) const {
                          {mean.detach().to(at::kFloat), unbiased.to(at::kFloat)});
 
   const Tensor gain = weight_ * (variance + kEpsilon).rsqrt();
-  const auto by_channel = [&](const Tensor& values) {
-    return values.to(input.dtype()).view({1, -1, 1, 1});
+  const auto by_channel = [](const Tensor& values) {
+    return values.to(at::kFloat).view({1, -1, 1, 1});
   };
-  return at::addcmul(by_channel(bias_ - mean * gain), input, by_channel(gain))
+  return at::addcmul(by_channel(bias_ - mean * gain), wide, by_channel(gain))
+      .to(input.scalar_type())
       .contiguous(input.suggest_memory_format());
 }
 

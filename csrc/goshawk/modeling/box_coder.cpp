@@ -1,7 +1,6 @@
 #include "goshawk/modeling/box_coder.h"
 
-#include <cmath>
-
+#include "goshawk/ops/decode_boxes.h"
 #include "goshawk/ops/geometry.h"
 
 namespace goshawk {
@@ -31,19 +30,7 @@ Tensor BoxCoder::encode(const Tensor& boxes, const Tensor& references) const {
 }
 
 Tensor BoxCoder::decode(const Tensor& deltas, const Tensor& references) const {
-  const double largest_growth = std::log(1000. / 16);
-  std::array<Tensor, 4> corners;
-  for (const int axis : {0, 1}) {
-    const Extent reference(references, axis);
-    const Tensor centre =
-        deltas.select(-1, axis) / weights_[axis] * reference.size + reference.centre;
-    const Tensor growth =
-        (deltas.select(-1, axis + 2) / weights_[axis + 2]).clamp_max(largest_growth);
-    const Tensor half = 0.5 * growth.exp() * reference.size;
-    corners[axis] = centre - half;
-    corners[axis + 2] = centre + half - ops::kPixel;
-  }
-  return at::stack(corners, -1);
+  return ops::decode_boxes(deltas, references, weights_);
 }
 
 }  // namespace goshawk

@@ -6,10 +6,12 @@
 #include <map>
 
 #include "goshawk/modeling/backbone/fpn.h"
+#include "goshawk/modeling/backbone/replayed_backbone.h"
 #include "goshawk/modeling/dense_detector.h"
 #include "goshawk/modeling/losses/free_anchor_loss.h"
 #include "goshawk/modeling/losses/retinanet_loss.h"
 #include "goshawk/modeling/rcnn.h"
+#include "goshawk/ops/accelerator.h"
 
 namespace goshawk {
 namespace {
@@ -24,6 +26,11 @@ Norm norm_in(const std::string& name, const ModelOptions& options) {
   return {.kind = name.ends_with("WithBatchNorm") ? Norm::Kind::kBatch : Norm::Kind::kFrozenBatch};
 }
 
+at::ScalarType precision_of(const ModelOptions& options) {
+  if (options.dtype == "float16") return at::kHalf;
+  return options.dtype == "bfloat16" ? at::kBFloat16 : at::kFloat;
+}
+
 ResNet build_body(const Scope& scope, const ModelOptions& options) {
   const std::map<std::string, std::vector<int>> depths = {
       {"R-50", {3, 4, 6, 3}}, {"R-101", {3, 4, 23, 3}}, {"R-152", {3, 8, 36, 3}}};
@@ -33,9 +40,14 @@ ResNet build_body(const Scope& scope, const ModelOptions& options) {
 
 std::unique_ptr<Backbone> build_pyramid(const Scope& root, const ModelOptions& options,
                                         Fpn::Levels levels, const Norm& norm) {
-  const Scope scope = root / "backbone";
-  return std::make_unique<Fpn>(scope / "fpn", build_body(scope / "body", options), levels,
-                               options.fpn, norm);
+  const auto build = [&](const Scope& outer) -> std::unique_ptr<Backbone> {
+    const Scope scope = outer / "backbone";
+    return std::make_unique<Fpn>(scope / "fpn", build_body(scope / "body", options), levels,
+                                 options.fpn, norm, precision_of(options));
+  };
+  if (options.replayed_shapes.empty() || ops::accelerator_of(root.parameters().device()) == nullptr)
+    return build(root);
+  return std::make_unique<ReplayedBackbone>(root, build, options.replayed_shapes);
 }
 
 std::unique_ptr<BoxExtractor> build_box_extractor(const Scope& scope, int64_t channels,

@@ -11,6 +11,10 @@ Scope layer_scope(const Scope& scope, const Norm& norm) {
 
 }  // namespace
 
+Tensor in_precision_of(const Tensor& input, const Tensor& parameter) {
+  return parameter.defined() ? parameter.to(input.scalar_type()) : parameter;
+}
+
 GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOptions& options)
     : groups_(options.groups > 0 ? options.groups : channels / options.channels_per_group),
       epsilon_(options.epsilon),
@@ -25,7 +29,8 @@ GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOption
 }
 
 Tensor GroupNorm::operator()(const Tensor& input) const {
-  return at::group_norm(input, groups_, weight_, bias_, epsilon_);
+  return at::group_norm(input, groups_, in_precision_of(input, weight_),
+                        in_precision_of(input, bias_), epsilon_);
 }
 
 FrozenBatchNorm::FrozenBatchNorm(const Scope& scope, int64_t channels)
@@ -52,17 +57,20 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
 Tensor Conv::operator()(const Tensor& input) const {
   if (frozen_norm_) {
     const Tensor gain = frozen_norm_->weight * frozen_norm_->variance.rsqrt();
-    return ops::conv2d(input, weight_ * gain.view({-1, 1, 1, 1}),
-                       frozen_norm_->bias - frozen_norm_->mean * gain, geometry_);
+    return ops::conv2d(input, in_precision_of(input, weight_ * gain.view({-1, 1, 1, 1})),
+                       in_precision_of(input, frozen_norm_->bias - frozen_norm_->mean * gain),
+                       geometry_);
   }
-  const Tensor output = ops::conv2d(input, weight_, bias_, geometry_);
+  const Tensor output =
+      ops::conv2d(input, in_precision_of(input, weight_), in_precision_of(input, bias_), geometry_);
   if (batch_norm_) return (*batch_norm_)(output);
   return group_norm_ ? (*group_norm_)(output) : output;
 }
 
 Tensor Conv::on_patches(const Tensor& patches) const {
   TORCH_INTERNAL_ASSERT(!frozen_norm_ && !batch_norm_ && !group_norm_ && geometry_.groups == 1);
-  return at::linear(patches, weight_.permute({0, 2, 3, 1}).flatten(1), bias_);
+  return at::linear(patches, in_precision_of(patches, weight_).permute({0, 2, 3, 1}).flatten(1),
+                    in_precision_of(patches, bias_));
 }
 
 ConvStack::ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& norm) {
@@ -87,7 +95,8 @@ Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Nor
 }
 
 Tensor Linear::operator()(const Tensor& input) const {
-  const Tensor output = at::linear(input, weight_, bias_);
+  const Tensor output =
+      at::linear(input, in_precision_of(input, weight_), in_precision_of(input, bias_));
   return group_norm_ ? (*group_norm_)(output) : output;
 }
 

@@ -9,6 +9,10 @@
 
 namespace goshawk {
 
+/// Parameters are float32, and a layer computes in the precision of its input. The backbone lowers
+/// that, and each head gives float32 again.
+Tensor in_precision_of(const Tensor& input, const Tensor& parameter);
+
 /// The normalisation that follows a layer. A layer with one has no bias, unless it `keeps_bias`.
 struct Norm {
   enum class Kind { kNone, kFrozenBatch, kBatch, kGroup };

@@ -2,6 +2,7 @@
 
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/kernels.h"
 
 namespace goshawk::ops {
@@ -17,10 +18,11 @@ struct FocalLoss : torch::autograd::Function<FocalLoss> {
     context->save_for_backward({gradients});
     problem.logits = logits.const_data_ptr<float>();
     problem.gradients = gradients.data_ptr<float>();
-    if constexpr (kWithCuda) {
-      if (logits.is_cuda()) return focal_loss_cuda(problem, logits.device());
-    }
-    return at::scalar_tensor(focal_loss_cpu(problem), logits.options());
+    if (logits.is_cpu()) return at::scalar_tensor(focal_loss_cpu(problem), logits.options());
+    const Tensor sums = at::empty({problem.threads()}, logits.options());
+    problem.sums = sums.data_ptr<float>();
+    launch(problem, {logits});
+    return sums.sum();
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {

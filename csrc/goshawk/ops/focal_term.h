@@ -21,6 +21,9 @@ struct FocalProblem {
   float positive_weight;
   float negative_weight;
   float gamma;
+  float* sums;  // for a device: [threads()], which add up to the loss
+
+  GOSHAWK_HOST_DEVICE int64_t threads() const { return (rows * classes + 15) / 16; }
 };
 
 struct FocalTerm {

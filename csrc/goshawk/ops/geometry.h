@@ -5,17 +5,17 @@
 #include <cmath>
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define GOSHAWK_HOST_DEVICE __host__ __device__
-#else
-#define GOSHAWK_HOST_DEVICE
-#endif
+#include "goshawk/base/host_device.h"
 
 namespace goshawk::ops {
 
 /// The box convention: corners are the indices of the first and last pixel, so a box's width is
 /// x2 - x1 + kPixel. Everything that depends on the convention names this constant.
 constexpr float kPixel = 1;
+
+/// What a box is matched to, if not to an object.
+constexpr int64_t kBackground = -1;
+constexpr int64_t kIgnored = -2;
 
 struct Box {
   float x1;
@@ -85,8 +85,14 @@ struct RoiAxis {
 struct RoiAlignProblem {
   static constexpr int kMaxLevels = 8;
 
+  /// A device's backward pass with a `largest` adds up integers, in units of that / kFixedPoint.
+  /// Unlike floats, they give the same sum in any order.
+  static constexpr float kFixedPoint = 0x1p40F;
+
+  enum class Element { kFloat, kHalf, kBFloat16 };
+
   struct Level {
-    float* data;  // [images, height, width, channels]
+    void* data;  // [images, height, width, channels]
     int height;
     int width;
     float scale;
@@ -96,25 +102,30 @@ struct RoiAlignProblem {
   const float* corners;      // [rois, 4]
   const int64_t* image_of;   // [rois]
   const int64_t* level_of;   // [rois]
-  float* pooled;             // [rois, bins, bins, channels]
+  void* pooled;              // [rois, bins, bins, channels]
   int64_t rois;
   int64_t images;
   int64_t channels;
   int bins;
   int sampling_ratio;
+  Element
+      element;  // of `pooled`, and of the levels in the forward pass; their gradients are floats
+  bool backward;
+  const float* largest;  // the greatest magnitude in `pooled`, or null
 };
 
 /// One RoI of a problem: its feature map and its two axes.
+template <class Feature = float>
 struct RoiGrid {
   GOSHAWK_HOST_DEVICE RoiGrid(const RoiAlignProblem& problem, int64_t roi)
       : RoiGrid(problem, problem.levels[problem.level_of[roi]], Box::at(problem.corners, roi),
                 problem.image_of[roi]) {}
 
-  GOSHAWK_HOST_DEVICE float* cell(int row, int column) const {
+  GOSHAWK_HOST_DEVICE Feature* cell(int row, int column) const {
     return map + (static_cast<int64_t>(row) * x.cells + column) * channels;
   }
 
-  float* map;
+  Feature* map;
   int64_t channels;
   RoiAxis y;
   RoiAxis x;
@@ -122,7 +133,8 @@ struct RoiGrid {
  private:
   GOSHAWK_HOST_DEVICE RoiGrid(const RoiAlignProblem& problem, const RoiAlignProblem::Level& level,
                               const Box& box, int64_t image)
-      : map(level.data + image * level.height * level.width * problem.channels),
+      : map(static_cast<Feature*>(level.data) +
+            image * level.height * level.width * problem.channels),
         channels(problem.channels),
         y(box.y1 * level.scale, box.y2 * level.scale, level.height, problem.bins,
           problem.sampling_ratio),
@@ -133,6 +145,8 @@ struct RoiGrid {
 /// One NMS call, as the kernels see it. Each row holds `counts[row]` boxes, by group and then by
 /// descending score.
 struct NmsProblem {
+  static constexpr int kTile = 64;
+
   const float* corners;   // [rows, capacity, 4]
   const int64_t* counts;  // [rows]
   const int64_t* groups;  // [rows, capacity], or null for one group
@@ -141,6 +155,9 @@ struct NmsProblem {
   int64_t capacity;
   int64_t limit;  // of survivors in a row
   float threshold;
+  uint64_t* workspace;  // for a device: [rows, capacity + 1, tiles_of(capacity)]
+
+  GOSHAWK_HOST_DEVICE static int64_t tiles_of(int64_t boxes) { return (boxes + kTile - 1) / kTile; }
 
   GOSHAWK_HOST_DEVICE bool compete(int64_t a, int64_t b) const {
     return groups == nullptr || groups[a] == groups[b];

@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "goshawk/structures/boxes.h"
-#include "goshawk/structures/instance_mask.h"
+#include "goshawk/structures/batch.h"
 
 namespace goshawk::ops {
 
@@ -12,11 +11,15 @@ struct MaskTargets {
   Tensor masks;   // [P, side, side] float32, 0 or 1
 };
 
-/// What each of `boxes` [N, S, 4] shows of the mask that `objects` [N, S] names among its image's
-/// `masks`. Boxes with a negative entry, or whose object has no mask, are left out. Polygons are
-/// drawn straight at the target's size and bitmaps are sampled from their runs, both on the host,
-/// for one read from the device.
-MaskTargets mask_targets(const Tensor& boxes, const Tensor& objects,
-                         std::span<const std::vector<InstanceMask>> masks, int side);
+/// What each of `boxes` [N, S, 4] shows of the mask that `objects` [N, S] names among its image's.
+/// Boxes with a negative entry, or whose object has no mask, are left out. Polygons are drawn
+/// straight at the target's size, and bitmaps are sampled from their runs. It makes one read from
+/// the device.
+MaskTargets mask_targets(const Tensor& boxes, const Tensor& objects, const Objects& truth,
+                         int side);
+
+/// The same on the host: the oracle, and the path of the CPU and of devices that have no kernel.
+MaskTargets mask_targets_on_host(const Tensor& boxes, const Tensor& objects,
+                                 std::span<const std::vector<InstanceMask>> masks, int side);
 
 }  // namespace goshawk::ops

@@ -1,16 +1,39 @@
 #include "goshawk/ops/match.h"
 
+#include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/boxes.h"
 
 namespace goshawk::ops {
+namespace {
+
+Tensor match_on_device(const Tensor& candidates, const Tensor& objects, const Tensor& counts,
+                       const MatchOptions& options) {
+  Tensor matches = at::empty({objects.size(0), candidates.size(1)}, counts.options());
+  const Tensor peaks = options.keep_best_of_each_object
+                           ? at::zeros(objects.sizes().slice(0, 2), objects.options())
+                           : Tensor();
+  launch(MatchProblem{.pairs = box_pairs(candidates, objects),
+                      .counts = counts.const_data_ptr<int64_t>(),
+                      .peaks = peaks.defined() ? peaks.data_ptr<float>() : nullptr,
+                      .matches = matches.data_ptr<int64_t>(),
+                      .foreground_iou = options.foreground_iou,
+                      .background_iou = options.background_iou,
+                      .least_best_iou = options.least_best_iou},
+         {candidates, objects, counts});
+  return matches;
+}
+
+}  // namespace
 
 Tensor match_boxes(const Tensor& candidates, const Boxes& objects, const MatchOptions& options) {
   const int64_t images = objects.corners.size(0);
   TORCH_CHECK(candidates.dim() == 3 && candidates.size(2) == 4 &&
                   (candidates.size(0) == 1 || candidates.size(0) == images),
               "match_boxes: candidates ", candidates.sizes(), " do not fit ", images, " images");
-  return candidates.is_cpu() ? match_boxes_cpu(candidates, objects, options)
-                             : match_boxes_plain(candidates, objects, options);
+  if (!has_kernels(candidates.device())) return match_boxes_plain(candidates, objects, options);
+  if (candidates.is_cpu()) return match_boxes_cpu(candidates, objects, options);
+  return match_on_device(candidates.contiguous(), objects.corners.contiguous(),
+                         objects.counts.contiguous(), options);
 }
 
 Tensor match_boxes_plain(const Tensor& candidates, const Boxes& objects,

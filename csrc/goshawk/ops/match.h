@@ -1,11 +1,9 @@
 #pragma once
 
+#include "goshawk/ops/geometry.h"
 #include "goshawk/structures/boxes.h"
 
 namespace goshawk::ops {
-
-constexpr int64_t kBackground = -1;
-constexpr int64_t kIgnored = -2;
 
 struct MatchOptions {
   float foreground_iou = 0.5;

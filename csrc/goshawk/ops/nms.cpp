@@ -1,5 +1,6 @@
 #include "goshawk/ops/nms.h"
 
+#include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/boxes.h"
 #include "goshawk/ops/kernels.h"
 
@@ -23,7 +24,7 @@ Tensor scan_plain(const Boxes& sorted, const NmsOptions& options) {
 Tensor scan_with_kernel(const Boxes& sorted, const NmsOptions& options) {
   Tensor keep =
       at::zeros(sorted.corners.sizes().slice(0, 2), sorted.corners.options().dtype(at::kBool));
-  const NmsProblem problem{
+  NmsProblem problem{
       .corners = sorted.corners.const_data_ptr<float>(),
       .counts = sorted.counts.const_data_ptr<int64_t>(),
       .groups = options.groups.defined() ? options.groups.const_data_ptr<int64_t>() : nullptr,
@@ -34,9 +35,13 @@ Tensor scan_with_kernel(const Boxes& sorted, const NmsOptions& options) {
       .threshold = static_cast<float>(options.threshold)};
   if (keep.is_cpu()) {
     nms_cpu(problem);
-  } else if constexpr (kWithCuda) {
-    nms_cuda(problem, keep.device());
+    return keep;
   }
+  const Tensor workspace =
+      at::empty({problem.rows, problem.capacity + 1, NmsProblem::tiles_of(problem.capacity)},
+                sorted.counts.options());
+  problem.workspace = static_cast<uint64_t*>(workspace.data_ptr());
+  launch(problem, {sorted.corners, sorted.counts, options.groups});
   return keep;
 }
 

@@ -1,8 +1,37 @@
 #include "goshawk/ops/overlaps.h"
 
+#include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/boxes.h"
 
 namespace goshawk::ops {
+namespace {
+
+TopOverlaps top_on_device(const Tensor& candidates, const Tensor& objects, int64_t k) {
+  const Tensor ious = at::empty({objects.size(0), objects.size(1), k}, objects.options());
+  const Tensor indices = at::empty_like(ious, at::kLong);
+  launch(TopOverlapProblem{.pairs = box_pairs(candidates, objects),
+                           .ious = ious.data_ptr<float>(),
+                           .indices = indices.data_ptr<int64_t>(),
+                           .k = static_cast<int>(k)},
+         {candidates, objects});
+  return {.ious = ious, .indices = indices};
+}
+
+Tensor probabilities_on_device(const Tensor& boxes, const Tensor& objects, const Tensor& labels,
+                               int64_t classes, float threshold) {
+  Tensor probabilities = at::zeros({boxes.size(0), boxes.size(1), classes}, boxes.options());
+  const Tensor peaks = at::zeros(labels.sizes(), boxes.options());
+  launch(BoxProbabilityProblem{.pairs = box_pairs(boxes, objects),
+                               .labels = labels.const_data_ptr<int64_t>(),
+                               .peaks = peaks.data_ptr<float>(),
+                               .probabilities = probabilities.data_ptr<float>(),
+                               .classes = classes,
+                               .threshold = threshold},
+         {boxes, objects, labels});
+  return probabilities;
+}
+
+}  // namespace
 
 TopOverlaps top_overlaps(const Tensor& candidates, const Tensor& objects, int64_t k) {
   TORCH_CHECK(candidates.dim() == 3 && objects.dim() == 3 && candidates.size(2) == 4 &&
@@ -11,8 +40,10 @@ TopOverlaps top_overlaps(const Tensor& candidates, const Tensor& objects, int64_
               objects.sizes());
   TORCH_CHECK(k >= 1 && k <= candidates.size(1), "top_overlaps: k is ", k, " for ",
               candidates.size(1), " candidates");
-  return candidates.is_cpu() ? top_overlaps_cpu(candidates, objects, k)
-                             : top_overlaps_plain(candidates, objects, k);
+  if (candidates.is_cpu()) return top_overlaps_cpu(candidates, objects, k);
+  if (!has_kernels(candidates.device()) || k > TopOverlapProblem::kMaxK)
+    return top_overlaps_plain(candidates, objects, k);
+  return top_on_device(candidates.contiguous(), objects.contiguous(), k);
 }
 
 Tensor box_probabilities(const Tensor& boxes, const Tensor& objects, const Tensor& labels,
@@ -22,8 +53,11 @@ Tensor box_probabilities(const Tensor& boxes, const Tensor& objects, const Tenso
               "box_probabilities: boxes ", boxes.sizes(), " do not fit objects ", objects.sizes(),
               " and labels ", labels.sizes());
   const Tensor known = labels * ((labels > 0) & (labels <= classes));
-  return (boxes.is_cpu() ? box_probabilities_cpu : box_probabilities_plain)(boxes, objects, known,
-                                                                            classes, threshold);
+  if (boxes.is_cpu()) return box_probabilities_cpu(boxes, objects, known, classes, threshold);
+  if (!has_kernels(boxes.device()))
+    return box_probabilities_plain(boxes, objects, known, classes, threshold);
+  return probabilities_on_device(boxes.contiguous(), objects.contiguous(), known.contiguous(),
+                                 classes, threshold);
 }
 
 TopOverlaps top_overlaps_plain(const Tensor& candidates, const Tensor& objects, int64_t k) {

@@ -23,8 +23,8 @@ TopOverlaps top_overlaps(const Tensor& candidates, const Tensor& objects, int64_
 Tensor box_probabilities(const Tensor& boxes, const Tensor& objects, const Tensor& labels,
                          int64_t classes, float threshold);
 
-/// The same two in plain ATen, a few objects at a time: the oracles, and the path of every device
-/// but the CPU.
+/// The same two in plain ATen, a few objects at a time: the oracles, and the path of devices
+/// that have no kernel.
 TopOverlaps top_overlaps_plain(const Tensor& candidates, const Tensor& objects, int64_t k);
 Tensor box_probabilities_plain(const Tensor& boxes, const Tensor& objects, const Tensor& labels,
                                int64_t classes, float threshold);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/boxes.h"
 #include "goshawk/ops/kernels.h"
 
@@ -14,6 +15,12 @@ using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
 constexpr auto kChannelsLast = at::MemoryFormat::ChannelsLast;
+
+RoiAlignProblem::Element element_of(const Tensor& tensor) {
+  using enum RoiAlignProblem::Element;
+  if (tensor.scalar_type() == at::kFloat) return kFloat;
+  return tensor.scalar_type() == at::kHalf ? kHalf : kBFloat16;
+}
 
 /// What both passes need to know about a call.
 struct Call : torch::CustomClassHolder {
@@ -27,19 +34,46 @@ struct Call : torch::CustomClassHolder {
     RoiAlignProblem problem{.corners = corners.const_data_ptr<float>(),
                             .image_of = image_of.const_data_ptr<int64_t>(),
                             .level_of = level_of.const_data_ptr<int64_t>(),
-                            .pooled = pooled.data_ptr<float>(),
+                            .pooled = pooled.data_ptr(),
                             .rois = corners.size(0),
                             .images = levels.front().size(0),
                             .channels = pooled.size(1),
                             .bins = options.resolution,
-                            .sampling_ratio = options.sampling_ratio};
+                            .sampling_ratio = options.sampling_ratio,
+                            .element = element_of(pooled)};
     for (size_t i = 0; i < levels.size(); ++i) {
-      problem.levels[i] = {.data = levels[i].data_ptr<float>(),
+      problem.levels[i] = {.data = levels[i].data_ptr(),
                            .height = static_cast<int>(levels[i].size(2)),
                            .width = static_cast<int>(levels[i].size(3)),
                            .scale = static_cast<float>(options.scales[i])};
     }
     return problem;
+  }
+
+  /// The levels' gradients in float32, given that of the result.
+  variable_list spread(const Tensor& pooled) const {
+    const bool in_fixed_point =
+        !pooled.is_cpu() && pooled.numel() > 0 && at::globalContext().deterministicAlgorithms();
+    variable_list levels;
+    for (const auto& shape : level_shapes)
+      levels.push_back(at::empty(shape,
+                                 pooled.options().dtype(in_fixed_point ? at::kLong : at::kFloat),
+                                 kChannelsLast)
+                           .zero_());
+    RoiAlignProblem call = problem(levels, pooled);
+    call.backward = true;
+    if (pooled.is_cpu()) {
+      roi_align_backward_cpu(call);
+    } else if (in_fixed_point) {
+      // If it is not finite, then neither is any gradient.
+      const Tensor largest = pooled.abs().amax().to(at::kFloat).clamp_min(1e-20);
+      call.largest = largest.const_data_ptr<float>();
+      launch(call, {pooled});
+      for (Tensor& level : levels) level = level * (largest / RoiAlignProblem::kFixedPoint);
+    } else {
+      launch(call, {pooled});
+    }
+    return levels;
   }
 };
 
@@ -54,8 +88,8 @@ struct RoiAlign : torch::autograd::Function<RoiAlign> {
                               levels.front().options(), kChannelsLast);
     if (pooled.is_cpu()) {
       roi_align_forward_cpu(call->problem(levels, pooled));
-    } else if constexpr (kWithCuda) {
-      roi_align_forward_cuda(call->problem(levels, pooled), pooled.device());
+    } else {
+      launch(call->problem(levels, pooled), {pooled});
     }
     return pooled;
   }
@@ -64,15 +98,7 @@ struct RoiAlign : torch::autograd::Function<RoiAlign> {
     const auto call =
         c10::static_intrusive_pointer_cast<Call>(context->saved_data["call"].toCapsule());
     const Tensor pooled = gradients.front().contiguous(kChannelsLast);
-    variable_list levels;
-    for (const auto& shape : call->level_shapes) {
-      levels.push_back(at::empty(shape, pooled.options(), kChannelsLast).zero_());
-    }
-    if (pooled.is_cpu()) {
-      roi_align_backward_cpu(call->problem(levels, pooled));
-    } else if constexpr (kWithCuda) {
-      roi_align_backward_cuda(call->problem(levels, pooled), pooled.device());
-    }
+    variable_list levels = call->spread(pooled);
     levels.emplace_back();  // for `call`
     return levels;
   }
@@ -94,8 +120,12 @@ Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions&
   TORCH_CHECK(used >= 1 && used <= levels.size() && used <= RoiAlignProblem::kMaxLevels,
               "roi_align: ", used, " scales do not fit ", levels.size(), " levels");
   const Tensor& finest = levels.front();
-  if (!has_kernels(finest.device()) || finest.scalar_type() != at::kFloat) {
+  if (!has_kernels(finest.device()) || finest.scalar_type() == at::kDouble)
     return roi_align_plain(levels, rois, options);
+  if (finest.is_cpu() && finest.scalar_type() != at::kFloat) {
+    variable_list widened;
+    for (const Tensor& level : levels.slice(0, used)) widened.push_back(level.to(at::kFloat));
+    return roi_align(widened, rois, options).to(finest.scalar_type());
   }
   TORCH_CHECK(rois.corners.dim() == 2 && rois.corners.size(1) == 4 &&
                   rois.images.numel() == rois.corners.size(0),
@@ -110,7 +140,8 @@ Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions&
   call->level_of = pyramid_levels(call->corners, options.scales);
   call->options = options;
   for (const Tensor& level : levels.slice(0, used)) {
-    TORCH_CHECK(level.dim() == 4 && level.sizes().slice(0, 2) == finest.sizes().slice(0, 2),
+    TORCH_CHECK(level.dim() == 4 && level.options().type_equal(finest.options()) &&
+                    level.sizes().slice(0, 2) == finest.sizes().slice(0, 2),
                 "roi_align: a level of ", level.sizes(), " does not fit one of ", finest.sizes());
     call->level_shapes.push_back(level.sizes().vec());
   }

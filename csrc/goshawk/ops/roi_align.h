@@ -17,7 +17,8 @@ struct RoiAlignOptions {
 /// Pools each RoI from the level that suits its size. `levels` are [N, C, H, W], finest first, and
 /// those past the last scale are not read. Returns [R, C, resolution, resolution], channels last.
 /// The gradient flows to the levels only. Any corners are safe: what lies outside or is NaN reads
-/// 0.
+/// 0. The levels may be float16 or bfloat16 too. On a GPU the gradient's last bits vary from run to
+/// run, unless LibTorch is set to deterministic algorithms.
 Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions& options);
 
 /// The same in plain ATen: the oracle, and the path of devices and types that have no kernel.

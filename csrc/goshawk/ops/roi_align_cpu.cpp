@@ -29,7 +29,7 @@ struct Weighted {
 /// The cells that each bin of one RoI reads. Samples that share a cell read it once.
 class BinCells {
  public:
-  void set_roi(const RoiGrid& grid, int bins) {
+  void set_roi(const RoiGrid<>& grid, int bins) {
     list_axis(grid.y, bins, grid.x.cells * grid.channels, rows_);
     list_axis(grid.x, bins, grid.channels, columns_);
   }
@@ -127,13 +127,14 @@ void scatter_bin(const float* bin, std::span<const Weighted> cells, size_t chann
 }
 
 float* bin_of(const RoiAlignProblem& problem, int64_t roi, int row, int column) {
-  return problem.pooled + ((roi * problem.bins + row) * problem.bins + column) * problem.channels;
+  return static_cast<float*>(problem.pooled) +
+         ((roi * problem.bins + row) * problem.bins + column) * problem.channels;
 }
 
 void pool_rois(const RoiAlignProblem& problem, int64_t begin, int64_t end) {
   BinCells cells;
   for (int64_t roi = begin; roi < end; ++roi) {
-    const RoiGrid grid(problem, roi);
+    const RoiGrid<> grid(problem, roi);
     cells.set_roi(grid, problem.bins);
     for (int row = 0; row < problem.bins; ++row) {
       for (int column = 0; column < problem.bins; ++column) {
@@ -149,7 +150,7 @@ void spread_gradient(const RoiAlignProblem& problem, int64_t image, int64_t firs
   BinCells cells;
   for (int64_t roi = 0; roi < problem.rois; ++roi) {
     if (problem.image_of[roi] != image) continue;
-    const RoiGrid grid(problem, roi);
+    const RoiGrid<> grid(problem, roi);
     cells.set_roi(grid, problem.bins);
     for (int row = 0; row < problem.bins; ++row) {
       for (int column = 0; column < problem.bins; ++column) {

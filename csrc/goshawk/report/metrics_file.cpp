@@ -61,6 +61,7 @@ void MetricsFile::add(const UpdateRecord& update) {
   line["time"] = update.seconds;
   line["data"] = update.data_seconds;
   line["grad_norm"] = update.gradient_norm;
+  if (update.loss_scale > 0) line["grad_scale"] = update.loss_scale;
   if (update.skipped > 0) line["skipped"] = update.skipped;
   if (update.returns > 0) line["returns"] = update.returns;
   append(text_of(line));

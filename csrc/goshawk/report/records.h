@@ -20,8 +20,9 @@ struct UpdateRecord {
   double seconds = 0;
   double data_seconds = 0;  // the part of `seconds` spent waiting for the batch
   double gradient_norm = 0;
-  int64_t skipped = 0;  // updates so far
-  int returns = 0;      // to the last good state, so far
+  double loss_scale = 0;  // 0 if there is none
+  int64_t skipped = 0;    // updates so far
+  int returns = 0;        // to the last good state, so far
 };
 
 /// The scores on one data set.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "goshawk/ops/accelerator.h"
+
 namespace goshawk {
 namespace {
 
@@ -18,6 +20,10 @@ class Sgd final : public Optimizer {
     at::add_out(velocity, gradient, velocity, momentum_);
     if (slot.decay != 0) velocity.add_(slot.value, slot.decay);
     slot.value.add_(velocity, -rate);
+  }
+
+  ops::StepRule rule(int64_t /*update*/) const override {
+    return {.momentum = static_cast<float>(momentum_)};
   }
 
   double momentum_;
@@ -42,6 +48,15 @@ class AdamW final : public Optimizer {
     slot.value.mul_(1 - rate * slot.decay).addcdiv_(mean, scale, -rate / filled(betas_[0]));
   }
 
+  ops::StepRule rule(int64_t update) const override {
+    return {.adam = true,
+            .first_share = static_cast<float>(1 - betas_[0]),
+            .second_share = static_cast<float>(1 - betas_[1]),
+            .first_filled = static_cast<float>(1 - std::pow(betas_[0], update)),
+            .second_filled = static_cast<float>(1 - std::pow(betas_[1], update)),
+            .epsilon = static_cast<float>(epsilon_)};
+  }
+
   std::vector<double> betas_;
   double epsilon_;
 };
@@ -62,12 +77,48 @@ Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& optio
   }
 }
 
-void Optimizer::step(double rate, int64_t update) {
+void Optimizer::step(double rate, int64_t update, const at::Tensor& norm, double loss_scale) {
   const at::NoGradGuard no_gradient;
+  if (ops::accelerator_of(norm.device()) != nullptr) {
+    step_fused(rate, update, norm, loss_scale);
+  } else {
+    step_plain(rate, update, norm.item<double>(), loss_scale);
+  }
+  drop_gradients();
+}
+
+void Optimizer::step_plain(double rate, int64_t update, double norm, double loss_scale) const {
+  if (!std::isfinite(norm)) return;
+  const bool clips = max_gradient_norm_ > 0 && norm > max_gradient_norm_;
+  const double factor = (clips ? max_gradient_norm_ / norm : 1) / loss_scale;
   for (const Slot& slot : slots_) {
-    const at::Tensor gradient = std::exchange(slot.value.mutable_grad(), at::Tensor());
-    apply(slot, gradient.defined() ? gradient : at::zeros_like(slot.value), rate * slot.rate_factor,
-          update);
+    const at::Tensor gradient =
+        slot.value.grad().defined() ? slot.value.grad() : at::zeros_like(slot.value);
+    apply(slot, factor == 1 ? gradient : gradient.mul_(factor), rate * slot.rate_factor, update);
+  }
+}
+
+void Optimizer::step_fused(double rate, int64_t update, const at::Tensor& norm,
+                           double loss_scale) const {
+  ops::StepProblem problem{.norm = norm.const_data_ptr<float>(), .rule = rule(update)};
+  problem.rule.loss_scale = static_cast<float>(loss_scale);
+  problem.rule.max_norm = static_cast<float>(max_gradient_norm_);
+  for (const Slot& slot : slots_) {
+    // The kernel pairs elements by address. Autograd lays a gradient out like its parameter.
+    at::Tensor& gradient = slot.value.mutable_grad();
+    const auto layout = slot.value.suggest_memory_format();
+    if (gradient.defined()) gradient = gradient.contiguous(layout);
+    problem.tensors[problem.count++] = {
+        .value = slot.value.data_ptr<float>(),
+        .gradient = gradient.defined() ? gradient.const_data_ptr<float>() : nullptr,
+        .first = slot.averages.front().data_ptr<float>(),
+        .second = slot.averages.back().data_ptr<float>(),
+        .size = slot.value.numel(),
+        .rate = static_cast<float>(rate * slot.rate_factor),
+        .decay = static_cast<float>(slot.decay)};
+    if (problem.count < ops::StepProblem::kMaxTensors && &slot != &slots_.back()) continue;
+    ops::launch(problem, {norm, slot.value});
+    problem.count = 0;
   }
 }
 
@@ -80,12 +131,9 @@ std::vector<at::Tensor> Optimizer::gradients() const {
 }
 
 at::Tensor Optimizer::gradient_norm() const {
-  return at::stack(at::_foreach_norm(gradients())).norm();
-}
-
-void Optimizer::clip_gradients(double norm) const {
-  if (max_gradient_norm_ > 0 && norm > max_gradient_norm_)
-    at::_foreach_mul_(gradients(), max_gradient_norm_ / norm);
+  const std::vector<at::Tensor> all = gradients();
+  if (all.empty()) return at::zeros({}, slots_.front().value.options());
+  return at::stack(at::_foreach_norm(all)).norm();
 }
 
 void Optimizer::drop_gradients() const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "goshawk/config/options.h"
+#include "goshawk/ops/problems.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
@@ -13,15 +14,15 @@ class Optimizer {
   virtual ~Optimizer() = default;
 
   /// Makes update number `update`, counted from 1, and drops the gradients. A parameter that has
-  /// none is updated as if its gradient were zero.
-  void step(double rate, int64_t update);
+  /// none is updated as if its gradient were zero. The gradients are divided by `loss_scale`,
+  /// after which their length is `norm`, and are clipped as the options say. If `norm`, a scalar on
+  /// the device, is not finite, nothing changes. On a GPU all that is one kernel.
+  void step(double rate, int64_t update, const at::Tensor& norm, double loss_scale = 1);
+  void step(double rate, int64_t update) { step(rate, update, gradient_norm()); }
 
   /// A scalar on the device: the length of all gradients as one vector. It is not finite if any of
   /// them is not, or is too large to square.
   at::Tensor gradient_norm() const;
-
-  /// Scales the gradients, whose length is `norm`, down to the options' limit if they are above it.
-  void clip_gradients(double norm) const;
 
   void drop_gradients() const;
 
@@ -42,9 +43,13 @@ class Optimizer {
             std::vector<std::string> average_kinds);
 
  private:
+  /// The update in plain ATen, and the same as the kernel's settings.
   virtual void apply(const Slot& slot, const at::Tensor& gradient, double rate,
                      int64_t update) const = 0;
+  virtual ops::StepRule rule(int64_t update) const = 0;
 
+  void step_plain(double rate, int64_t update, double norm, double loss_scale) const;
+  void step_fused(double rate, int64_t update, const at::Tensor& norm, double loss_scale) const;
   std::vector<at::Tensor> gradients() const;
 
   double max_gradient_norm_;

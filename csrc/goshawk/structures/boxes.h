@@ -17,11 +17,6 @@ struct Boxes {
     return at::arange(corners.size(1), counts.options()) < counts.unsqueeze(1);
   }
 
-  /// Those of the images from `first` up to `end`.
-  Boxes slice(int64_t first, int64_t end) const {
-    return {.corners = corners.slice(0, first, end), .counts = counts.slice(0, first, end)};
-  }
-
   Boxes to(at::Device device) const {
     return {.corners = corners.to(device), .counts = counts.to(device)};
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "goshawk/annotations/rle.h"
+#include "goshawk/structures/mask_layout.h"
 
 namespace goshawk {
 
@@ -12,11 +13,7 @@ using PolygonMask = std::vector<std::vector<float>>;
 
 /// An object's pixels in its original image, which is never resized or decoded.
 struct BitmapMask {
-  /// Along one axis, input = scale · original + shift.
-  struct Placement {
-    float scale = 1;
-    float shift = 0;
-  };
+  using Placement = MaskPlacement;
 
   Rle pixels;
   Placement x;

@@ -31,6 +31,7 @@ class Parameters {
   Parameters(at::Device device, uint64_t seed) : device_(device), seed_(seed) {}
 
   const std::vector<Parameter>& all() const { return all_; }
+  at::Device device() const { return device_; }
   std::vector<Parameter> trainable() const;
   std::vector<at::Tensor> values() const;
 
@@ -75,6 +76,8 @@ class Scope {
   at::Tensor learned(const std::string& name, at::IntArrayRef shape, Init init) const;
   at::Tensor statistic(const std::string& name, at::IntArrayRef shape, double value) const;
   at::Tensor derived(const std::string& name, const at::Tensor& value) const;
+
+  const Parameters& parameters() const { return *parameters_; }
 
   /// "backbone.body.stem"
   std::string path() const { return prefix_.substr(0, prefix_.size() - 1); }

@@ -3,8 +3,8 @@
 namespace goshawk {
 
 Fpn::Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options,
-         const Norm& norm)
-    : body_(std::move(body)), levels_(levels), relu_(options.relu) {
+         const Norm& norm, at::ScalarType precision)
+    : body_(std::move(body)), precision_(precision), levels_(levels), relu_(options.relu) {
   const int64_t width = options.channels;
   const std::vector<int64_t>& stages = body_.stage_channels();
   for (size_t stage = levels == Levels::kP2ToP6 ? 0 : 1; stage < stages.size(); ++stage) {
@@ -24,7 +24,7 @@ Fpn::Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& optio
 }
 
 Features Fpn::operator()(const Tensor& images) const {
-  Features levels = body_(images);
+  Features levels = body_(images.to(precision_));
   levels.erase(levels.begin(), levels.end() - std::ssize(laterals_));
   const Tensor c5 = levels.back();
   Tensor merged;

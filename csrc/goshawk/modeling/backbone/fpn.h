@@ -13,7 +13,8 @@ class Fpn final : public Backbone {
     kP3ToP7FromP5,
   };
 
-  Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options, const Norm& norm);
+  Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options, const Norm& norm,
+      at::ScalarType precision = at::kFloat);
 
   Features operator()(const Tensor& images) const override;
   int64_t channels() const override { return outputs_.front().channels(); }
@@ -23,6 +24,7 @@ class Fpn final : public Backbone {
   Tensor activated(const Tensor& features) const { return relu_ ? features.relu_() : features; }
 
   ResNet body_;
+  at::ScalarType precision_;
   Levels levels_;
   std::vector<Conv> laterals_;
   std::vector<Conv> outputs_;

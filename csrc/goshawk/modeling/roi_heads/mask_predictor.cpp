@@ -1,5 +1,7 @@
 #include "goshawk/modeling/roi_heads/mask_predictor.h"
 
+#include "goshawk/modeling/layers.h"
+
 namespace goshawk {
 
 MaskPredictor::MaskPredictor(const Scope& scope, int64_t channels, int64_t classes, bool upsample) {
@@ -21,14 +23,16 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
   if (upsample_weight_.defined()) {
     // The kernels do not overlap, so each cell becomes its four pixels by one matrix product. They
     // are put in their places only after the channels are gone.
-    pixels = at::addmm(upsample_bias_.repeat(4), pixels,
-                       upsample_weight_.permute({0, 2, 3, 1}).flatten(1))
+    pixels = at::addmm(in_precision_of(features, upsample_bias_).repeat(4), pixels,
+                       in_precision_of(features, upsample_weight_).permute({0, 2, 3, 1}).flatten(1))
                  .relu_();
   }
-  const Tensor logits = at::baddbmm(bias_.index_select(0, labels).view({rois, 1, 1}),
-                                    pixels.reshape({rois, -1, features.size(1)}),
-                                    weight_.index_select(0, labels).flatten(2));
-  return logits.view({rois, side, side, zoom, zoom})
+  const Tensor logits =
+      at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view({rois, 1, 1}),
+                  pixels.reshape({rois, -1, features.size(1)}),
+                  in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
+  return logits.to(at::kFloat)
+      .view({rois, side, side, zoom, zoom})
       .transpose(2, 3)
       .reshape({rois, side * zoom, side * zoom});
 }

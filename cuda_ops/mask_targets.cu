@@ -1,0 +1,81 @@
+// A thread draws up to 32 rows of one column of one target, as the bits of a word. A closed outline
+// crosses each column an even number of times, so the columns do not depend on each other.
+
+#include "cuda_ops/grid.h"
+#include "goshawk/annotations/polygon_edge.h"
+#include "goshawk/ops/mask_view.h"
+
+namespace goshawk::ops::cuda {
+namespace {
+
+constexpr int kRows = 32;
+
+struct Strip {
+  TargetAxis x;
+  TargetAxis y;
+  int column;
+  int first_row;
+  int rows;
+};
+
+__device__ uint32_t draw_polygons(const MaskTargetProblem& problem, const MaskEntry& mask,
+                                  const Strip& strip) {
+  uint32_t whole = 0;
+  uint32_t part = 0;
+  for (int i = mask.first; i < mask.end; ++i) {
+    const MaskEdge& ends = problem.edges[i];
+    const PolygonEdge edge(strip.x.to_cells(ends.x0), strip.y.to_cells(ends.y0),
+                           strip.x.to_cells(ends.x1), strip.y.to_cells(ends.y1));
+    if (strip.column >= edge.first_column(problem.side) &&
+        strip.column < edge.end_column(problem.side)) {
+      const int64_t row = edge.row_in(strip.column, problem.side) - strip.first_row;
+      if (row < kRows) part ^= ~0U << (row > 0 ? row : 0);
+    }
+    if (ends.ends_part == 0) continue;
+    whole |= part;
+    part = 0;
+  }
+  return whole;
+}
+
+__device__ uint32_t draw_bitmap(const MaskTargetProblem& problem, const MaskEntry& mask,
+                                const Strip& strip) {
+  const ToggledBitmap bitmap{.toggles = problem.toggles + mask.first,
+                             .count = mask.end - mask.first,
+                             .height = mask.height};
+  const Tap x = strip.x.tap(strip.column, mask.x, mask.width);
+  uint32_t bits = 0;
+  for (int row = 0; row < strip.rows; ++row) {
+    if (bitmap.covers(strip.y.tap(strip.first_row + row, mask.y, mask.height), x))
+      bits |= 1U << row;
+  }
+  return bits;
+}
+
+__global__ void draw(MaskTargetProblem problem) {
+  const int side = problem.side;
+  const int64_t target = thread_index() / side;
+  if (target >= problem.boxes) return;
+  const Box box = Box::at(problem.corners, target);
+  const auto first_row = static_cast<int>(blockIdx.y * kRows);
+  const Strip strip{.x = TargetAxis(box.x1, box.x2, side),
+                    .y = TargetAxis(box.y1, box.y2, side),
+                    .column = static_cast<int>(thread_index() % side),
+                    .first_row = first_row,
+                    .rows = side - first_row < kRows ? side - first_row : kRows};
+  const MaskEntry& mask = problem.entries[problem.entry_of[target]];
+  const uint32_t bits = mask.kind == MaskEntry::Kind::kBitmap ? draw_bitmap(problem, mask, strip)
+                                                              : draw_polygons(problem, mask, strip);
+  for (int row = 0; row < strip.rows; ++row)
+    problem.targets[(target * side + first_row + row) * side + strip.column] =
+        static_cast<float>(bits >> row & 1);
+}
+
+}  // namespace
+
+cudaError_t launch(const MaskTargetProblem& problem, cudaStream_t stream) {
+  return start(draw, grid_for(problem.boxes * problem.side, (problem.side + kRows - 1) / kRows),
+               stream, problem);
+}
+
+}  // namespace goshawk::ops::cuda

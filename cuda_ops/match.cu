@@ -1,0 +1,94 @@
+// Matching, and FreeAnchor's box probabilities, with no objects-by-candidates matrix. A thread
+// takes one candidate past its image's objects twice: to find each object's best IoU, and to use
+// that.
+
+#include "cuda_ops/grid.h"
+
+namespace goshawk::ops::cuda {
+namespace {
+
+__device__ float warp_max(float value) {
+  for (int lanes = kWarp / 2; lanes > 0; lanes /= 2)
+    value = fmaxf(value, __shfl_xor_sync(kWholeWarp, value, lanes));
+  return value;
+}
+
+/// `counts` is null if every slot may hold an object. No thread leaves early, as warps act
+/// together.
+__global__ void find_peaks(BoxPairs pairs, const int64_t* counts, float* peaks) {
+  const int64_t image = blockIdx.y;
+  const int64_t index = thread_index();
+  const Box box = pairs.candidate(image, index < pairs.count ? index : 0);
+  const int64_t objects = counts != nullptr ? counts[image] : pairs.slots;
+  for (int64_t object = 0; object < objects; ++object) {
+    const float own = pairs.overlap(box, image, object);
+    if (__any_sync(kWholeWarp, static_cast<int>(own > 0)) == 0) continue;
+    const float peak = warp_max(own);
+    // Floats from +0 up are ordered like their bits.
+    if (threadIdx.x % kWarp == 0)
+      atomicMax(reinterpret_cast<int*>(peaks) + image * pairs.slots + object, __float_as_int(peak));
+  }
+}
+
+__global__ void match(MatchProblem problem) {
+  const BoxPairs& pairs = problem.pairs;
+  const int64_t image = blockIdx.y;
+  const int64_t index = thread_index();
+  if (index >= pairs.count) return;
+  const Box box = pairs.candidate(image, index);
+  float best_iou = -1;
+  int64_t best = 0;
+  bool promoted = false;
+  for (int64_t object = 0; object < problem.counts[image]; ++object) {
+    const int64_t slot = image * pairs.slots + object;
+    const float own = iou(Box::at(pairs.objects, slot), box);
+    if (own > best_iou) {
+      best_iou = own;
+      best = object;
+    }
+    promoted = promoted || (problem.peaks != nullptr && own > 0 && own >= problem.least_best_iou &&
+                            own == problem.peaks[slot]);
+  }
+  if (!promoted && best_iou < problem.foreground_iou)
+    best = best_iou < problem.background_iou ? kBackground : kIgnored;
+  problem.matches[image * pairs.count + index] = best;
+}
+
+__global__ void rate_boxes(BoxProbabilityProblem problem) {
+  const BoxPairs& pairs = problem.pairs;
+  const int64_t image = blockIdx.y;
+  const int64_t index = thread_index();
+  if (index >= pairs.count) return;
+  const Box box = pairs.candidate(image, index);
+  float* const by_class = problem.probabilities + (image * pairs.count + index) * problem.classes;
+  for (int64_t object = 0; object < pairs.slots; ++object) {
+    const int64_t slot = image * pairs.slots + object;
+    if (problem.labels[slot] == 0) continue;
+    const float excess = pairs.overlap(box, image, object) - problem.threshold;
+    if (excess <= 0) continue;
+    float& probability = by_class[problem.labels[slot] - 1];
+    probability = fmaxf(probability, excess / (problem.peaks[slot] - problem.threshold));
+  }
+}
+
+template <class Kind>
+cudaError_t launch_after_peaks(void (*kernel)(Kind), const Kind& problem, const int64_t* counts,
+                               cudaStream_t stream) {
+  const dim3 grid = grid_for(problem.pairs.count, problem.pairs.images);
+  const cudaError_t status = problem.peaks == nullptr ? cudaSuccess
+                                                      : start(find_peaks, grid, stream,
+                                                              problem.pairs, counts, problem.peaks);
+  return status != cudaSuccess ? status : start(kernel, grid, stream, problem);
+}
+
+}  // namespace
+
+cudaError_t launch(const MatchProblem& problem, cudaStream_t stream) {
+  return launch_after_peaks(match, problem, problem.counts, stream);
+}
+
+cudaError_t launch(const BoxProbabilityProblem& problem, cudaStream_t stream) {
+  return launch_after_peaks(rate_boxes, problem, nullptr, stream);
+}
+
+}  // namespace goshawk::ops::cuda

@@ -1,0 +1,129 @@
+// The ops that only an accelerator has kernels for, and the stand-in itself.
+
+#include "goshawk/ops/decode_boxes.h"
+#include "goshawk/ops/mask_targets.h"
+#include "goshawk/ops/overlaps.h"
+#include "goshawk/ops/self_test.h"
+#include "goshawk/ops/system.h"
+#include "goshawk/ops/uploader.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+using Accelerator = OnAccelerator;
+
+TEST_F(Accelerator, DecodesBoxesAsThePlainVersionDoes) {
+  const Tensor deltas = at::randn({2, 3, 65, 4}) * 9;  // some pass the limit on growth
+  deltas[0][0][0] = floats({NAN, 0, 0, NAN});
+  const Tensor references = random_boxes({2, 1, 65}, 300);
+  const std::array weights = {10., 8., 5., 4.};
+  const Tensor found = ops::decode_boxes(deltas.to(device).transpose(0, 1),
+                                         references.to(device).transpose(0, 1), weights);
+  EXPECT_TRUE(close(found.transpose(0, 1).nan_to_num(-7),
+                    ops::decode_boxes_plain(deltas, references, weights).nan_to_num(-7), 1e-4));
+}
+
+TEST_F(Accelerator, FindsTheTopOverlapsWhenEachCandidateBeatsTheLast) {
+  const Tensor candidates =
+      floats({0, 0, 0, 9}) + at::arange(3000.).view({1, -1, 1}) * floats({0, 0, 1, 0});
+  const Tensor objects = floats({0, 0, 2999, 9}, {1, 1, 4});
+  for (const int64_t k : {1, 512, 513})
+    EXPECT_TRUE(close(ops::top_overlaps(candidates.to(device), objects.to(device), k).indices[0][0],
+                      2999 - at::arange(k)));
+}
+
+InstanceMask random_mask(int kind) {
+  if (kind == 0) return {};
+  if (kind == 1) {
+    const Tensor toggles = std::get<0>(at::randint(1200, {90}, at::kInt).sort());
+    const std::span indices(toggles.const_data_ptr<int>(), 90);
+    return BitmapMask{.pixels = rle_from_toggles({indices.begin(), indices.end()}, 30, 40),
+                      .x = {.scale = -2, .shift = 79},
+                      .y = {.scale = 3}};
+  }
+  PolygonMask parts(kind - 1);  // they cross themselves and each other, and reach far outside
+  for (std::vector<float>& part : parts) {
+    const Tensor points = at::randn({14}).pow(3) * 30 + 50;
+    part.assign(points.const_data_ptr<float>(), points.const_data_ptr<float>() + 14);
+  }
+  return parts;
+}
+
+/// Three images of noise, each with four objects.
+Batch random_batch() {
+  Batch batch{.images = at::randint(256, {3, 20, 13, 3}, at::kByte).permute({0, 3, 1, 2}),
+              .sizes = floats({13, 20, 1, 20, 12, 7}, {3, 2}),
+              .seeds = at::arange(3),
+              .objects = {.boxes = {.corners = random_boxes({3, 4}, 9), .counts = longs({4, 4, 4})},
+                          .labels = at::ones({3, 4}, at::kLong)}};
+  for (int image = 0; image < 3; ++image)
+    batch.objects.masks.push_back(
+        {random_mask(4), random_mask(image), random_mask(1), random_mask(2)});
+  return batch;
+}
+
+TEST_F(Accelerator, DrawsExactlyTheHostsMaskTargets) {
+  const Objects truth = random_batch().to(device).slice(0, 3).objects;
+  const Tensor boxes = random_boxes({3, 20}, 90) - 3;
+  boxes[1][0] = floats({NAN, 0, INFINITY, 0});
+  const Tensor objects = at::randint(-1, 4, {3, 20}, at::kLong);
+  objects.select(1, 0).zero_();
+  for (const int side : {1, 28, 70}) {
+    const ops::MaskTargets found =
+        ops::mask_targets(boxes.to(device), objects.to(device), truth, side);
+    const ops::MaskTargets expected = ops::mask_targets_on_host(boxes, objects, truth.masks, side);
+    EXPECT_TRUE(close(found.chosen, expected.chosen));
+    EXPECT_TRUE(close(found.masks, expected.masks)) << side;
+    EXPECT_GT(expected.masks.mean().item<float>(), 0.1);
+  }
+  EXPECT_EQ(ops::mask_targets(boxes.to(device), at::full_like(objects, -1).to(device), truth, 28)
+                .masks.numel(),
+            0);
+}
+
+TEST_F(Accelerator, GetsBatchesWithoutWaitingAndNormalisesThem) {
+  const Batch batch = random_batch();
+  for (const bool bgr255 : {false, true}) {
+    const ops::PixelScale scale{.mean = {0.4, 0.5, 0.6}, .deviation = {2, 3, 7}, .bgr255 = bgr255};
+    const ops::Uploader uploader({device, 0}, scale);
+    const int before = stand_in().slow_uploads;
+    const Batch found = uploader.receive(uploader.send(batch));
+    EXPECT_EQ(stand_in().slow_uploads, before);
+    EXPECT_TRUE(close(found.images, ops::normalize_pixels_plain(batch.images, batch.sizes, scale)));
+    EXPECT_TRUE(close(found.objects.boxes.corners, batch.objects.boxes.corners));
+  }
+}
+
+TEST_F(Accelerator, PassesTheSelfTestAsTheCpuDoes) {
+  for (const at::DeviceType type : {at::kCPU, device}) {
+    EXPECT_EQ(ops::code_problem(type), std::nullopt);
+    for (const auto& [op, failure] : ops::test_ops(type)) EXPECT_EQ(failure, "") << op;
+  }
+}
+
+TEST_F(Accelerator, WithNoCodeIsNoticed) {
+  if (device == at::kCUDA) GTEST_SKIP() << "only the stand-in can be broken";
+  stand_in().lacks_kernels = true;
+  EXPECT_THAT(ops::code_problem(device).value_or(""),
+              Mentions("no code for", "TORCH_CUDA_ARCH_LIST"));
+  EXPECT_THAT(ops::test_ops(device).back().failure, HasSubstr("no kernel image"));
+  stand_in().lacks_kernels = false;
+}
+
+TEST(System, NoticesAnotherLibTorchAndADriverThatIsTooOld) {
+  ops::System system = ops::System::here();
+  EXPECT_EQ(system.torch_problem(), std::nullopt);
+  system.running_torch = "2.4.1";
+  EXPECT_THAT(system.torch_problem().value_or(""), Mentions("has loaded 2.4.1", "LD_LIBRARY_PATH"));
+  system.built_cuda = 13010;
+  for (const int driver : {0, 13000, 14000}) {
+    system.driver = driver;
+    EXPECT_EQ(system.driver_problem(), std::nullopt);
+  }
+  system.driver = 12080;
+  EXPECT_THAT(system.driver_problem().value_or(""), Mentions("up to 12.8", "is for 13.1"));
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,12 @@
+#include "command_line.h"
+#include "goshawk/engine/environment_job.h"
+
+int main(int argc, char** argv) {
+  using namespace goshawk;
+  return run_program([&] {
+    CLI::App app("Prints the versions and devices, and tests the ops on each device.",
+                 "collect_env");
+    if (parse_arguments(app, argc, argv)) report_environment();
+    return 0;
+  });
+}
