@@ -58,6 +58,7 @@ int run(const std::vector<std::string>& words) {
   const at::Device device(config.device);
   ops::use_caching_cpu_allocator();
   at::globalContext().setAllowTF32CuDNN(false);
+  at::globalContext().setBenchmarkCuDNN(true);
   Parameters parameters(device, 0);
   const auto model = build_model(config.model, kClasses, parameters);
   const auto optimizer = build_optimizer(parameters, config.solver.optimizer);

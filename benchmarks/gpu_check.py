@@ -5,6 +5,7 @@ and whole runs. Last, a Mask R-CNN update is timed beside torchvision's in the s
 """
 
 import argparse
+import importlib.util
 import os
 import re
 import shutil
@@ -28,6 +29,11 @@ def run(command: Sequence[object], device: str) -> subprocess.CompletedProcess[s
     environment = os.environ | {"GOSHAWK_TEST_DEVICE": device}
     if "compute-sanitizer" in words[0]:  # so that each tensor has bounds of its own
         environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+    # pip's PyTorch opens NVRTC's parts by name, having preloaded them from Python.
+    from_pip = Path(torch.__file__).parent.parent / "nvidia" / "cu13" / "lib"
+    if from_pip.is_dir():
+        paths = [environment.get("LD_LIBRARY_PATH"), str(from_pip)]
+        environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
     done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout[-6000:], done.stderr[-3000:], sep="\n", file=sys.stderr)
@@ -55,10 +61,10 @@ def build_bare(folder: Path) -> None:
 
 def check(name: str, command: Sequence[object], device: str) -> Row:
     done = run(command, device)
-    passed = re.search(r"\[  PASSED  \] ([1-9]\d*)", done.stdout)
-    failed = re.search(r"\[  FAILED  \] (\d+)", done.stdout)
-    remark = f"{passed[1] if passed else 0} passed, {failed[1] if failed else 0} failed"
-    return name, done.returncode == 0 and passed is not None, remark
+    counts = dict(re.findall(r"\[ +(PASSED|FAILED|SKIPPED) +\] (\d+) test", done.stdout))
+    remark = ", ".join(f"{count} {kind.lower()}" for kind, count in counts.items())
+    passed = done.returncode == 0 and int(counts.get("PASSED", 0)) > 0
+    return name, passed, remark or f"status {done.returncode}"
 
 
 def test_rows(options: argparse.Namespace) -> Iterator[Row]:
@@ -71,7 +77,9 @@ def test_rows(options: argparse.Namespace) -> Iterator[Row]:
     yield check("Losses, models, precisions and graphs", tests("modeling"), device)
     for name, command in {
         "Reference cases": tests("programs", "Reference/*"),
-        "Whole runs": tests("engine", "*Accelerator*:Placing.*"),
+        "Whole runs, reads of the device, the loss scale": tests(
+            "engine", "*Accelerator*:Placing.*:Steps.*:LossScale.*"
+        ),
     }.items():
         yield (name, None, "needs OpenCV") if options.bare else check(name, command, device)
 
@@ -79,6 +87,7 @@ def test_rows(options: argparse.Namespace) -> Iterator[Row]:
     for tool, program in (("memcheck", "ops"), ("memcheck", "solver"), ("racecheck", "ops")):
         name = f"compute-sanitizer's {tool} on {program}"
         ours = ["--tool", tool, "--kernel-name", "kns=goshawk", "--error-exitcode", 1]
+        ours += ["--report-api-errors", "no"]  # the libraries provoke some, and handle them
         if sanitizer:
             yield check(name, [sanitizer, *ours, *tests(program)], device)
         else:
@@ -110,6 +119,9 @@ def step_rows(options: argparse.Namespace) -> Iterator[Row]:
         "Goshawk's update": ours,
         "Goshawk's update with CUDA graphs": [*ours, "MODEL.CUDA_GRAPHS", True],
     }.items():
+        if command is peer and importlib.util.find_spec("torchvision") is None:
+            yield name, None, "needs torchvision"
+            continue
         done = run(command, options.device)
         if done.returncode != 0:
             yield name, False, f"status {done.returncode}"

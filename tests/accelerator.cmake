@@ -17,6 +17,14 @@ goshawk_emulate_kernels(goshawk_emulated_kernels STATIC)
 add_library(goshawk_stand_in STATIC stand_in/memory.cpp stand_in/stand_in.cpp stand_in/streams.cpp)
 target_link_libraries(goshawk_stand_in PRIVATE goshawk_emulator goshawk::ops)
 goshawk_use_torch(goshawk_stand_in)
+if(GOSHAWK_CUDA)
+  # Compiled apart from the rest, whose CUDA headers are the emulator's.
+  add_library(goshawk_gpu_waits OBJECT stand_in/waits_cuda.cpp)
+  target_link_libraries(goshawk_gpu_waits PRIVATE goshawk::ops goshawk_cuda_ops)
+  goshawk_use_torch(goshawk_gpu_waits)
+  target_sources(goshawk_stand_in PRIVATE $<TARGET_OBJECTS:goshawk_gpu_waits>)
+  target_compile_definitions(goshawk_stand_in PRIVATE GOSHAWK_WITH_CUDA)
+endif()
 
 # Runs the ops' and the optimiser's tests with the kernels under a sanitizer, and has that find a
 # planted fault. Only the kernels are compiled again. They are linked first, so that theirs is the

@@ -88,7 +88,7 @@ TEST_F(Placing, BatchNormAndIgnoredObjectsAreOnTheDeviceToo) {
 TEST_F(Placing, GraphsGiveTheRunThatPlainPassesDo) {
   // Two listed shapes and, when both images are large, one that is not.
   Words settings = {"INPUT.MIN_SIZE_TRAIN",
-                    "(32, 64, 100)",
+                    "(32, 40, 64, 100)",
                     "INPUT.PAD_TO_SHAPES",
                     "((64, 64), (96, 96))",
                     "SOLVER.MICRO_BATCHES",
@@ -104,6 +104,8 @@ TEST_F(Placing, GraphsGiveTheRunThatPlainPassesDo) {
   const std::vector<Json> expected = train("tiny.yaml", "plain", settings);
   settings.insert(settings.end(), {"MODEL.CUDA_GRAPHS", "True"});
   const std::vector<Json> found = train("tiny.yaml", "graphs", settings);
+  EXPECT_THAT(read_text(scratch / "graphs/log.txt"),
+              Mentions("graphs for 1 images of 64×64", "96×96", "Add that shape"));
   expect_same_losses(found, expected, 1e-5);
   EXPECT_NEAR(found.at(10)["grad_norm"], expected.at(10)["grad_norm"], 1e-4);
   if (device == at::kCUDA) return;
@@ -113,10 +115,6 @@ TEST_F(Placing, GraphsGiveTheRunThatPlainPassesDo) {
 
 class Steps : public OnAccelerator {
  protected:
-  void SetUp() override {
-    if (device == at::kCUDA) GTEST_SKIP() << "only the stand-in counts";
-  }
-
   /// The reads and the slow uploads of each whole update but the last.
   static std::vector<int> waits_of(Words overrides, const Tampered::Tamper& fault,
                                    const std::string& file = "tiny.yaml") {
@@ -124,6 +122,7 @@ class Steps : public OnAccelerator {
                      {"MODEL.DEVICE", accelerator_name(), "SOLVER.SCALE_WITH_BATCH", "False",
                       "SOLVER.MAX_ITER", "3", "SOLVER.CHECKPOINT_PERIOD", "9"});
     TinyRun run(overrides, {}, file);
+    const auto counting = count_waits_for_gpu();
     std::vector<int> waits;
     run.tamper([&](int call, const Batch& batch, Losses& losses) {
       if (fault) fault(call, batch, losses);
@@ -158,8 +157,11 @@ TEST_F(Steps, ShowAStrayReadAndATensorMadeOnTheCpu) {
       ::testing::ThrowsMessage<c10::Error>(HasSubstr("device")));
 }
 
-TEST(LossScale, BacksOffFromAnOverflowThatTheGuardNeverHearsOf) {
-  TinyRun run({"DTYPE", "float16", "SOLVER.GUARD.MAX_RETURNS", "0"});
+using LossScale = Placing;
+
+TEST_F(LossScale, BacksOffFromAnOverflowThatTheGuardNeverHearsOf) {
+  TinyRun run(
+      {"MODEL.DEVICE", accelerator_name(), "DTYPE", "float16", "SOLVER.GUARD.MAX_RETURNS", "0"});
   run.state.scaler.scale = LossScaler::kMost;
   std::vector<Tensor> weights;
   run.tamper([&](int, const Batch&, Losses&) { weights.push_back(run.weights()); });
@@ -173,8 +175,8 @@ TEST(LossScale, BacksOffFromAnOverflowThatTheGuardNeverHearsOf) {
   EXPECT_FALSE(lines.back().contains("skipped"));
 }
 
-TEST(LossScale, StaysAsItWasAfterABatchThatNoScaleHelps) {
-  TinyRun run({"DTYPE", "float16"});
+TEST_F(LossScale, StaysAsItWasAfterABatchThatNoScaleHelps) {
+  TinyRun run({"MODEL.DEVICE", accelerator_name(), "DTYPE", "float16"});
   run.state.scaler.scale = 8;
   run.tamper([&](int, const Batch&, Losses& losses) {
     if (run.state.done == 2) losses[0].value = (losses[0].value * 0).sqrt();
@@ -185,18 +187,18 @@ TEST(LossScale, StaysAsItWasAfterABatchThatNoScaleHelps) {
   EXPECT_EQ(after["grad_scale"], 8);
 }
 
-TEST_F(Placing, ALossScaleIsResumed) {
+TEST_F(LossScale, IsResumed) {
   const auto until = [](const char* updates) {
     return Words{"DTYPE", "float16", "SOLVER.MAX_ITER", updates};
   };
-  const std::vector<Json> unbroken = train("tiny.yaml", "cpu", until("4"), /*skip_test=*/true);
-  const fs::path last = scratch / "cpu/model_final.safetensors";
+  const std::vector<Json> unbroken = train("tiny.yaml", "device", until("4"), /*skip_test=*/true);
+  const fs::path last = scratch / "device/model_final.safetensors";
   Checkpoint saved = load_checkpoint(last);
   EXPECT_EQ(saved.scaler.scale, unbroken.back()["grad_scale"]);
   EXPECT_GT(saved.scaler.steady, 0);
   saved.scaler = {.scale = 32, .steady = LossScaler::kPatience - 1};
   save_checkpoint(last, saved);
-  const std::vector<Json> resumed = train("tiny.yaml", "cpu", until("6"), /*skip_test=*/true);
+  const std::vector<Json> resumed = train("tiny.yaml", "device", until("6"), /*skip_test=*/true);
   EXPECT_EQ(resumed.at(4)["grad_scale"], 32);
   EXPECT_EQ(resumed.at(5)["grad_scale"], 64);
 }

@@ -204,6 +204,7 @@ TEST_F(OnAccelerator, AReplayedBackboneFollowsItsInputAndItsWeights) {
   const std::array both = {
       small_model(device),
       small_model(device, {"MODEL.CUDA_GRAPHS", "True", "INPUT.PAD_TO_SHAPES", "((64, 96),)"})};
+  ::testing::internal::CaptureStderr();
   for (const int images : {2, 1, 2}) {  // the gradients add up, as over micro-batches
     const Batch batch = batch_with(std::vector<int64_t>(images, 2)).to(device);
     std::vector<Tensor> results;
@@ -217,7 +218,8 @@ TEST_F(OnAccelerator, AReplayedBackboneFollowsItsInputAndItsWeights) {
     }
     EXPECT_TRUE(close(results[1], results[0], 1e-3));
   }
-  EXPECT_EQ(stand_in().replays, device == at::kCUDA ? 0 : 6);
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
+              Mentions("graphs for 2 images", "graphs for 1 images"));
 }
 
 TEST_P(Detectors, AnImageThatIsAllIgnoredGivesZeroLossesWithAGradient) {

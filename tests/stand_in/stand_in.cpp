@@ -146,6 +146,12 @@ std::string accelerator_name() {
   return accelerator() == at::kCUDA ? "cuda" : kName;
 }
 
+#ifndef GOSHAWK_WITH_CUDA
+std::shared_ptr<void> count_waits_for_gpu() {
+  return nullptr;
+}
+#endif
+
 StandIn& stand_in() {
   static StandIn state;
   return state;

@@ -3,6 +3,7 @@
 #include <c10/core/Device.h>
 
 #include <atomic>
+#include <memory>
 
 namespace goshawk::test {
 
@@ -23,5 +24,8 @@ struct StandIn {
 };
 
 StandIn& stand_in();
+
+/// While the result lives, each time that a real GPU makes this thread wait counts as a read.
+std::shared_ptr<void> count_waits_for_gpu();
 
 }  // namespace goshawk::test

@@ -34,14 +34,16 @@ inline Tensor random_boxes(std::vector<int64_t> shape, double side) {
   return at::cat({corner, corner + at::rand(shape).square() * side}, -1);
 }
 
+inline void prepare_test() {
+  accelerator();  // autograd must know of the stand-in before its first pass
+  at::manual_seed(0);
+  at::globalContext().setAllowTF32CuDNN(false);
+}
+
 /// A test that runs on the CPU, and again on a GPU or its stand-in. Its random numbers are seeded.
 class OnEachDevice : public ::testing::TestWithParam<bool> {
  protected:
-  void SetUp() override {
-    accelerator();  // autograd must know of the stand-in before its first pass
-    at::manual_seed(0);
-    at::globalContext().setAllowTF32CuDNN(false);
-  }
+  OnEachDevice() { prepare_test(); }
 
   static at::DeviceType device() { return GetParam() ? accelerator() : at::kCPU; }
 };
@@ -49,7 +51,7 @@ class OnEachDevice : public ::testing::TestWithParam<bool> {
 /// The same, for what only those two have.
 class OnAccelerator : public ::testing::Test {
  protected:
-  OnAccelerator() { at::manual_seed(0); }
+  OnAccelerator() { prepare_test(); }
 
   at::DeviceType device = accelerator();
 };

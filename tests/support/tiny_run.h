@@ -52,9 +52,10 @@ struct TinyRun {
     CheckpointFolder folder(ranks.leads() ? scratch.folder() : "", 0);
     Recovery recovery(state, ranks, folder, [start = state.snapshot()] { return start; });
     MetricsFile metrics(scratch / "metrics.jsonl", 0);
-    Trainer(
-        {state, ranks, batches, folder, recovery, validator, metrics},
-        {.schedule = config.solver.schedule, .checkpoint_period = config.solver.checkpoint_period})
+    Trainer({state, ranks, batches, folder, recovery, validator, metrics},
+            {.schedule = config.solver.schedule,
+             .workers = 1,
+             .checkpoint_period = config.solver.checkpoint_period})
         .run();
     return read_json_lines(scratch / "metrics.jsonl");
   }

@@ -100,13 +100,13 @@ void check_shapes(const Config& config) {
   for (const std::vector<double>& shape : config.input.padded_shapes) {
     if (shape.size() == 2 && std::ranges::all_of(shape, fits_pyramid)) continue;
     throw InputError(
-        "{} has ({}).\nGive pairs of a height and a width, each a multiple of 32, as ((800, 1344), (1344, 800)).",
+        "{} has ({}).\nGive pairs of a height and a width, each a multiple of 32, as ((800, 1344), (1344, 800), (1344, 1344)).",
         config.cite("INPUT.PAD_TO_SHAPES"), fmt::join(shape, ", "));
   }
   if (!config.model.cuda_graphs) return;
   if (config.input.padded_shapes.empty()) {
     throw InputError(
-        "{} is True, but a graph needs a fixed shape.\nSet INPUT.PAD_TO_SHAPES, as ((800, 1344), (1344, 800)).",
+        "{} is True, but a graph needs a fixed shape.\nSet INPUT.PAD_TO_SHAPES, as ((800, 1344), (1344, 800), (1344, 1344)).",
         config.cite("MODEL.CUDA_GRAPHS"));
   }
   const ResNetOptions& body = config.model.resnet;

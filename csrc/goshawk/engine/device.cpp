@@ -79,6 +79,9 @@ void prepare_arithmetic(c10::Device device, const Config& config) {
   if (device.is_cpu()) return;
   if (config.deterministic) ::setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
   at::globalContext().setDeterministicAlgorithms(config.deterministic, /*warn_only=*/true);
+  // With few shapes, it pays to have cuDNN time its algorithms for each.
+  at::globalContext().setBenchmarkCuDNN(!config.deterministic &&
+                                        !config.input.padded_shapes.empty());
   at::globalContext().setDeterministicFillUninitializedMemory(false);
 }
 

@@ -15,7 +15,8 @@ namespace goshawk {
 c10::Device prepare_device(const std::string& name, const std::string& cited_key,
                            const Placement& placement = {});
 
-/// Applies DETERMINISTIC. Throws InputError if the device lacks DTYPE.
+/// Has LibTorch choose its algorithms as DETERMINISTIC and INPUT.PAD_TO_SHAPES imply. Throws
+/// InputError if the device lacks DTYPE.
 void prepare_arithmetic(c10::Device device, const Config& config);
 
 /// "cpu (8 threads)", "cuda:0" or "4 ranks, the first on cuda:0".

@@ -74,7 +74,7 @@ int parts_that_fit(const Model& model, const Optimizer& optimizer, const Batch& 
       optimizer.drop_gradients();
       return std::max(parts, (images + size - 1) / size);
     } catch (const c10::OutOfMemoryError&) {
-      continue;
+      model.release_memory();
     }
   }
   throw std::runtime_error(

@@ -1,5 +1,7 @@
 #include "goshawk/engine/inference.h"
 
+#include <c10/util/ScopeExit.h>
+
 #include <algorithm>
 
 #include "goshawk/base/activity.h"
@@ -61,6 +63,10 @@ std::vector<NamedValue> losses_of(const Model& model, const Batch& image) {
 Inference detect_share(const Detector& detector, const Dataset& dataset,
                        const InferenceOptions& options, const Ranks& ranks) {
   const Doing doing("validating on " + dataset.name, Pace::kSteady);
+  const bool was_timing = at::globalContext().benchmarkCuDNN();
+  const auto restore =
+      c10::make_scope_exit([&] { at::globalContext().setBenchmarkCuDNN(was_timing); });
+  at::globalContext().setBenchmarkCuDNN(false);  // the shapes here are many
   // A CPU gains nothing from a batch, and its matrix products round differently for one.
   const int batch_limit =
       detector.device.is_cpu() ? 1 : std::max(options.batch_limit / ranks.size(), 1);

@@ -56,8 +56,16 @@ int choose_micro_batches(const TrainingState& state, const TrainingBatches& batc
   const int asked = state.config.solver.micro_batches;
   if (state.detector.device.is_cpu()) return asked;
   const Doing doing("trying the largest batch", Pace::kStarting);
-  const auto parts = static_cast<int>(ranks.most(parts_that_fit(
-      *state.detector.model, *state.optimizer, state.detector.upload(batches.largest()), asked)));
+  const Batch largest = state.detector.upload(batches.largest());
+  const std::vector<double> shape(largest.images.sizes().begin() + 2, largest.images.sizes().end());
+  if (state.config.model.cuda_graphs &&
+      std::ranges::count(state.config.input.padded_shapes, shape) == 0) {
+    log::warn(
+        "A batch may be as large as ({}), and would then need memory beside that of the graphs. Add that shape to INPUT.PAD_TO_SHAPES.",
+        fmt::join(shape, ", "));
+  }
+  const auto parts = static_cast<int>(
+      ranks.most(parts_that_fit(*state.detector.model, *state.optimizer, largest, asked)));
   if (parts != asked)
     log::warn(
         "The largest batch does not fit in the GPU's memory, so each runs in {0} parts, as with SOLVER.MICRO_BATCHES {0}.",

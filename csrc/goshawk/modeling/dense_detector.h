@@ -20,6 +20,7 @@ class DenseDetector final : public Model {
   Losses losses(const Batch& batch, Collective& ranks) const override;
   Detections detect(const Batch& batch) const override;
   int size_divisibility() const override { return backbone_->size_divisibility(); }
+  void release_memory() const override { backbone_->release_memory(); }
 
  private:
   std::vector<AnchorPredictions> predict(const Features& features) const;

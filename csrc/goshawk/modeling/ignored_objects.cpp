@@ -7,7 +7,7 @@ namespace goshawk {
 Tensor lie_inside(const Tensor& candidates, const Boxes& regions) {
   const Tensor present = regions.present();
   const Tensor own = candidates.unsqueeze(1);
-  const Tensor half_areas = ops::box_sides(own).prod(3) / 2;
+  const Tensor half_areas = ops::areas_of(ops::box_sides(own)) / 2;
   Tensor inside = at::zeros({present.size(0), candidates.size(1)}, present.options());
   const int64_t chunk = ops::objects_at_once(std::max<int64_t>(4 * inside.numel(), 1));
   for (int64_t first = 0; first < present.size(1); first += chunk) {
@@ -15,7 +15,7 @@ Tensor lie_inside(const Tensor& candidates, const Boxes& regions) {
     const Tensor shared = at::cat({at::maximum(own.narrow(3, 0, 2), some.narrow(3, 0, 2)),
                                    at::minimum(own.narrow(3, 2, 2), some.narrow(3, 2, 2))},
                                   3);
-    const Tensor areas = ops::box_sides(shared).clamp_min(0).prod(3);
+    const Tensor areas = ops::areas_of(ops::box_sides(shared).clamp_min(0));
     inside |= ((areas >= half_areas) & present.slice(1, first, first + chunk).unsqueeze(2)).any(1);
   }
   return inside;

@@ -29,8 +29,11 @@ GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOption
 }
 
 Tensor GroupNorm::operator()(const Tensor& input) const {
-  return at::group_norm(input, groups_, in_precision_of(input, weight_),
-                        in_precision_of(input, bias_), epsilon_);
+  // In float32, since a GPU would keep the mean in the input's precision. It would change the
+  // layout too.
+  return at::group_norm(input.to(at::kFloat), groups_, weight_, bias_, epsilon_)
+      .to(input.scalar_type())
+      .contiguous(input.suggest_memory_format());
 }
 
 FrozenBatchNorm::FrozenBatchNorm(const Scope& scope, int64_t channels)

@@ -28,6 +28,9 @@ class Model {
 
   /// Images must be padded to a multiple of this.
   virtual int size_divisibility() const = 0;
+
+  /// Frees any memory that it keeps between passes.
+  virtual void release_memory() const {}
 };
 
 }  // namespace goshawk

@@ -18,6 +18,7 @@ class Rcnn final : public Model {
   Losses losses(const Batch& batch, Collective& ranks) const override;
   Detections detect(const Batch& batch) const override;
   int size_divisibility() const override { return backbone_->size_divisibility(); }
+  void release_memory() const override { backbone_->release_memory(); }
 
  private:
   std::unique_ptr<Backbone> backbone_;

@@ -12,6 +12,10 @@ Tensor box_sides(const Tensor& corners) {
   return corners.narrow(-1, 2, 2) - corners.narrow(-1, 0, 2) + kPixel;
 }
 
+Tensor areas_of(const Tensor& sides) {
+  return sides.select(-1, 0) * sides.select(-1, 1);
+}
+
 Tensor box_iou(const Tensor& a, const Tensor& b) {
   const auto overlap_along = [&](int axis) {
     const Tensor first =
@@ -22,7 +26,7 @@ Tensor box_iou(const Tensor& a, const Tensor& b) {
   };
   const Tensor overlap = overlap_along(0) * overlap_along(1);
   return overlap /
-         (box_sides(a).prod(-1).unsqueeze(-1) + box_sides(b).prod(-1).unsqueeze(-2) - overlap);
+         (areas_of(box_sides(a)).unsqueeze(-1) + areas_of(box_sides(b)).unsqueeze(-2) - overlap);
 }
 
 int64_t objects_at_once(int64_t boxes) {

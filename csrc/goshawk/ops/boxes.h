@@ -9,6 +9,10 @@ namespace goshawk::ops {
 /// [..., 2]: width and height.
 Tensor box_sides(const Tensor& corners);
 
+/// [...]: width times height, given `sides` [..., 2]. On a GPU, `prod` would be compiled at run
+/// time.
+Tensor areas_of(const Tensor& sides);
+
 /// [..., A, B]: the IoU of each of `a` [..., A, 4] with each of `b` [..., B, 4].
 Tensor box_iou(const Tensor& a, const Tensor& b);
 

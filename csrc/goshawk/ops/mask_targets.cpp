@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "goshawk/annotations/polygon.h"
+#include "goshawk/base/activity.h"
 #include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/mask_view.h"
 
@@ -61,7 +62,10 @@ MaskTargets draw_on_device(const Tensor& boxes, const Tensor& objects, const Pac
   const int64_t slots = entries.size(1);
   const Tensor slot = objects.clamp(0, slots - 1);
   const Tensor drawn = (objects >= 0) & (entries.select(2, 0).gather(1, slot) != 0);
-  const Tensor chosen = drawn.flatten().nonzero().squeeze(1);
+  const Tensor chosen = [&] {
+    const ActivityFlag waiting(&Activity::waiting);  // it may wait for a sum that is queued before
+    return drawn.flatten().nonzero().squeeze(1);
+  }();
   const Tensor first_slots =
       at::arange(0, entries.size(0) * slots, slots, slot.options()).unsqueeze(1);
   const Tensor entry_of = (first_slots + slot).flatten().index_select(0, chosen);
@@ -76,7 +80,10 @@ MaskTargets draw_on_device(const Tensor& boxes, const Tensor& objects, const Pac
                            .boxes = chosen.size(0),
                            .side = side},
          {corners, entries, masks.edges, masks.toggles});
-  return {.chosen = chosen, .masks = targets};
+  constexpr uint64_t kRound = 32;
+  const auto spare = static_cast<int64_t>(-static_cast<uint64_t>(chosen.size(0)) % kRound);
+  return {
+      .chosen = chosen, .rounded_up = at::constant_pad_nd(chosen, {0, spare}), .masks = targets};
 }
 
 }  // namespace
@@ -104,7 +111,9 @@ MaskTargets mask_targets_on_host(const Tensor& boxes, const Tensor& objects,
     views.push_back({.mask = &mask, .box = Box::at(fields, 0)});
     chosen.push_back(position);
   }
-  return {.chosen = at::tensor(chosen, at::kLong).to(boxes.device()),
+  const Tensor positions = at::tensor(chosen, at::kLong).to(boxes.device());
+  return {.chosen = positions,
+          .rounded_up = positions,
           .masks = draw_all(views, side).to(boxes.device()).to(at::kFloat)};
 }
 

@@ -8,7 +8,10 @@ namespace goshawk::ops {
 
 struct MaskTargets {
   Tensor chosen;  // [P] int64: positions among the N·S boxes
-  Tensor masks;   // [P, side, side] float32, 0 or 1
+  // `chosen`, and on a GPU further positions up to a round number, as cuDNN plans anew for each
+  // count.
+  Tensor rounded_up;
+  Tensor masks;  // [P, side, side] float32, 0 or 1
 };
 
 /// What each of `boxes` [N, S, 4] shows of the mask that `objects` [N, S] names among its image's.

@@ -14,7 +14,10 @@ Tensor gather_patches(at::TensorList levels, const Tensor& cells) {
     const Tensor column = cell % width + tap % 3 - 1;
     const Tensor inside = (cell >= 0) & (cell < height * width) & (row >= 0) & (row < height) &
                           (column >= 0) & (column < width);
-    const Tensor index = ((image * height + row) * width + column) * inside;
+    // A tap that is not inside reads any cell, but not all the same one: a GPU would add their
+    // gradients one at a time.
+    const Tensor index =
+        ((image * height + row) * width + column) % (level.size(0) * height * width);
     const Tensor read = level.permute({0, 2, 3, 1}).flatten(0, 2).index_select(0, index.flatten());
     const Tensor share = read * inside.view({-1, 1});
     patches = patches.defined() ? patches + share : share;

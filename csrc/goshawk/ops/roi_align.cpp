@@ -109,7 +109,7 @@ struct RoiAlign : torch::autograd::Function<RoiAlign> {
 Tensor pyramid_levels(const Tensor& corners, const std::vector<double>& scales) {
   constexpr double kCanonicalSide = 224;  // a RoI of this size is pooled at a stride of 2^4
   constexpr double kCanonicalLevel = 4;
-  const Tensor side = box_sides(corners).prod(1).sqrt();
+  const Tensor side = areas_of(box_sides(corners)).sqrt();
   const Tensor level = (kCanonicalLevel + (side / kCanonicalSide + 1e-6).log2()).floor();
   const double finest = std::round(-std::log2(scales.front()));
   return (level - finest).nan_to_num(0).clamp(0, std::ssize(scales) - 1).to(at::kLong);

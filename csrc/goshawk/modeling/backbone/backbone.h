@@ -19,6 +19,9 @@ class Backbone {
 
   /// The images' sides must be multiples of this.
   virtual int size_divisibility() const = 0;
+
+  /// Frees any memory that it keeps between passes.
+  virtual void release_memory() const {}
 };
 
 }  // namespace goshawk

@@ -1,12 +1,12 @@
 #include "goshawk/modeling/backbone/replayed_backbone.h"
 
 #include <c10/core/StreamGuard.h>
-#include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <algorithm>
 
+#include "goshawk/base/log.h"
 #include "goshawk/ops/accelerator.h"
 
 namespace goshawk {
@@ -103,23 +103,23 @@ std::shared_ptr<ReplayedBackbone::Recording> ReplayedBackbone::record(const Tens
         torch::autograd::grad(recording->features, twins_trained_, recording->feature_gradients);
     for (Tensor& level : recording->features) level = level.detach();
   };
-  {
-    // A first run makes the plans and workspaces, which cannot be made while recording. The shape
-    // will recur, so it pays to have cuDNN time its algorithms.
-    const bool was_timing = at::globalContext().benchmarkCuDNN();
-    const auto restore =
-        c10::make_scope_exit([&] { at::globalContext().setBenchmarkCuDNN(was_timing); });
-    at::globalContext().setBenchmarkCuDNN(!at::globalContext().deterministicAlgorithms());
-    forward();
-    for (const Tensor& level : recording->features)
-      recording->feature_gradients.push_back(at::zeros_like(level));
-    backward();
-  }
+  // A first run makes the plans and workspaces, which cannot be made while recording.
+  forward();
+  for (const Tensor& level : recording->features)
+    recording->feature_gradients.push_back(at::zeros_like(level));
+  backward();
   stream_.synchronize();
   const auto replays = ops::accelerator_of(images.device())->record({forward, backward}, pool_);
   recording->forward = replays[0];
   recording->backward = replays[1];
+  log::info("Recorded the backbone's graphs for {} images of {}×{}", images.size(0), images.size(2),
+            images.size(3));
   return recording;
+}
+
+void ReplayedBackbone::release_memory() const {
+  recordings_.clear();
+  pool_.reset();
 }
 
 }  // namespace goshawk

@@ -21,6 +21,7 @@ class ReplayedBackbone final : public Backbone {
   Features operator()(const Tensor& images) const override;
   int64_t channels() const override { return backbone_->channels(); }
   int size_divisibility() const override { return backbone_->size_divisibility(); }
+  void release_memory() const override;
 
   struct Recording;
 

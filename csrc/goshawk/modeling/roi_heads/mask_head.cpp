@@ -40,12 +40,13 @@ Tensor MaskHead::logits(const Features& features, const Rois& rois, const Tensor
 
 Loss MaskHead::loss(const Features& features, const Assignment& rois, const Objects& truth,
                     Collective& ranks) const {
-  const auto [chosen, targets] = ops::mask_targets(
+  const auto [chosen, rounded_up, targets] = ops::mask_targets(
       rois.boxes, rois.objects.masked_fill(~rois.sample.positive, ops::kBackground), truth, side_);
   const Tensor pixels = normalizer(at::ones_like(chosen), ranks) * side_ * side_;
   if (chosen.numel() == 0) return {.name = "loss_mask", .value = at::zeros_like(pixels)};
-  const Tensor predicted = logits(features, Rois::all_of(rois.boxes).select(chosen),
-                                  rois.labels.flatten().index_select(0, chosen));
+  const Tensor predicted = logits(features, Rois::all_of(rois.boxes).select(rounded_up),
+                                  rois.labels.flatten().index_select(0, rounded_up))
+                               .narrow(0, 0, chosen.size(0));
   return {.name = "loss_mask",
           .value =
               at::binary_cross_entropy_with_logits(predicted, targets, {}, {}, at::Reduction::Sum) /
