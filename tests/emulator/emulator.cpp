@@ -129,7 +129,7 @@ void run_warp(unsigned first) {
     }
     const auto waiting = std::ranges::count(warp, State::kAtWarpOperation, &Fiber::state);
     if (waiting == 0) return;
-    if (waiting != kWarp) {
+    if (waiting != std::ssize(warp)) {
       std::fputs("only a part of a warp has reached a warp operation\n", stderr);
       std::abort();
     }

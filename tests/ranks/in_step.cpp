@@ -10,7 +10,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-Ranks ranks;
+Ranks ranks;  // NOLINT(bugprone-throwing-static-initialization)
 
 Words with_batch_norm() {
   return {"SOLVER.IMS_PER_BATCH",

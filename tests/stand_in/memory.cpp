@@ -54,8 +54,7 @@ class Hooks final : public at::PrivateUse1HooksInterface {
   }
 };
 
-const c10::DispatchKeySet kKeys(
-    c10::DispatchKey::PrivateUse1);  // NOLINT(readability-identifier-naming)
+constexpr c10::DispatchKeySet kKeys(c10::DispatchKey::PrivateUse1);
 
 Tensor empty(at::IntArrayRef size, optional<at::ScalarType> type, optional<at::Layout> /*layout*/,
              optional<at::Device> /*device*/, optional<bool> /*pin*/,
@@ -74,11 +73,12 @@ Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride, optional<at::
 /// Only results are resized, so the old values are not kept.
 const Tensor& resize(const Tensor& tensor, at::IntArrayRef size,
                      optional<at::MemoryFormat> format) {
-  if (tensor.sizes() == size && !format) return tensor;
-  const Tensor fresh = empty(size, tensor.scalar_type(), {}, {}, {}, format);
-  tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(fresh.storage());
-  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(fresh.sizes(), fresh.strides(), 0);
-  return tensor;
+  if (tensor.sizes() != size || format) {
+    const Tensor fresh = empty(size, tensor.scalar_type(), {}, {}, {}, format);
+    tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(fresh.storage());
+    tensor.unsafeGetTensorImpl()->set_sizes_and_strides(fresh.sizes(), fresh.strides(), 0);
+  }
+  return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter): the op's signature
 }
 
 }  // namespace

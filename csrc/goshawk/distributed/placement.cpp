@@ -47,8 +47,8 @@ bool is_slurm_task(const Environment& environment) {
   constexpr int64_t kFirstSpecialStep = 0xFFFFFFF0;
   const int64_t step = any_number_in(environment, "SLURM_STEP_ID")
                            .value_or(environment("SLURM_JOB_ID") ? kFirstSpecialStep : 0);
-  return environment(kSlurm.rank) && step >= 0 && step < kFirstSpecialStep &&
-         !(environment("SLURM_PTY_PORT") && ::isatty(STDIN_FILENO) != 0);
+  const bool is_interactive = environment("SLURM_PTY_PORT") && ::isatty(STDIN_FILENO) != 0;
+  return step >= 0 && step < kFirstSpecialStep && !is_interactive;
 }
 
 /// "gpu[03-05,9].lan,other" starts with "gpu03.lan".
@@ -104,8 +104,9 @@ Placement read_slurm(const Environment& environment) {
   if (environment("SLURM_STEP_NUM_TASKS")) names.size = "SLURM_STEP_NUM_TASKS";
   Placement placement = read_ranks(environment, names);
   // The count for each node is the allocation's, which may be larger than the step's.
-  if (const auto nodes = any_number_in(environment, "SLURM_STEP_NUM_NODES"); nodes > 0)
-    placement.local_size = static_cast<int>((placement.size + *nodes - 1) / *nodes);
+  if (const int64_t nodes = any_number_in(environment, "SLURM_STEP_NUM_NODES").value_or(0);
+      nodes > 0)
+    placement.local_size = static_cast<int>((placement.size + nodes - 1) / nodes);
   placement.may_see_only_its_gpu = true;
   if (const auto job = environment("SLURM_JOB_ID"))
     placement.master_port = port_of_job(*job + "." + environment("SLURM_STEP_ID").value_or(""));

@@ -124,7 +124,7 @@ class RollCall {
   void wait_for_others() {
     std::vector<int> missing(meeting_.count);
     std::iota(missing.begin(), missing.end(), 0);
-    for (;; pause(kPollSeconds * static_cast<double>(1 + missing.size() / 8))) {
+    for (;; pause(kPollSeconds * (1 + static_cast<double>(missing.size()) / 8))) {
       std::erase_if(missing, [&](int member) { return store_->check({card_key(member)}); });
       if (store_->check({"refusal"})) throw InputError("{}", store_->get_to_str("refusal"));
       if (missing.empty()) return;

@@ -52,7 +52,8 @@ struct ToggledBitmap {
     int64_t passed = 0;
     for (int64_t end = count; passed < end;) {
       const int64_t middle = (passed + end) / 2;
-      if (toggles[middle] <= index) {
+      const int64_t toggle = toggles[middle];
+      if (toggle <= index) {
         passed = middle + 1;
       } else {
         end = middle;
