@@ -1,11 +1,12 @@
-# What ./dev gpu-check needs beside the CUDA build.
+# What ./dev gpu-check needs beside the CUDA build. The peer is pip's, as on a bare host.
 name: goshawk-gpu-peers
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python=3.12
-  - cuda-version=13.0
-  - cuda-sanitizer-api
-  - pytorch=2.10.*=cuda130_mkl*
-  - torchvision=*=cuda130*
+  - cuda-sanitizer-api=13
+  - pip
+  - pip:
+      - torch==2.11.*
+      - torchvision==0.26.*

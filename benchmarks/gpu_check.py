@@ -29,11 +29,6 @@ def run(command: Sequence[object], device: str) -> subprocess.CompletedProcess[s
     environment = os.environ | {"GOSHAWK_TEST_DEVICE": device}
     if "compute-sanitizer" in words[0]:  # so that each tensor has bounds of its own
         environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
-    # pip's PyTorch opens NVRTC's parts by name, having preloaded them from Python.
-    from_pip = Path(torch.__file__).parent.parent / "nvidia" / "cu13" / "lib"
-    if from_pip.is_dir():
-        paths = [environment.get("LD_LIBRARY_PATH"), str(from_pip)]
-        environment["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
     done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout[-6000:], done.stderr[-3000:], sep="\n", file=sys.stderr)
@@ -57,6 +52,10 @@ def build_bare(folder: Path) -> None:
     for command in (configure, ["cmake", "--build", folder, "--parallel", cores]):
         if subprocess.run([str(word) for word in command], check=False).returncode != 0:
             sys.exit("error: the build has failed")
+    # pip's PyTorch opens NVRTC's parts by name, having preloaded them from Python.
+    from_pip = Path(torch.__file__).parent.parent / "nvidia" / "cu13" / "lib"
+    paths = [os.environ.get("LD_LIBRARY_PATH"), str(from_pip)]
+    os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
 
 
 def check(name: str, command: Sequence[object], device: str) -> Row:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "goshawk/structures/boxes.h"
+#include "goshawk/modeling/precision.h"
 
 namespace goshawk {
 
@@ -13,7 +13,7 @@ struct AnchorPredictions {
 /// A convolution's output [N, A·values, H, W] as float32 [N, H·W·A, values], in the order of the
 /// anchors.
 inline Tensor by_anchor(const Tensor& map, int64_t values) {
-  return map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values}).to(at::kFloat);
+  return widened(map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values}));
 }
 
 }  // namespace goshawk

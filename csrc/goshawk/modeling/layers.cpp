@@ -11,10 +11,6 @@ Scope layer_scope(const Scope& scope, const Norm& norm) {
 
 }  // namespace
 
-Tensor in_precision_of(const Tensor& input, const Tensor& parameter) {
-  return parameter.defined() ? parameter.to(input.scalar_type()) : parameter;
-}
-
 GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOptions& options)
     : groups_(options.groups > 0 ? options.groups : channels / options.channels_per_group),
       epsilon_(options.epsilon),
@@ -31,7 +27,7 @@ GroupNorm::GroupNorm(const Scope& scope, int64_t channels, const GroupNormOption
 Tensor GroupNorm::operator()(const Tensor& input) const {
   // In float32, since a GPU would keep the mean in the input's precision. It would change the
   // layout too.
-  return at::group_norm(input.to(at::kFloat), groups_, weight_, bias_, epsilon_)
+  return at::group_norm(widened(input), groups_, weight_, bias_, epsilon_)
       .to(input.scalar_type())
       .contiguous(input.suggest_memory_format());
 }

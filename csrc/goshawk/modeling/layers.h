@@ -4,14 +4,11 @@
 
 #include "goshawk/config/options.h"
 #include "goshawk/modeling/batch_norm.h"
+#include "goshawk/modeling/precision.h"
 #include "goshawk/ops/convolution.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {
-
-/// Parameters are float32, and a layer computes in the precision of its input. The backbone lowers
-/// that, and each head gives float32 again.
-Tensor in_precision_of(const Tensor& input, const Tensor& parameter);
 
 /// The normalisation that follows a layer. A layer with one has no bias, unless it `keeps_bias`.
 struct Norm {

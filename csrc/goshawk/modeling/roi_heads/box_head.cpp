@@ -35,9 +35,9 @@ Assignment BoxHead::sample(const Boxes& proposals, const Batch& batch) const {
 BoxHead::Predictions BoxHead::predict(const Features& features, const Tensor& boxes) const {
   const Tensor hidden =
       (*extractor_)(pooler_(features, Rois::all_of(boxes))).unflatten(0, boxes.sizes().slice(0, 2));
-  Tensor deltas = deltas_(hidden).to(at::kFloat).unflatten(2, {-1, 4});
+  Tensor deltas = widened(deltas_(hidden)).unflatten(2, {-1, 4});
   if (class_agnostic_) deltas = deltas.narrow(2, 1, 1).expand({-1, -1, logits_.channels(), -1});
-  return {.logits = logits_(hidden).to(at::kFloat), .deltas = deltas};
+  return {.logits = widened(logits_(hidden)), .deltas = deltas};
 }
 
 Losses BoxHead::losses(const Features& features, const Assignment& rois, Collective& ranks) const {

@@ -1,6 +1,6 @@
 #include "goshawk/modeling/roi_heads/mask_predictor.h"
 
-#include "goshawk/modeling/layers.h"
+#include "goshawk/modeling/precision.h"
 
 namespace goshawk {
 
@@ -31,7 +31,7 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
       at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view({rois, 1, 1}),
                   pixels.reshape({rois, -1, features.size(1)}),
                   in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
-  return logits.to(at::kFloat)
+  return widened(logits)
       .view({rois, side, side, zoom, zoom})
       .transpose(2, 3)
       .reshape({rois, side * zoom, side * zoom});

@@ -23,9 +23,8 @@ AnchorPredictions RpnHead::at_anchors(const Features& features, const Tensor& an
   const Tensor hidden =
       hidden_.on_patches(ops::gather_patches(features, anchors.floor_divide(per_cell))).relu();
   const Tensor within_cell = (anchors % per_cell).unsqueeze(2);
-  return {.logits = logits_.on_patches(hidden).to(at::kFloat).gather(2, within_cell).squeeze(2),
-          .deltas = deltas_.on_patches(hidden)
-                        .to(at::kFloat)
+  return {.logits = widened(logits_.on_patches(hidden)).gather(2, within_cell).squeeze(2),
+          .deltas = widened(deltas_.on_patches(hidden))
                         .gather(2, 4 * within_cell + at::arange(4, anchors.options()))};
 }
 
