@@ -44,6 +44,18 @@ struct Tap {
   int high = 0;
   float low_weight = 0;
   float high_weight = 0;
+
+  /// Interpolates at `position`, moved inside an axis of `cells`. The weights add up to 1 /
+  /// `parts`.
+  GOSHAWK_HOST_DEVICE static Tap around(float position, int cells, float parts = 1) {
+    const float clamped = fminf(fmaxf(position, 0), static_cast<float>(cells - 1));
+    const int below = static_cast<int>(clamped);
+    const float fraction = clamped - static_cast<float>(below);
+    return {.low = below,
+            .high = below + 1 < cells ? below + 1 : below,
+            .low_weight = (1 - fraction) / parts,
+            .high_weight = fraction / parts};
+  }
 };
 
 /// Where ROIAlign samples one RoI along one axis.
@@ -64,14 +76,7 @@ struct RoiAxis {
     const float position = start + static_cast<float>(bin) * bin_size +
                            (static_cast<float>(sample) + 0.5F) * bin_size / count;
     const bool inside = position >= -1 && position <= static_cast<float>(cells);
-    if (!inside) return {};
-    const float clamped = fminf(fmaxf(position, 0), static_cast<float>(cells - 1));
-    const int low = static_cast<int>(clamped);
-    const float fraction = clamped - static_cast<float>(low);
-    return {.low = low,
-            .high = low + 1 < cells ? low + 1 : low,
-            .low_weight = (1 - fraction) / count,
-            .high_weight = fraction / count};
+    return inside ? Tap::around(position, cells, count) : Tap();
   }
 
   float start;

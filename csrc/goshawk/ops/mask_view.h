@@ -26,14 +26,7 @@ class TargetAxis {
     const float input = first_ + (static_cast<float>(cell) + 0.5F) / zoom_;
     const float position = (input - placement.shift) / placement.scale - 0.5F;
     const bool inside = position >= -0.5F && position <= static_cast<float>(pixels) - 0.5F;
-    if (!inside) return {};
-    const float clamped = fminf(fmaxf(position, 0), static_cast<float>(pixels - 1));
-    const int low = static_cast<int>(clamped);
-    const float fraction = clamped - static_cast<float>(low);
-    return {.low = low,
-            .high = low + 1 < pixels ? low + 1 : low,
-            .low_weight = 1 - fraction,
-            .high_weight = fraction};
+    return inside ? Tap::around(position, pixels) : Tap();
   }
 
  private:
