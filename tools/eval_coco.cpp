@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     bool json = false;
     bool repair = false;
     int limit = CocoScores::kStandardLimit;
+    int threads = usable_cores();
     app.add_option("--truth", truth_file, "The COCO annotations")->required()->type_name("FILE");
     app.add_option("--results", results_file, "The detections")->required()->type_name("FILE");
     app.add_option("--task", task_name, "Score boxes or masks")
@@ -23,6 +24,9 @@ int main(int argc, char** argv) {
         ->check(CLI::Range(11, std::numeric_limits<int>::max()).description(""))
         ->type_name("N")
         ->capture_default_str();
+    app.add_option("--threads", threads, "Threads for the detections; by default one for each core")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
     app.add_flag("--repair", repair, "First repair the boxes and areas, as validation does");
     app.add_flag("--json", json, "Print JSON, with `stats` in pycocotools' order");
     if (!parse_arguments(app, argc, argv)) return 0;
@@ -35,8 +39,7 @@ int main(int argc, char** argv) {
     }
     if (task == Task::kMasks) require_masks(truth);
     if (!truth.problems.all().empty()) log::warn("{}:{}", truth_file, truth.problems.summary(1));
-    const CocoScores scores =
-        score_coco(truth, read_results(results_file, truth, task), task, limit);
+    const CocoScores scores = score_coco_file(truth, results_file, task, limit, threads);
     fmt::print("{}\n", json ? score_json(scores) : score_table(scores));
     return 0;
   });

@@ -53,6 +53,15 @@ TEST(Rle, OverlapAndUnionAgreeWithThePixels) {
   }
 }
 
+TEST(Rle, RunsOfEveryMagnitudeComeBackFromText) {
+  Random random(2);
+  for (size_t count = 0; count < 200; ++count) {
+    std::vector<uint32_t> runs(count);
+    for (uint32_t& run : runs) run = static_cast<uint32_t>(random.bits()) >> random.below(32);
+    EXPECT_EQ(decode_runs(encode_runs(runs)), runs);
+  }
+}
+
 TEST(Rle, LongRunsSurviveAndBadTextIsRefused) {
   const std::vector<uint32_t> runs = {4'000'000'000, 1, 0, 4'000'000'000, 7, 1};
   EXPECT_EQ(decode_runs(encode_runs(runs)), runs);

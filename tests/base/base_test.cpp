@@ -1,6 +1,8 @@
 #include <atomic>
 #include <set>
 
+#include "goshawk/base/error.h"
+#include "goshawk/base/parallel.h"
 #include "goshawk/base/prefetcher.h"
 #include "goshawk/base/random.h"
 #include "goshawk/base/text.h"
@@ -104,6 +106,20 @@ TEST(Prefetcher, ThrowsAtTheFailedPositionAndStopsEarly) {
                               0, 1'000'000'000, 3);
   EXPECT_EQ(numbers.next(), 0);
   EXPECT_THROW(numbers.next(), std::domain_error);
+}
+
+TEST(Parallel, MakesEachCallOnceAndThrowsTheLowestFailure) {
+  for (const int threads : {1, 2, 7}) {
+    std::vector<int> calls(500);
+    for_each_in_parallel(std::ssize(calls), threads, [&](int64_t index) { ++calls[index]; });
+    EXPECT_THAT(calls, ::testing::Each(1));
+    const auto fail_late = [&](int64_t index) {
+      if (index >= 300) throw InputError("{}", index);
+      ++calls[index];
+    };
+    EXPECT_EQ(error_of([&] { for_each_in_parallel(500, threads, fail_late); }), "300");
+    EXPECT_EQ(std::ranges::count(calls, 2), 300);
+  }
 }
 
 }  // namespace

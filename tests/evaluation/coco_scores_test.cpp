@@ -15,6 +15,7 @@ CocoScores expect_stats(const fs::path& truth_file, const fs::path& results, Tas
   EXPECT_THAT(scores.stats,
               ::testing::Pointwise(::testing::DoubleNear(1e-12), stats.get<std::vector<double>>()))
       << results;
+  EXPECT_EQ(score_coco_file(truth, results, task).stats, scores.stats) << results;
   return scores;
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "goshawk/base/files.h"
+#include "goshawk/base/parallel.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk::coco {
@@ -17,6 +18,11 @@ using simdjson::ondemand::json_type;
 constexpr size_t kLeastPolygonNumbers = 6;
 
 constexpr uintmax_t kMaxFileBytes = 16384 * kMebibyte;
+
+JsonOutline outline_of(const PagedText& text) {
+  auto guess = guess_outline(text);
+  return guess ? std::move(*guess) : outline_json(text);
+}
 
 [[noreturn]] void expected(std::string_view wanted, JsonValue found) {
   throw InputError("expected {}, but found {}", wanted, excerpt(trimmed(found.raw_json_token())));
@@ -110,17 +116,18 @@ std::vector<uint32_t> read_runs(JsonValue value) {
 }
 
 Segmentation read_rle(JsonValue value) {
-  std::vector<int> size;
+  std::array<int, 2> size{};
+  size_t sides = 0;
   std::vector<uint32_t> runs;
   for (auto field : value.get_object()) {
     const std::string_view name = field.escaped_key();
     if (name == "counts") runs = read_runs(field.value());
     if (name != "size") continue;
     for (const JsonValue side : list_of("two sides", field.value()))
-      size.push_back(read_count(side));
+      size[sides++ % size.size()] = read_count(side);
   }
-  if (size.empty() && runs.empty()) return {};
-  if (size.size() != 2) throw InputError("an RLE mask needs \"size\": [height, width]");
+  if (sides == 0 && runs.empty()) return {};
+  if (sides != size.size()) throw InputError("an RLE mask needs \"size\": [height, width]");
   const int64_t pixels = int64_t{size[0]} * size[1];
   const int64_t covered = std::accumulate(runs.begin(), runs.end(), int64_t{0});
   if (!std::in_range<uint32_t>(pixels)) {
@@ -136,7 +143,7 @@ Segmentation read_rle(JsonValue value) {
 }  // namespace
 
 RecordFile::RecordFile(const fs::path& path)
-    : text_(path, kMaxFileBytes), outline_(outline_json(text_)) {}
+    : text_(path, kMaxFileBytes), outline_(outline_of(text_)) {}
 
 const JsonOutline::Member* RecordFile::find_list(std::string_view list) {
   const auto found = outline_.members.find(list);
@@ -149,22 +156,19 @@ const JsonOutline::Member* RecordFile::find_list(std::string_view list) {
 }
 
 int RecordFile::workers_for(const JsonOutline::Member& list) {
-  constexpr unsigned kUseful = 4;  // more would only wait for the thread that takes the records
-  return list.pieces.size() > 1
-             ? static_cast<int>(std::min(std::thread::hardware_concurrency(), kUseful))
-             : 0;
+  constexpr int kUseful = 4;  // more would only wait for the thread that takes the records
+  return list.pieces.size() > 1 ? std::min(usable_cores(), kUseful) : 0;
 }
 
-RecordFile::Parsed RecordFile::parse(
-    JsonOutline::Piece piece, const std::function<void()>& start_record,
-    const std::function<void(std::string_view, JsonValue)>& field) {
+RecordFile::Parsed RecordFile::parse(JsonOutline::Piece piece,
+                                     const std::function<void(std::string_view, JsonValue)>& field,
+                                     const std::function<void()>& end_record) const {
   thread_local simdjson::ondemand::parser parser;
   thread_local std::string text;
   text = '[';
-  {
-    const std::scoped_lock lock(reading_);
-    text_.append(piece.begin, piece.end, text);
-  }
+  text_.append(piece.begin, piece.end, text);
+  // The true outline has the words for this failure, and for text past the end of the list.
+  if (outline_.guessed && text.find('\0') != std::string::npos) return {.failure = Failure{}};
   text += ']';
   text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
   const auto offset_of = [&](const char* letter) {
@@ -190,15 +194,16 @@ RecordFile::Parsed RecordFile::parse(
     for (JsonValue item : document.get_array()) {
       offset = offset_of(item.raw_json_token().data());
       if (item.type() != json_type::object) expected("a record in braces", item);
-      start_record();
       for (auto entry : item.get_object()) {
         name = entry.escaped_key();
         JsonValue value = entry.value();
         if (!value.is_null()) field(name, value);
       }
       name = {};
+      end_record();
       parsed.offsets.push_back(offset);
     }
+    if (outline_.guessed && !document.at_end()) parsed.failure.emplace();
   } catch (const InputError& error) {
     parsed.failure = {.offset = offset, .reason = error.what(), .field = excerpt(name)};
   } catch (const simdjson::simdjson_error&) {
@@ -212,10 +217,36 @@ RecordFile::Parsed RecordFile::parse(
   return parsed;
 }
 
-void RecordFile::fail(std::string_view list, int64_t record, const Failure& failure) {
+void RecordFile::parse_parts(int threads, const std::function<void(size_t)>& start,
+                             const std::function<Parsed(size_t, JsonOutline::Piece)>& parse_part) {
+  const std::vector<JsonOutline::Piece>& pieces = outline_.members.at("").pieces;
+  start(pieces.size());
+  std::vector<int64_t> records(pieces.size());
+  struct FailedPart : std::exception {
+    int64_t part = 0;
+    Failure failure;
+  };
+  try {
+    for_each_in_parallel(std::ssize(pieces), threads, [&](int64_t part) {
+      Parsed parsed = parse_part(part, pieces[part]);
+      records[part] = std::ssize(parsed.offsets);
+      if (!parsed.failure) return;
+      FailedPart failed;
+      failed.part = part;
+      failed.failure = std::move(*parsed.failure);
+      throw std::move(failed);
+    });
+  } catch (const FailedPart& failed) {
+    if (!outline_.guessed)
+      fail("", std::reduce(records.begin(), records.begin() + failed.part + 1), failed.failure);
+    outline_ = outline_json(text_);
+    parse_parts(threads, start, parse_part);
+  }
+}
+
+void RecordFile::fail(std::string_view list, int64_t record, const Failure& failure) const {
   const std::string place =
       fmt::format("{}[{}]{}{}: ", list, record, failure.field.empty() ? "" : ".", failure.field);
-  const std::scoped_lock lock(reading_);
   throw InputError("{}: {}{}.", text_.cite(failure.offset), failure.in_record ? place : "",
                    failure.reason);
 }
@@ -249,9 +280,10 @@ Id read_id(JsonValue value) {
     return {.text = std::string(value.get_string().value()), .quoted = true};
   }
   const std::string_view digits = trimmed(value.raw_json_token());
-  if (digits.find_first_not_of("-0123456789") == std::string_view::npos) {
-    return {.text = std::string(digits)};
-  }
+  const auto is_digit = [](char letter) {
+    return letter == '-' || (letter >= '0' && letter <= '9');
+  };
+  if (std::ranges::all_of(digits, is_digit)) return {.text = std::string(digits)};
   return {.text = fmt::to_string(read_number(value))};  // 7.0 is the id 7
 }
 

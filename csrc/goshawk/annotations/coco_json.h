@@ -5,7 +5,6 @@
 #include <simdjson.h>
 
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -25,10 +24,9 @@ class RecordFile {
  public:
   explicit RecordFile(const std::filesystem::path& path);
 
-  /// Walks the list of this name, or the file itself if the name is empty, and returns whether
-  /// there is one. Threads call `Record::read(name, value)` for each field that is not null, and
-  /// then this one calls `take` on each record, in order. Both may throw InputError with just the
-  /// reason.
+  /// Walks the list of this name, and returns whether there is one. Threads call
+  /// `Record::read(name, value)` for each field that is not null, and then this one calls `take` on
+  /// each record, in order. Both may throw InputError with just the reason.
   template <class Record, class Take>
   bool read_list(std::string_view list, const Take& take) {
     const JsonOutline::Member* const member = find_list(list);
@@ -36,9 +34,11 @@ class RecordFile {
     const auto parse_piece = [&](int64_t index) {
       std::pair<std::vector<Record>, Parsed> piece;
       auto& records = piece.first;
+      records.emplace_back();
       piece.second = parse(
-          member->pieces[index], [&] { records.emplace_back(); },
-          [&](std::string_view name, JsonValue value) { records.back().read(name, value); });
+          member->pieces[index],
+          [&](std::string_view name, JsonValue value) { records.back().read(name, value); },
+          [&] { records.emplace_back(); });
       return piece;
     };
     Prefetcher<decltype(parse_piece(0))> pieces(parse_piece, 0, std::ssize(member->pieces),
@@ -55,6 +55,22 @@ class RecordFile {
       if (parsed.failure) fail(list, index, *parsed.failure);
     }
     return true;
+  }
+
+  /// Walks a file that is itself a list, in parts, with no step that one thread does for all.
+  /// `start(parts)` comes first, and again if the walk has to start over. Each part's thread then
+  /// reads its records as above, and calls `take(part, record)` on them in order.
+  template <class Record, class Take>
+  void read_parts(int threads, const std::function<void(size_t)>& start, const Take& take) {
+    parse_parts(threads, start, [&](size_t part, JsonOutline::Piece piece) {
+      std::optional<Record> record(std::in_place);
+      return parse(
+          piece, [&](std::string_view name, JsonValue value) { record->read(name, value); },
+          [&] {
+            take(part, *record);
+            record.emplace();
+          });
+    });
   }
 
   bool is_list() const { return outline_.is_list; }
@@ -74,11 +90,13 @@ class RecordFile {
 
   const JsonOutline::Member* find_list(std::string_view list);
   static int workers_for(const JsonOutline::Member& list);
-  Parsed parse(JsonOutline::Piece piece, const std::function<void()>& start_record,
-               const std::function<void(std::string_view, JsonValue)>& field);
-  [[noreturn]] void fail(std::string_view list, int64_t record, const Failure& failure);
+  Parsed parse(JsonOutline::Piece piece,
+               const std::function<void(std::string_view, JsonValue)>& field,
+               const std::function<void()>& end_record) const;
+  void parse_parts(int threads, const std::function<void(size_t)>& start,
+                   const std::function<Parsed(size_t, JsonOutline::Piece)>& parse_part);
+  [[noreturn]] void fail(std::string_view list, int64_t record, const Failure& failure) const;
 
-  std::mutex reading_;
   PagedText text_;
   JsonOutline outline_;
 };

@@ -1,6 +1,7 @@
 #include "goshawk/annotations/json_outline.h"
 
 #include <cstring>
+#include <utility>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
@@ -17,7 +18,7 @@ constexpr std::string_view kInvalid =
 
 class Skimmer {
  public:
-  explicit Skimmer(PagedText& text) : text_(&text) {}
+  explicit Skimmer(const PagedText& text) : text_(&text) {}
 
   JsonOutline run() {
     text_->for_each_page(text_->size(), [this](const std::string& page, size_t offset) {
@@ -123,7 +124,7 @@ class Skimmer {
     throw InputError("{}: {}.", text_->cite(offset), reason);
   }
 
-  PagedText* text_;
+  const PagedText* text_;
   JsonOutline outline_;
   std::string closers_;  // of the brackets that are open
   std::string name_;
@@ -135,10 +136,54 @@ class Skimmer {
   bool escaped_ = false;
 };
 
+/// The place of the comma in the first `},{"` of `window`, which may have spaces between.
+std::optional<size_t> comma_between_objects(std::string_view window) {
+  for (size_t at = window.find('}'); at != std::string_view::npos; at = window.find('}', at + 1)) {
+    std::string_view rest = window.substr(at + 1);
+    const auto skip = [&](char letter) {
+      rest = trimmed(rest);
+      if (!rest.starts_with(letter)) return false;
+      rest.remove_prefix(1);
+      return true;
+    };
+    if (skip(',') && skip('{') && skip('"')) return window.find(',', at);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-JsonOutline outline_json(PagedText& text) {
+JsonOutline outline_json(const PagedText& text) {
   return Skimmer(text).run();
+}
+
+std::optional<JsonOutline> guess_outline(const PagedText& text) {
+  constexpr size_t kWindowBytes = 2048;
+  const auto window_at = [&](size_t offset) {
+    std::string window;
+    text.append(offset, offset + kWindowBytes, window);
+    return window;
+  };
+  const size_t tail_begin = text.size() - std::min(text.size(), kWindowBytes);
+  const std::string head = window_at(0);
+  const std::string tail = window_at(tail_begin);
+  if (!trimmed(head).starts_with('[') || !trimmed(tail).ends_with(']')) return std::nullopt;
+
+  JsonOutline outline{.is_list = true, .guessed = true};
+  JsonOutline::Member& list = outline.members[""];
+  list = {.offset = head.find('['), .first_letter = '['};
+  const size_t end = tail_begin + tail.rfind(']');
+  size_t begin = list.offset + 1;
+  for (size_t at = begin + kPieceBytes; at < end; at += kWindowBytes) {
+    if (at + kWindowBytes - begin > kMaxPieceBytes) return std::nullopt;
+    const auto comma = comma_between_objects(window_at(at));
+    if (!comma) continue;
+    list.pieces.push_back({.begin = begin, .end = at + *comma});
+    begin = at + *comma + 1;
+    at = begin + kPieceBytes;
+  }
+  list.pieces.push_back({.begin = begin, .end = end});
+  return outline;
 }
 
 }  // namespace goshawk::coco

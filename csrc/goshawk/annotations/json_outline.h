@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,10 +27,16 @@ struct JsonOutline {
   /// The members of the outermost object. A file that is itself a list has one, named "".
   std::map<std::string, Member, std::less<>> members;
   bool is_list = false;
+  bool guessed = false;
 };
 
 /// Throws InputError if the text is not one list or object whose brackets pair up, or if it is past
 /// the limits on nesting and on the size of a record.
-JsonOutline outline_json(PagedText& text);
+JsonOutline outline_json(const PagedText& text);
+
+/// For a text that looks like one list of objects, cuts where `},{"` stands, and reads little else.
+/// The first wrong cut, inside a string or a record, leaves a piece that does not parse; so if all
+/// pieces parse, all cuts were right.
+std::optional<JsonOutline> guess_outline(const PagedText& text);
 
 }  // namespace goshawk::coco

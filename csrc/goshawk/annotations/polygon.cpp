@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 
 #include "goshawk/annotations/polygon_edge.h"
@@ -11,16 +12,43 @@
 namespace goshawk {
 namespace {
 
+/// Each edge toggles the mask once in each column that it crosses. The toggles are dealt to their
+/// columns, which leaves only a column's few to sort.
 Rle rasterize_part(const std::vector<double>& part, int height, int width) {
   const size_t end = part.size() / 2 * 2;
-  std::vector<uint32_t> toggles;
+  std::vector<PolygonEdge> edges;
+  edges.reserve(end / 2);
+  int64_t left = width;
+  int64_t right = 0;
   for (size_t i = 0; i < end; i += 2) {
-    const size_t next = (i + 2) % end;
-    const PolygonEdge edge(part[i], part[i + 1], part[next], part[next + 1]);
-    for (int64_t x = edge.first_column(width); x < edge.end_column(width); ++x)
-      toggles.push_back(static_cast<uint32_t>(x * height + edge.row_in(x, height)));
+    const size_t next = i + 2 < end ? i + 2 : 0;
+    const PolygonEdge& edge = edges.emplace_back(part[i], part[i + 1], part[next], part[next + 1]);
+    left = std::min(left, edge.first_column(width));
+    right = std::max(right, edge.end_column(width));
   }
-  std::ranges::sort(toggles);
+  if (right <= left) return rle_from_toggles({}, height, width);
+
+  std::vector<int64_t> places(right - left + 1);  // by column, the end of its toggles
+  for (const PolygonEdge& edge : edges) {
+    ++places[edge.first_column(width) - left];
+    --places[edge.end_column(width) - left];
+  }
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<uint32_t> toggles(places.back());
+  for (const PolygonEdge edge : edges) {
+    for (int64_t x = edge.first_column(width), last = edge.end_column(width); x < last; ++x)
+      toggles[--places[x - left]] = static_cast<uint32_t>(x * height + edge.row_in(x, height));
+  }
+  for (size_t column = 0; column + 1 < places.size(); ++column) {
+    const auto own =
+        std::span(toggles).subspan(places[column], places[column + 1] - places[column]);
+    if (own.size() != 2) {
+      std::ranges::sort(own);
+    } else if (own[0] > own[1]) {
+      std::swap(own[0], own[1]);
+    }
+  }
   return rle_from_toggles(toggles, height, width);
 }
 

@@ -76,15 +76,18 @@ class PolygonEdge {
 
   GOSHAWK_HOST_DEVICE int64_t steep_crossing(int64_t u) const {
     const double slope = static_cast<double>(b_.u - a_.u) / static_cast<double>(b_.v - a_.v);
-    int64_t before = 0;  // steps from a
-    int64_t after = b_.v - a_.v;
-    while (after - before > 1) {
-      const int64_t middle = (before + after) / 2;
+    const auto is_before = [&](int64_t steps) {
       const bool on_left =
-          snap(static_cast<double>(a_.u) + slope * static_cast<double>(middle)) <= u;
-      (on_left == (a_.u <= u) ? before : after) = middle;
-    }
-    return a_.v + before;
+          snap(static_cast<double>(a_.u) + slope * static_cast<double>(steps)) <= u;
+      return on_left == (a_.u <= u);
+    };
+    // The exact line crosses here, in steps from a. The chain's rounding may move that a little.
+    auto steps = static_cast<int64_t>((static_cast<double>(u - a_.u) + 0.5) / slope);
+    const int64_t last = b_.v - a_.v - 1;
+    if (steps > last) steps = last;
+    while (steps > 0 && !is_before(steps)) --steps;
+    while (steps < last && is_before(steps + 1)) ++steps;
+    return a_.v + steps;
   }
 
   Point a_;  // the left end of a shallow edge, and the upper end of a steep one

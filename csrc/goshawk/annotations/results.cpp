@@ -1,11 +1,15 @@
 #include "goshawk/annotations/results.h"
 
+#include <fmt/compile.h>
+
+#include <algorithm>
+#include <atomic>
 #include <iterator>
 
 #include "goshawk/annotations/coco_json.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
-#include "goshawk/base/text.h"
+#include "goshawk/base/prefetcher.h"
 
 namespace goshawk {
 namespace {
@@ -38,17 +42,39 @@ struct Record {
     }
     if (task == Task::kBoxes && box) return std::nullopt;
     require_size(truth, owner);
-    if (const auto* polygons = std::get_if<Polygons>(&segmentation))
+    if (const auto* polygons = std::get_if<Polygons>(&segmentation)) {
       require_drawable(*polygons, owner.width);
-    Rle pixels = mask_of({.segmentation = std::move(segmentation)}, owner);
+      return rasterize(*polygons, owner.height, owner.width);
+    }
+    Rle& pixels = std::get<Rle>(segmentation);
     if (pixels.height != owner.height || pixels.width != owner.width) {
       throw InputError(
           "its mask has the size [{}, {}], but image {} has [{}, {}].\nPaste masks at the image's own size",
           pixels.height, pixels.width, owner.id.json(), owner.height, owner.width);
     }
-    return pixels;
+    return std::move(pixels);
   }
 };
+
+void append_record(const Result& result, const Dataset& truth, Task task,
+                   fmt::memory_buffer& text) {
+  const fmt::appender out(text);
+  fmt::format_to(out, FMT_COMPILE(R"({{"image_id": {}, "category_id": {}, )"),
+                 truth.images[result.image].id.json(), truth.categories[result.category].id.json());
+  if (task == Task::kBoxes && result.box) {
+    const Rect& box = *result.box;
+    fmt::format_to(out, FMT_COMPILE(R"("bbox": [{}, {}, {}, {}], )"), box.x, box.y, box.width,
+                   box.height);
+  } else if (result.mask) {
+    std::string counts = encode_runs(result.mask->runs);
+    // Of its letters, JSON escapes only the backslash.
+    for (size_t at = counts.find('\\'); at != std::string::npos; at = counts.find('\\', at + 2))
+      counts.insert(at, 1, '\\');
+    fmt::format_to(out, FMT_COMPILE(R"("segmentation": {{"size": [{}, {}], "counts": "{}"}}, )"),
+                   result.mask->height, result.mask->width, counts);
+  }
+  fmt::format_to(out, FMT_COMPILE(R"("score": {}}})"), result.score);
+}
 
 }  // namespace
 
@@ -56,12 +82,17 @@ std::string_view name_of(Task task) {
   return task == Task::kBoxes ? "bbox" : "segm";
 }
 
-std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Task task) {
+void read_result_parts(const fs::path& file, const Dataset& truth, Task task, int threads,
+                       const std::function<void(size_t)>& start,
+                       const std::function<void(size_t, Result&&)>& take) {
   const coco::IdIndex images(truth.images);
   const coco::IdIndex categories(truth.categories);
-  std::vector<Result> results;
-  int64_t unknown = 0;
-  const auto take = [&](Record& next) {
+  std::atomic<int64_t> unknown = 0;
+  const auto start_counting = [&](size_t parts) {
+    unknown = 0;
+    start(parts);
+  };
+  const auto take_record = [&](size_t part, Record& next) {
     const Id& image_id = required(next.image, "image_id");
     const auto image = images.find(image_id);
     if (!image) {
@@ -73,11 +104,11 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
     if (!category) {
       ++unknown;
     } else {
-      results.push_back({.image = *image,
-                         .category = *category,
-                         .score = required(next.score, "score"),
-                         .box = next.box,
-                         .mask = next.mask(truth, truth.images[*image], task)});
+      take(part, {.image = *image,
+                  .category = *category,
+                  .score = required(next.score, "score"),
+                  .box = next.box,
+                  .mask = next.mask(truth, truth.images[*image], task)});
     }
   };
   coco::RecordFile records(file);
@@ -86,34 +117,45 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
         "{} is not a list of detections.\nExpected [{{\"image_id\": ..., \"category_id\": ..., \"score\": ...}}, ...].",
         file.string());
   }
-  records.read_list<Record>("", take);
+  records.read_parts<Record>(threads, start_counting, take_record);
   if (unknown > 0) {
     log::warn("{}: {} detections have a category that {} does not list, and are not scored.",
-              file.string(), unknown, truth.file.string());
+              file.string(), unknown.load(), truth.file.string());
   }
+}
+
+std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Task task,
+                                 int threads) {
+  std::vector<std::vector<Result>> parts;
+  read_result_parts(
+      file, truth, task, threads, [&](size_t count) { parts.assign(count, {}); },
+      [&](size_t part, Result&& result) { parts[part].push_back(std::move(result)); });
+  std::vector<Result> results;
+  for (std::vector<Result>& part : parts) std::ranges::move(part, std::back_inserter(results));
   return results;
 }
 
 void write_results(const fs::path& file, std::span<const Result> results, const Dataset& truth,
-                   Task task) {
-  std::string text = "[";
-  const auto out = std::back_inserter(text);
-  for (const Result& result : results) {
-    fmt::format_to(out, R"({}{{"image_id": {}, "category_id": {}, )", text.size() > 1 ? ",\n" : "",
-                   truth.images[result.image].id.json(),
-                   truth.categories[result.category].id.json());
-    if (task == Task::kBoxes && result.box) {
-      const Rect& box = *result.box;
-      fmt::format_to(out, R"("bbox": [{}, {}, {}, {}], )", box.x, box.y, box.width, box.height);
-    } else if (result.mask) {
-      fmt::format_to(out, R"("segmentation": {{"size": [{}, {}], "counts": {}}}, )",
-                     result.mask->height, result.mask->width,
-                     json_string(encode_runs(result.mask->runs)));
+                   Task task, int threads) {
+  constexpr int64_t kPerPart = 2048;
+  const int64_t count = std::ssize(results);
+  const auto text_of = [&](int64_t part) {
+    fmt::memory_buffer text;
+    for (int64_t i = part * kPerPart; i < std::min((part + 1) * kPerPart, count); ++i) {
+      if (i > 0) text.append(std::string_view(",\n"));
+      append_record(results[i], truth, task, text);
     }
-    fmt::format_to(out, R"("score": {}}})", result.score);
-  }
-  text += "]\n";
-  write_atomically(file, text);
+    return text;
+  };
+  const int64_t parts = (count + kPerPart - 1) / kPerPart;
+  const int64_t workers = std::min<int64_t>(threads, parts);
+  AtomicFile out(file);
+  Prefetcher<fmt::memory_buffer> texts(text_of, 0, parts,
+                                       workers > 1 ? static_cast<int>(workers) : 0);
+  out.write("[");
+  while (const auto text = texts.next()) out.write({text->data(), text->size()});
+  out.write("]\n");
+  out.commit();
 }
 
 }  // namespace goshawk

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "goshawk/annotations/dataset.h"
+#include "goshawk/base/parallel.h"
 
 namespace goshawk {
 
@@ -23,12 +25,19 @@ struct Result {
   std::optional<Rle> mask;
 };
 
-/// Reads a COCO results file whose ids are those of `truth`.
-std::vector<Result> read_results(const std::filesystem::path& file, const Dataset& truth,
-                                 Task task);
+/// Reads a COCO results file whose ids are those of `truth`, in parts that follow one another in
+/// the file, and keeps nothing. `start(parts)` comes first, and again if reading has to start over.
+/// Each part's thread then calls `take(part, result)` on its results, in order.
+void read_result_parts(const std::filesystem::path& file, const Dataset& truth, Task task,
+                       int threads, const std::function<void(size_t)>& start,
+                       const std::function<void(size_t, Result&&)>& take);
+
+/// The same results, all at once.
+std::vector<Result> read_results(const std::filesystem::path& file, const Dataset& truth, Task task,
+                                 int threads = usable_cores());
 
 /// Writes a COCO results file, with boxes or masks as the task says.
 void write_results(const std::filesystem::path& file, std::span<const Result> results,
-                   const Dataset& truth, Task task);
+                   const Dataset& truth, Task task, int threads = usable_cores());
 
 }  // namespace goshawk

@@ -1,6 +1,7 @@
 #include "goshawk/annotations/rle.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace goshawk {
@@ -13,6 +14,25 @@ constexpr int kSignBit = 0x10;
 constexpr int kContinues = 0x20;
 constexpr int kMaxBits = 35;
 constexpr size_t kAbsoluteRuns = 3;  // later runs are stored as differences from two runs back
+
+uint8_t group_of(char letter) {
+  return static_cast<uint8_t>(letter - '0');
+}
+
+/// Steps over one number, whose last group must be there. One of too many groups is out of range
+/// for any run.
+int64_t read_number(const char*& text) {
+  const auto with_sign = [](int64_t group) { return (group ^ kSignBit) - kSignBit; };
+  int64_t group = group_of(*text++);
+  if (group < kContinues) return with_sign(group);
+  int64_t number = 0;
+  int bits = 0;
+  for (; group >= kContinues; group = group_of(*text++)) {
+    number |= (group & kGroupMask) << bits;
+    bits = std::min(bits + kGroupBits, kMaxBits);
+  }
+  return bits == kMaxBits ? int64_t{1} << kMaxBits : number + (with_sign(group) << bits);
+}
 
 /// Walks the runs of set pixels, each as the indices [begin, end).
 class Spans {
@@ -28,13 +48,22 @@ class Spans {
     end = begin + runs_[next_ - 1];
   }
 
+  /// No later span begins before this.
+  uint32_t next_begin() const { return next_ < runs_.size() ? end + runs_[next_] : end; }
+
   uint32_t begin = 0;
   uint32_t end = 0;
 
  private:
-  const std::vector<uint32_t>& runs_;
+  std::span<const uint32_t> runs_;
   size_t next_ = 0;
 };
+
+/// Whether the clear runs at the end of `a` and at the start of `b` cover the mask between them.
+bool ends_before(const Rle& a, const Rle& b) {
+  return a.runs.size() % 2 == 1 && !b.runs.empty() &&
+         int64_t{a.runs.back()} + b.runs.front() >= int64_t{a.height} * a.width;
+}
 
 }  // namespace
 
@@ -42,6 +71,7 @@ Rle rle_from_toggles(const std::vector<uint32_t>& toggles, int height, int width
   const auto pixels = static_cast<uint32_t>(int64_t{height} * width);
   Rle mask{.height = height, .width = width};
   std::vector<uint32_t>& ends = mask.runs;
+  ends.reserve(toggles.size() + 1);
   for (const uint32_t toggle : toggles) {
     if (!ends.empty() && ends.back() == toggle) {
       ends.pop_back();
@@ -102,9 +132,15 @@ Rect bounds_of(const Rle& mask) {
 }
 
 int64_t overlap_of(const Rle& a, const Rle& b) {
+  if (ends_before(a, b) || ends_before(b, a)) return 0;
   int64_t overlap = 0;
-  for (Spans p(a), q(b); !p.done() && !q.done(); (p.end < q.end ? p : q).advance()) {
+  for (Spans p(a), q(b); !p.done() && !q.done();) {
     overlap += std::max<int64_t>(int64_t{std::min(p.end, q.end)} - std::max(p.begin, q.begin), 0);
+    // Most columns have one span of each mask, so both nearly always move on, which is predictable.
+    const bool p_is_spent = p.end <= q.next_begin();
+    const bool q_is_spent = q.end <= p.next_begin();
+    if (p_is_spent) p.advance();
+    if (q_is_spent) q.advance();
   }
   return overlap;
 }
@@ -124,36 +160,42 @@ Rle union_of(const Rle& a, const Rle& b) {
 }
 
 std::string encode_runs(const std::vector<uint32_t>& runs) {
-  std::string text;
+  std::string text(runs.size() * (kMaxBits / kGroupBits), 0);
+  char* out = text.data();
   for (size_t i = 0; i < runs.size(); ++i) {
     int64_t rest = int64_t{runs[i]} - (i < kAbsoluteRuns ? 0 : int64_t{runs[i - 2]});
-    for (bool last = false; !last;) {
-      const auto group = static_cast<int>(rest & kGroupMask);
-      rest >>= kGroupBits;
-      last = rest == ((group & kSignBit) != 0 ? -1 : 0);
-      text += static_cast<char>('0' + group + (last ? 0 : kContinues));
-    }
+    for (; rest < -kSignBit || rest >= kSignBit; rest >>= kGroupBits)
+      *out++ = static_cast<char>('0' + kContinues + (rest & kGroupMask));
+    *out++ = static_cast<char>('0' + (rest & kGroupMask));
   }
+  text.resize(out - text.data());
   return text;
 }
 
 std::optional<std::vector<uint32_t>> decode_runs(std::string_view text) {
-  std::vector<uint32_t> runs;
-  int64_t number = 0;
-  int bits = 0;
-  for (const char letter : text) {
-    const int group = letter - '0';
-    if (group < 0 || group >= 2 * kContinues || bits >= kMaxBits) return std::nullopt;
-    number |= int64_t{group & kGroupMask} << bits;
-    bits += kGroupBits;
-    if ((group & kContinues) != 0) continue;
-    if ((group & kSignBit) != 0) number -= int64_t{1} << bits;
-    if (runs.size() >= kAbsoluteRuns) number += runs[runs.size() - 2];
-    if (!std::in_range<uint32_t>(number)) return std::nullopt;
-    runs.push_back(static_cast<uint32_t>(number));
-    number = bits = 0;
+  // With these checks, which take whole vectors of letters, the loop below needs none.
+  uint8_t any_group = 0;
+  for (const char letter : text) any_group |= group_of(letter);
+  if (any_group >= 2 * kContinues || (!text.empty() && group_of(text.back()) >= kContinues))
+    return std::nullopt;
+
+  std::vector<uint32_t> runs(text.size());
+  uint32_t* out = runs.data();
+  int64_t any_run = 0;
+  const auto add = [&](int64_t run) {
+    any_run |= run;
+    return *out++ = static_cast<uint32_t>(run);
+  };
+  const char* in = text.data();
+  const char* const end = in + text.size();
+  if (in != end) add(read_number(in));
+  // After the first, each run is a difference from the last of its kind, which starts at 0.
+  for (uint32_t set = 0, clear = 0; in != end;) {
+    set = add(set + read_number(in));
+    if (in != end) clear = add(clear + read_number(in));
   }
-  if (bits != 0) return std::nullopt;
+  if (!std::in_range<uint32_t>(any_run)) return std::nullopt;
+  runs.resize(out - runs.data());
   return runs;
 }
 

@@ -1,34 +1,54 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <span>
+#include <vector>
 
-#include "goshawk/annotations/results.h"
+#include "goshawk/evaluation/coco_targets.h"
 
 namespace goshawk::coco {
 
-constexpr int kThresholds = 10;  // IoU 0.50, 0.55, ..., 0.95
+/// The limits on the detections of an image, below the highest, at which recall is measured too.
+constexpr std::array kLowLimits = {1, 10};
 
-enum Size { kAll, kSmall, kMedium, kLarge, kSizes };
-
-/// How one detection fared, for each size of object and each IoU threshold.
-struct Outcome {
-  double score = 0;
-  int rank = 0;  // among the detections of its image and category
-  std::array<std::bitset<kThresholds>, kSizes> matched;
-  std::array<std::bitset<kThresholds>, kSizes> ignored;
-};
-
-/// The outcomes of one category.
+/// How the detections of one category fared.
 struct Tally {
-  std::vector<Outcome> outcomes;
-  std::array<int64_t, kSizes> objects{};  // that are there to be found
+  std::array<std::vector<double>, kCases> precisions;  // at each true positive, by falling score
+  std::array<std::array<int64_t, kCases>, kLowLimits.size()> hits_within{};
 };
 
-/// Matches the detections of one image and category to its objects, greedily by descending score,
-/// and adds the best `limit` of them to `tally`. The image's ignored objects count as crowds.
-void match_image(const Image& image, std::span<const Object* const> objects,
-                 std::vector<const Result*> detections, Task task, int limit, Tally& tally);
+/// Matches detections to targets, greedily by falling score, a category at a time.
+class Matcher {
+ public:
+  /// Keeps pointers into `parts`. Only the best `limit` detections of a category in an image count.
+  Matcher(const Dataset& truth, const Targets& targets, std::span<const Candidates> parts,
+          int limit);
+
+  /// Once for each category. Threads may match different ones at once.
+  Tally match(int category);
+
+  size_t detections_of(int category) const { return categories_[category].size(); }
+
+ private:
+  struct Entry {
+    double score;
+    Cases sizes;
+    const Overlap* first_overlap;
+    uint32_t overlaps;
+    int image;
+  };
+
+  struct Outcome {
+    Cases matched = 0;
+    Cases hit = 0;  // matched to a target that counts
+  };
+
+  Outcome take_targets(std::span<const Overlap> overlaps);
+
+  size_t images_;
+  int limit_;
+  std::vector<std::vector<Entry>> categories_;
+  std::vector<Cases> taken_;  // by target
+};
 
 }  // namespace goshawk::coco

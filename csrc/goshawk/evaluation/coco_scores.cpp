@@ -1,12 +1,10 @@
 #include "goshawk/evaluation/coco_scores.h"
 
 #include <algorithm>
-#include <limits>
-#include <map>
+#include <functional>
+#include <numeric>
 #include <optional>
-#include <thread>
 
-#include "goshawk/base/prefetcher.h"
 #include "goshawk/evaluation/coco_matching.h"
 
 namespace goshawk {
@@ -20,7 +18,7 @@ constexpr int kRecallPoints = 101;
 struct Figure {
   bool precision;  // or else recall
   coco::Size size = coco::kAll;
-  int detections = std::numeric_limits<int>::max();
+  std::optional<int> low_limit;  // index into kLowLimits
   int first_threshold = 0;
   int thresholds = kThresholds;
 };
@@ -32,8 +30,8 @@ constexpr std::array<Figure, 12> kFigures = {{
     {.precision = true, .size = coco::kSmall},
     {.precision = true, .size = coco::kMedium},
     {.precision = true, .size = coco::kLarge},
-    {.precision = false, .detections = 1},
-    {.precision = false, .detections = 10},
+    {.precision = false, .low_limit = 0},
+    {.precision = false, .low_limit = 1},
     {.precision = false},
     {.precision = false, .size = coco::kSmall},
     {.precision = false, .size = coco::kMedium},
@@ -41,29 +39,6 @@ constexpr std::array<Figure, 12> kFigures = {{
 }};
 
 using CategoryFigures = std::array<std::optional<double>, kFigures.size()>;
-
-struct ImageShare {
-  std::vector<const Object*> objects;
-  std::vector<const Result*> detections;
-};
-
-/// One category's objects and detections, by image.
-using CategoryShare = std::map<int, ImageShare>;
-
-/// The precision at each true positive, going down the sorted outcomes.
-std::vector<double> precision_at_hits(const coco::Tally& tally, const Figure& figure,
-                                      int threshold) {
-  std::vector<double> precisions;
-  double counted = 0;
-  for (const coco::Outcome& outcome : tally.outcomes) {
-    if (outcome.rank >= figure.detections || outcome.ignored[figure.size][threshold]) continue;
-    ++counted;
-    if (!outcome.matched[figure.size][threshold]) continue;
-    precisions.push_back(static_cast<double>(precisions.size() + 1) /
-                         (counted + std::numeric_limits<double>::epsilon()));
-  }
-  return precisions;
-}
 
 /// The mean, over recalls of 0, 0.01, ..., 1, of the best precision at that recall or above.
 double average_precision(const std::vector<double>& precisions, double objects) {
@@ -79,29 +54,55 @@ double average_precision(const std::vector<double>& precisions, double objects) 
   return sum / kRecallPoints;
 }
 
-std::optional<double> measure(const coco::Tally& tally, const Figure& figure) {
-  const auto objects = static_cast<double>(tally.objects[figure.size]);
+std::optional<double> measure(const coco::Tally& tally, const Figure& figure, double objects) {
   if (objects == 0) return std::nullopt;
   double sum = 0;
   for (int t = 0; t < figure.thresholds; ++t) {
-    const auto precisions = precision_at_hits(tally, figure, figure.first_threshold + t);
+    const int index = coco::case_of(figure.size, figure.first_threshold + t);
+    const std::vector<double>& precisions = tally.precisions[index];
+    const int64_t hits =
+        figure.low_limit ? tally.hits_within[*figure.low_limit][index] : std::ssize(precisions);
     sum += figure.precision ? average_precision(precisions, objects)
-                            : static_cast<double>(precisions.size()) / objects;
+                            : static_cast<double>(hits) / objects;
   }
   return sum / figure.thresholds;
 }
 
-CategoryFigures score_category(const Dataset& truth, const CategoryShare& category, Task task,
-                               int limit) {
-  coco::Tally tally;
-  for (const auto& [image, share] : category) {
-    coco::match_image(truth.images[image], share.objects, share.detections, task, limit, tally);
-  }
-  std::ranges::stable_sort(tally.outcomes, std::greater(), &coco::Outcome::score);
-  CategoryFigures figures;
-  std::ranges::transform(kFigures, figures.begin(),
-                         [&](const Figure& figure) { return measure(tally, figure); });
+std::vector<CategoryFigures> score_categories(const Dataset& truth, const coco::Targets& targets,
+                                              std::span<const coco::Candidates> parts, int limit,
+                                              int threads) {
+  coco::Matcher matcher(truth, targets, parts, limit);
+  std::vector<int> order(truth.categories.size());  // the largest first, so that none ends late
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(),
+                    [&](int category) { return matcher.detections_of(category); });
+  std::vector<CategoryFigures> figures(order.size());
+  for_each_in_parallel(std::ssize(order), threads, [&](int64_t turn) {
+    const int category = order[turn];
+    const coco::Tally tally = matcher.match(category);
+    std::ranges::transform(kFigures, figures[category].begin(), [&](const Figure& figure) {
+      return measure(tally, figure, static_cast<double>(targets.objects_of(category)[figure.size]));
+    });
+  });
   return figures;
+}
+
+CocoScores averaged(const Dataset& truth, std::span<const CategoryFigures> categories, Task task,
+                    int limit) {
+  CocoScores scores{.task = task, .limit = limit};
+  std::array<int, kFigures.size()> counts{};
+  for (const CategoryFigures& figures : categories) {
+    scores.classes.push_back(
+        {.name = truth.categories[scores.classes.size()].name, .ap = figures.front().value_or(-1)});
+    for (size_t i = 0; i < counts.size(); ++i) {
+      scores.stats[i] += figures[i].value_or(0);
+      counts[i] += figures[i] ? 1 : 0;
+    }
+  }
+  for (size_t i = 0; i < counts.size(); ++i) {
+    scores.stats[i] = counts[i] > 0 ? scores.stats[i] / counts[i] : -1;
+  }
+  return scores;
 }
 
 }  // namespace
@@ -111,33 +112,26 @@ std::vector<std::string> CocoScores::names() const {
           "ARs", "ARm",  "ARl"};
 }
 
-CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task, int limit) {
-  std::vector<CategoryShare> shares(truth.categories.size());
-  for (int index = 0; const Image& image : truth.images) {
-    for (const Object& object : image.objects)
-      shares[object.category][index].objects.push_back(&object);
-    ++index;
-  }
-  for (const Result& result : results)
-    shares[result.category][result.image].detections.push_back(&result);
+CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task, int limit,
+                      int threads) {
+  constexpr size_t kPerPart = 1024;
+  const coco::Targets targets(truth, task, threads);
+  std::vector<coco::Candidates> parts((results.size() + kPerPart - 1) / kPerPart);
+  for_each_in_parallel(std::ssize(parts), threads, [&](size_t part) {
+    for (size_t i = part * kPerPart; i < std::min((part + 1) * kPerPart, results.size()); ++i)
+      targets.measure(results[i], parts[part]);
+  });
+  return averaged(truth, score_categories(truth, targets, parts, limit, threads), task, limit);
+}
 
-  Prefetcher<CategoryFigures> categories(
-      [&](int64_t category) { return score_category(truth, shares[category], task, limit); }, 0,
-      std::ssize(shares), static_cast<int>(std::thread::hardware_concurrency()));
-  CocoScores scores{.task = task, .limit = limit};
-  std::array<int, kFigures.size()> counts{};
-  while (const auto figures = categories.next()) {
-    scores.classes.push_back({.name = truth.categories[scores.classes.size()].name,
-                              .ap = figures->front().value_or(-1)});
-    for (size_t i = 0; i < counts.size(); ++i) {
-      scores.stats[i] += (*figures)[i].value_or(0);
-      counts[i] += (*figures)[i] ? 1 : 0;
-    }
-  }
-  for (size_t i = 0; i < counts.size(); ++i) {
-    scores.stats[i] = counts[i] > 0 ? scores.stats[i] / counts[i] : -1;
-  }
-  return scores;
+CocoScores score_coco_file(const Dataset& truth, const std::filesystem::path& results, Task task,
+                           int limit, int threads) {
+  const coco::Targets targets(truth, task, threads);
+  std::vector<coco::Candidates> parts;
+  read_result_parts(
+      results, truth, task, threads, [&](size_t count) { parts.assign(count, {}); },
+      [&](size_t part, const Result& result) { targets.measure(result, parts[part]); });
+  return averaged(truth, score_categories(truth, targets, parts, limit, threads), task, limit);
 }
 
 }  // namespace goshawk

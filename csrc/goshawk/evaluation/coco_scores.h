@@ -28,7 +28,12 @@ struct CocoScores {
 };
 
 /// Scores detections as pycocotools does with maxDets of 1, 10 and `limit`.
+/// The number of threads changes no bit of the scores.
 CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task,
-                      int limit = CocoScores::kStandardLimit);
+                      int limit = CocoScores::kStandardLimit, int threads = usable_cores());
+
+/// The same for a results file. Each mask is measured as it is read, and none is kept.
+CocoScores score_coco_file(const Dataset& truth, const std::filesystem::path& results, Task task,
+                           int limit = CocoScores::kStandardLimit, int threads = usable_cores());
 
 }  // namespace goshawk
