@@ -7,13 +7,18 @@ goshawk_module(structures TORCH USES base annotations)
 goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
 goshawk_module(modeling TORCH USES base config structures ops)
 if(NOT GOSHAWK_BARE)
-  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG)
+  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG hwy::hwy)
   goshawk_module(weights TORCH USES base structures LINKS CURL::libcurl nlohmann_json::nlohmann_json)
 endif()
 goshawk_module(solver TORCH USES base config structures ops)
 
 set_source_files_properties(base/program.cpp PROPERTIES
   COMPILE_DEFINITIONS GOSHAWK_VERSION="${PROJECT_VERSION}")
+
+# The kernels are built for the baseline, AVX2, AVX-512 and NEON. The other x86 targets would add only
+# build time, and vectors of no fixed size cannot be kept in arrays.
+target_compile_definitions(goshawk_ops PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")
 
 if(GOSHAWK_CUDA)
   target_compile_definitions(goshawk_ops PRIVATE GOSHAWK_WITH_CUDA)

@@ -50,16 +50,31 @@ cv::Mat oriented(cv::Mat pixels, int orientation) {
   return pixels;
 }
 
-}  // namespace
+/// The fewest eighths of a JPEG's size that keep `least_scale` of it.
+int eighths_for(double least_scale) {
+  for (const int eighths : {1, 2, 3, 4, 5}) {
+    if (eighths >= least_scale * kWholeEighths) return eighths;
+  }
+  return kWholeEighths;
+}
 
-cv::Mat decode_file(const fs::path& file) {
+/// Only a JPEG is reduced; the pixels of any other file come whole, in their own type.
+Jpeg decode_stored(const fs::path& file, int eighths) {
   std::string bytes = read_bytes(file, kMaxFileBytes);
   try {
-    const cv::Mat jpeg = bytes.starts_with("\xFF\xD8") ? decode_jpeg(bytes) : cv::Mat();
-    return jpeg.empty() ? decode_with_opencv(bytes) : jpeg;
+    Jpeg jpeg = bytes.starts_with("\xFF\xD8") ? decode_jpeg(bytes, eighths) : Jpeg();
+    if (!jpeg.pixels.empty()) return jpeg;
+    const cv::Mat pixels = decode_with_opencv(bytes);
+    return {.pixels = pixels, .whole_size = pixels.size()};
   } catch (const InputError& error) {
     throw InputError("{} cannot be decoded: {}", file.string(), error.what());
   }
+}
+
+}  // namespace
+
+cv::Mat decode_file(const fs::path& file) {
+  return decode_stored(file, kWholeEighths).pixels;
 }
 
 cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range, const fs::path& file) {
@@ -77,11 +92,28 @@ cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range, const 
 }
 
 cv::Mat decode_image(const Image& image, std::span<const double> deep_range) {
-  cv::Mat pixels =
-      oriented(to_bgr(decode_file(image.file), deep_range, image.file), image.orientation);
-  if (pixels.size() == cv::Size(image.width, image.height)) return pixels;
-  throw InputError("{} is {}×{}, but was labelled at {}×{}", image.file, pixels.cols, pixels.rows,
-                   image.width, image.height);
+  return decode_reduced(image, deep_range, 1).pixels;
+}
+
+ReducedImage decode_reduced(const Image& image, std::span<const double> deep_range,
+                            double least_scale) {
+  const int eighths = eighths_for(least_scale);
+  const Jpeg stored = decode_stored(image.file, eighths);
+  cv::Size whole = stored.whole_size;
+  if (image.orientation > 4) std::swap(whole.width, whole.height);
+  if (whole != cv::Size(image.width, image.height)) {
+    throw InputError("{} is {}×{}, but was labelled at {}×{}", image.file, whole.width,
+                     whole.height, image.width, image.height);
+  }
+  ReducedImage reduced{
+      .pixels = oriented(to_bgr(stored.pixels, deep_range, image.file), image.orientation)};
+  if (reduced.pixels.size() == whole) return reduced;
+  reduced.scale = static_cast<double>(eighths) / kWholeEighths;
+  // The last stored row and column reach past the image, and a flip brings them to the front.
+  const int flip = (image.orientation - 1) % 4;
+  if (flip == 1 || flip == 2) reduced.origin.x = reduced.pixels.cols - reduced.scale * whole.width;
+  if (flip >= 2) reduced.origin.y = reduced.pixels.rows - reduced.scale * whole.height;
+  return reduced;
 }
 
 }  // namespace goshawk

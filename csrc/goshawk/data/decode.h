@@ -21,4 +21,15 @@ cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range,
 /// size.
 cv::Mat decode_image(const Image& image, std::span<const double> deep_range);
 
+/// An image's pixels, perhaps fewer than it has. Its point p is at `origin + scale * p` in them.
+struct ReducedImage {
+  cv::Mat pixels;
+  double scale = 1;
+  cv::Point2d origin;
+};
+
+/// As `decode_image`, but a JPEG may come out smaller, down to `least_scale` of its size.
+ReducedImage decode_reduced(const Image& image, std::span<const double> deep_range,
+                            double least_scale);
+
 }  // namespace goshawk

@@ -1,9 +1,8 @@
 #include "goshawk/data/example.h"
 
-#include <opencv2/core.hpp>
-
 #include <algorithm>
 
+#include "goshawk/data/decode.h"
 #include "goshawk/data/resize.h"
 #include "goshawk/ops/geometry.h"
 
@@ -86,9 +85,20 @@ bool is_trainable(const Object& object, const Image& image, cv::Rect crop) {
 }
 
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view) {
-  cv::Mat resized = resize_image(view.crop.empty() ? pixels : pixels(view.crop).clone(), view.size);
-  if (view.mirrored) cv::flip(resized, resized, 1);
-  return resized;
+  return resize_image(view.crop.empty() ? pixels : pixels(view.crop), view.size, view.mirrored);
+}
+
+cv::Mat reduced_pixels_in_view(const Image& image, std::span<const double> deep_range,
+                               const View& view) {
+  constexpr double kMargin =
+      2;  // so that the resize's filter, and not the decoder's, sets the look
+  const cv::Rect2d window = window_of(image, view.crop);
+  const auto [pixels, scale, origin] = decode_reduced(
+      image, deep_range,
+      kMargin * std::max(view.size.width / window.width, view.size.height / window.height));
+  if (scale == 1) return pixels_in_view(pixels, view);
+  return resize_window(pixels, {origin + scale * window.tl(), window.size() * scale}, view.size,
+                       view.mirrored);
 }
 
 std::vector<Corners> ignored_in_view(const Image& image, const View& view) {

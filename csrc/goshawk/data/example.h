@@ -42,6 +42,11 @@ bool is_trainable(const Object& object, const Image& image, cv::Rect crop = {});
 /// Crops, resizes and mirrors the decoded image.
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view);
 
+/// Decodes the image too. A JPEG that has far more pixels than the view needs is decoded at a
+/// reduced size, which still has twice the view's each way. That changes the levels slightly.
+cv::Mat reduced_pixels_in_view(const Image& image, std::span<const double> deep_range,
+                               const View& view);
+
 /// The boxes of the image's ignored objects.
 std::vector<Corners> ignored_in_view(const Image& image, const View& view);
 

@@ -30,7 +30,7 @@ void fail_if_pixels_are_lost(j_common_ptr decoder, int /*level*/) {
 
 }  // namespace
 
-cv::Mat decode_jpeg(std::string_view bytes) {
+Jpeg decode_jpeg(std::string_view bytes, int eighths) {
   jpeg_error_mgr errors{};
   jpeg_decompress_struct decoder{.err = jpeg_std_error(&errors)};
   errors.error_exit = fail;
@@ -45,6 +45,8 @@ cv::Mat decode_jpeg(std::string_view bytes) {
   if (int64_t{decoder.image_width} * decoder.image_height > kMaxImagePixels)
     throw InputError("it has more than 2^30 pixels");
   decoder.out_color_space = JCS_EXT_BGR;
+  decoder.scale_num = eighths;
+  decoder.scale_denom = kWholeEighths;
   jpeg_start_decompress(&decoder);
   cv::Mat pixels(static_cast<int>(decoder.output_height), static_cast<int>(decoder.output_width),
                  CV_8UC3);
@@ -52,7 +54,9 @@ cv::Mat decode_jpeg(std::string_view bytes) {
     uint8_t* row = pixels.ptr(y);
     jpeg_read_scanlines(&decoder, &row, 1);
   }
-  return pixels;
+  return {.pixels = pixels,
+          .whole_size = {static_cast<int>(decoder.image_width),
+                         static_cast<int>(decoder.image_height)}};
 }
 
 }  // namespace goshawk

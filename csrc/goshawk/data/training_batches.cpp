@@ -126,7 +126,9 @@ Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
     try {
       View view = random_view(image, input_, random);
       view.size = shrunk_to_fit(view.size, canvas);  // the other ranks know of no stand-in
-      return {.pixels = pixels_in_view(decode_image(image, input_.deep_range), view),
+      return {.pixels = options_.reduce_large_photos
+                            ? reduced_pixels_in_view(image, input_.deep_range, view)
+                            : pixels_in_view(decode_image(image, input_.deep_range), view),
               .instances = instances_in_view(image, view, labels_[source.dataset], options_.masks),
               .ignored = ignored_in_view(image, view),
               .seed = random.fork("sampling").bits()};

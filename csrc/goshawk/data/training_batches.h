@@ -18,7 +18,8 @@ struct TrainingBatchOptions {
   int max_unreadable = 0;
   uint64_t seed = 0;
   int rank = 0;
-  int ranks = 1;  // divides `batch_size`
+  int ranks = 1;                    // divides `batch_size`
+  bool reduce_large_photos = true;  // decode a JPEG at less than its size, where that is enough
 };
 
 /// Throws InputError if the data sets hold nothing to learn from.
