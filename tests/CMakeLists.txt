@@ -25,7 +25,7 @@ function(goshawk_tests folder)
     PROPERTIES TIMEOUT 180)
 endfunction()
 
-goshawk_tests(ops TORCH goshawk::ops)
+goshawk_tests(ops TORCH goshawk::ops hwy::hwy)
 goshawk_tests(modeling TORCH goshawk::modeling)
 goshawk_tests(solver TORCH goshawk::solver)
 if(GOSHAWK_SANITIZED_KERNELS)

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     app.add_flag("--skip-test", job.skip_test, "Validate only if SOLVER.TEST_PERIOD asks for it");
     app.add_flag("--dry-run", job.dry_run,
                  "Check the config, data and weights at hand, and print the plan");
+    app.add_flag("--profile", job.profile, "Log the time of each stage of an update");
     app.add_flag_callback(
            "--list-keys",
            [] {

@@ -89,9 +89,9 @@ TEST_F(Parts, TheSparseRpnHeadHasTheDenseOnesValuesAndGradients) {
   };
   std::vector<Tensor> logits;
   std::vector<Tensor> deltas;
-  for (const Tensor& level : features) {
-    logits.push_back(head(level).logits);
-    deltas.push_back(head(level).deltas);
+  for (const AnchorPredictions& level : head(features)) {
+    logits.push_back(level.logits);
+    deltas.push_back(level.deltas);
   }
   const auto dense = results(at::cat(logits, 1).gather(1, anchors),
                              at::cat(deltas, 1).take_along_dim(anchors.unsqueeze(2), 1));

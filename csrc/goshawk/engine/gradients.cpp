@@ -4,6 +4,7 @@
 
 #include "goshawk/base/activity.h"
 #include "goshawk/base/stop_request.h"
+#include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
 
@@ -36,6 +37,7 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
     const Tensor shares =
         values_of(losses) * (static_cast<double>(end - first) / static_cast<double>(images));
     const Tensor scaled = shares.sum() * options.loss_scale;
+    const StageClock::Backward backward;
     if (options.buckets != nullptr && end == images) {
       options.buckets->backward(scaled);
     } else {
@@ -44,6 +46,7 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
     total = part == 0 ? shares.detach() : total + shares.detach();
     note_progress();
   }
+  enter_stage("guard");
   // One sum and one read serve for all. Each rank has the whole gradient by now, but the ranks'
   // figures for its length may differ in the last bit, so their mean is taken.
   const Tensor norm = optimizer.gradient_norm() / options.loss_scale;

@@ -11,6 +11,7 @@
 #include "goshawk/data/test_batches.h"
 #include "goshawk/engine/gathering.h"
 #include "goshawk/engine/gradients.h"
+#include "goshawk/ops/filter_cache.h"
 #include "goshawk/ops/paste_mask.h"
 
 namespace goshawk {
@@ -85,6 +86,7 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
       0, turns, options.workers);
   Progress progress(dataset.name, "images");
 
+  const ops::FilterCache filters;
   Inference inference;
   while (auto loaded = loader.next()) {
     if (stop_signal() != 0) break;

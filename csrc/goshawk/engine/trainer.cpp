@@ -86,6 +86,7 @@ void Trainer::update(Prefetcher<Batch>& loader) {
   TrainingState& state = parts_.state;
   const Doing doing(fmt::format("training update {}", state.done + 1),
                     std::exchange(pace_, Pace::kSteady));
+  const StageClock::Running stages(options_.profile ? &clock_ : nullptr, "data");
   const Stopwatch watch;
   const Batch batch = state.detector.uploader.receive(loader.next().value_or(Batch()));
   UpdateRecord record{.iteration = state.done + 1, .rate = rate(), .data_seconds = watch.seconds()};
@@ -102,11 +103,13 @@ void Trainer::update(Prefetcher<Batch>& loader) {
     log::warn("Update {} is skipped: {}", state.done, reason);
     return;
   }
+  enter_stage("optimizer");
   state.optimizer->step(record.rate, state.done, norm_on_device, state.scaler.factor());
   record.loss_scale = state.scaler.scale;
   state.scaler.note_update();
   statistics.commit();
   state.average.add(state.done);
+  StageClock::Running::stop();
 
   record.losses = losses;
   record.gradient_norm = norm;
@@ -116,8 +119,13 @@ void Trainer::update(Prefetcher<Batch>& loader) {
   parts_.metrics.add(record);
   meter_.add(record);
   if (state.done % TrainingMeter::kPeriod == 0 || state.done == options_.schedule.updates)
-    log::info("{}",
-              meter_.line(options_.schedule.updates, rate(), peak_bytes(state.detector.device)));
+    log_progress();
+}
+
+void Trainer::log_progress() const {
+  const size_t memory = peak_bytes(parts_.state.detector.device);
+  log::info("{}", meter_.line(options_.schedule.updates, rate(), memory));
+  if (options_.profile) log::info("{}", clock_.table());
 }
 
 /// A gradient that overflows under a finite loss is skipped, and the batch is run again at a lower

@@ -8,6 +8,7 @@
 #include "goshawk/engine/validator.h"
 #include "goshawk/report/metrics_file.h"
 #include "goshawk/report/training_meter.h"
+#include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
 
@@ -19,6 +20,7 @@ struct TrainerOptions {
   int validation_period = 1;
   int patience = 0;
   bool validate_at_end = true;
+  bool profile = false;
 };
 
 /// The training loop. It knows no detector: a batch goes in, and named losses come out.
@@ -42,7 +44,8 @@ class Trainer {
   Trainer(const Parts& parts, TrainerOptions options)
       : parts_(parts),
         options_(std::move(options)),
-        buckets_(parts.state.detector.parameters, parts.ranks) {}
+        buckets_(parts.state.detector.parameters, parts.ranks),
+        clock_(parts.state.detector.device) {}
 
   /// Trains to the end of the schedule. Throws DivergenceError if the run is past recovery, and
   /// StopRequested, after saving it, if a signal asks for that.
@@ -53,6 +56,7 @@ class Trainer {
   void train_while_healthy();
   void update(Prefetcher<Batch>& loader);
   Gradients gradients_of(const Batch& batch);
+  void log_progress() const;
   bool passes_further_batches();
   void finish();
   void save_and_stop(const std::string& signal);
@@ -66,6 +70,7 @@ class Trainer {
   Parts parts_;
   TrainerOptions options_;
   GradientBuckets buckets_;
+  StageClock clock_;
   TrainingMeter meter_;
   int64_t saved_ = 0;     // the iteration of the last checkpoint
   bool stalled_ = false;  // as of the last validation

@@ -104,7 +104,8 @@ TrainerOptions trainer_options(const TrainingJob& job, int micro_batches) {
       .checkpoint_period = solver.checkpoint_period,
       .validation_period = solver.test_period > 0 ? solver.test_period : solver.checkpoint_period,
       .patience = solver.patience,
-      .validate_at_end = !job.skip_test};
+      .validate_at_end = !job.skip_test,
+      .profile = job.profile};
 }
 
 void require_whole_shares(const Config& config, int ranks) {

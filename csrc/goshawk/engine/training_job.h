@@ -11,6 +11,8 @@ struct TrainingJob {
   bool skip_test = false;
   /// Check what is at hand and print the plan; write and download nothing.
   bool dry_run = false;
+  /// Log the time of each stage of an update.
+  bool profile = false;
 };
 
 /// What train_net does. Everything is checked before anything is written.

@@ -1,6 +1,7 @@
 #include "goshawk/modeling/dense_detector.h"
 
 #include "goshawk/modeling/dense_heads/dense_detections.h"
+#include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
 namespace {
@@ -27,22 +28,19 @@ DenseDetector::DenseDetector(std::unique_ptr<Backbone> backbone, AnchorGenerator
       loss_(std::move(loss)),
       selection_(selection) {}
 
-std::vector<AnchorPredictions> DenseDetector::predict(const Features& features) const {
-  std::vector<AnchorPredictions> levels;
-  for (const Tensor& level : features) levels.push_back(head_(level));
-  return levels;
-}
-
 Losses DenseDetector::losses(const Batch& batch, Collective& ranks) const {
+  enter_stage("backbone");
   const Features features = (*backbone_)(batch.images);
-  const AnchorPredictions predictions = joined(predict(features));
+  enter_stage("dense head");
+  const AnchorPredictions predictions = joined(head_(features));
+  enter_stage("loss");
   return (*loss_)(predictions, at::cat(anchors_(features)).unsqueeze(0), batch.objects, ranks);
 }
 
 Detections DenseDetector::detect(const Batch& batch) const {
   const at::NoGradGuard no_gradient;
   const Features features = (*backbone_)(batch.images);
-  return select_detections(predict(features), anchors_(features), batch.sizes, coder_, selection_);
+  return select_detections(head_(features), anchors_(features), batch.sizes, coder_, selection_);
 }
 
 }  // namespace goshawk

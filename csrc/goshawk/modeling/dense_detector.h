@@ -23,8 +23,6 @@ class DenseDetector final : public Model {
   void release_memory() const override { backbone_->release_memory(); }
 
  private:
-  std::vector<AnchorPredictions> predict(const Features& features) const;
-
   std::unique_ptr<Backbone> backbone_;
   AnchorGenerator anchors_;
   DenseHead head_;

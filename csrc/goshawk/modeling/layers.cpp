@@ -53,23 +53,32 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
   if (norm.kind == Norm::Kind::kGroup) group_norm_.emplace(norm_scope, spec.out, norm.group);
 }
 
-Tensor Conv::operator()(const Tensor& input) const {
-  if (frozen_norm_) {
-    const Tensor gain = frozen_norm_->weight * frozen_norm_->variance.rsqrt();
-    return ops::conv2d(input, in_precision_of(input, weight_ * gain.view({-1, 1, 1, 1})),
-                       in_precision_of(input, frozen_norm_->bias - frozen_norm_->mean * gain),
-                       geometry_);
-  }
-  const Tensor output =
-      ops::conv2d(input, in_precision_of(input, weight_), in_precision_of(input, bias_), geometry_);
+ops::Filters Conv::filters() const {
+  if (!frozen_norm_) return {.weight = weight_, .bias = bias_};
+  const Tensor gain = frozen_norm_->weight * frozen_norm_->variance.rsqrt();
+  return {.weight = weight_, .bias = frozen_norm_->bias - frozen_norm_->mean * gain, .gain = gain};
+}
+
+Tensor Conv::normalized(const Tensor& output) const {
   if (batch_norm_) return (*batch_norm_)(output);
   return group_norm_ ? (*group_norm_)(output) : output;
 }
 
+Tensor Conv::operator()(const Tensor& input, const ops::Ending& ending) const {
+  if (!batch_norm_ && !group_norm_) return ops::conv2d(input, filters(), geometry_, ending);
+  return ending(normalized(ops::conv2d(input, filters(), geometry_)));
+}
+
+std::vector<Tensor> Conv::on_each(at::TensorList inputs, const ops::Ending& ending) const {
+  if (!batch_norm_ && !group_norm_) return ops::conv2d_each(inputs, filters(), geometry_, ending);
+  std::vector<Tensor> outputs = ops::conv2d_each(inputs, filters(), geometry_);
+  for (Tensor& output : outputs) output = ending(normalized(output));
+  return outputs;
+}
+
 Tensor Conv::on_patches(const Tensor& patches) const {
   TORCH_INTERNAL_ASSERT(!frozen_norm_ && !batch_norm_ && !group_norm_ && geometry_.groups == 1);
-  return at::linear(patches, in_precision_of(patches, weight_).permute({0, 2, 3, 1}).flatten(1),
-                    in_precision_of(patches, bias_));
+  return ops::linear(patches, {.weight = weight_.permute({0, 2, 3, 1}).flatten(1), .bias = bias_});
 }
 
 ConvStack::ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& norm) {
@@ -79,9 +88,9 @@ ConvStack::ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& 
   }
 }
 
-Tensor ConvStack::operator()(Tensor features) const {
-  for (const Conv& conv : convs_) features = conv(features).relu_();
-  return features;
+std::vector<Tensor> ConvStack::on_each(std::vector<Tensor> inputs) const {
+  for (const Conv& conv : convs_) inputs = conv.on_each(inputs, {.relu = true});
+  return inputs;
 }
 
 Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm)
@@ -93,10 +102,10 @@ Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Nor
   }
 }
 
-Tensor Linear::operator()(const Tensor& input) const {
-  const Tensor output =
-      at::linear(input, in_precision_of(input, weight_), in_precision_of(input, bias_));
-  return group_norm_ ? (*group_norm_)(output) : output;
+Tensor Linear::operator()(const Tensor& input, const ops::Ending& ending) const {
+  const ops::Filters filters{.weight = weight_, .bias = bias_};
+  if (!group_norm_) return ops::linear(input, filters, ending);
+  return ending((*group_norm_)(ops::linear(input, filters)));
 }
 
 }  // namespace goshawk

@@ -60,7 +60,9 @@ class Conv {
   Conv(const Scope& scope, const ConvSpec& spec, const Norm& norm = {});
   Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, const Norm& norm);
 
-  Tensor operator()(const Tensor& input) const;
+  /// The ending comes after the norm.
+  Tensor operator()(const Tensor& input, const ops::Ending& ending = {}) const;
+  std::vector<Tensor> on_each(at::TensorList inputs, const ops::Ending& ending = {}) const;
 
   /// The convolution at single cells, given their neighbourhoods [..., kernel² · in] as
   /// `ops::gather_patches` orders them. Not for layers with a norm.
@@ -69,6 +71,9 @@ class Conv {
   int64_t channels() const { return weight_.size(0); }
 
  private:
+  ops::Filters filters() const;
+  Tensor normalized(const Tensor& output) const;
+
   ops::ConvOptions geometry_;
   Tensor weight_;
   Tensor bias_;
@@ -84,7 +89,8 @@ class ConvStack {
   /// `first` describes the first of them.
   ConvStack(const Scope& scope, int count, ConvSpec first, const Norm& norm);
 
-  Tensor operator()(Tensor features) const;
+  Tensor operator()(const Tensor& input) const { return on_each({input}).front(); }
+  std::vector<Tensor> on_each(std::vector<Tensor> inputs) const;
 
  private:
   std::vector<Conv> convs_;
@@ -95,7 +101,7 @@ class Linear {
  public:
   Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm = {});
 
-  Tensor operator()(const Tensor& input) const;
+  Tensor operator()(const Tensor& input, const ops::Ending& ending = {}) const;
 
   int64_t channels() const { return weight_.size(0); }
 

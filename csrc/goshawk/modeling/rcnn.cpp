@@ -1,5 +1,7 @@
 #include "goshawk/modeling/rcnn.h"
 
+#include "goshawk/structures/stage_clock.h"
+
 namespace goshawk {
 
 Rcnn::Rcnn(std::unique_ptr<Backbone> backbone, Rpn rpn, BoxHead box_head,
@@ -10,11 +12,18 @@ Rcnn::Rcnn(std::unique_ptr<Backbone> backbone, Rpn rpn, BoxHead box_head,
       mask_head_(std::move(mask_head)) {}
 
 Losses Rcnn::losses(const Batch& batch, Collective& ranks) const {
+  enter_stage("backbone");
   const Features features = (*backbone_)(batch.images);
+  enter_stage("proposals");
   const Boxes proposals = rpn_.propose(features, batch.sizes, Rpn::Phase::kTraining);
+  enter_stage("box head");
   const Assignment rois = box_head_.sample(proposals, batch);
   Losses losses = box_head_.losses(features, rois, ranks);
-  if (mask_head_) losses.push_back(mask_head_->loss(features, rois, batch.objects, ranks));
+  if (mask_head_) {
+    enter_stage("mask head");
+    losses.push_back(mask_head_->loss(features, rois, batch.objects, ranks));
+  }
+  enter_stage("rpn loss");
   for (Loss& loss : rpn_.losses(features, batch, ranks)) losses.push_back(std::move(loss));
   return losses;
 }

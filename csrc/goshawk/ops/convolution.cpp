@@ -1,106 +1,93 @@
-// oneDNN is fast on channels-last images, except for the gradient of wide filters on large maps,
-// where it takes up to five times as long as the other two passes. Matrix products do that one.
+// Chooses the method of a convolution.
 
 #include "goshawk/ops/convolution.h"
 
-#include <torch/csrc/autograd/custom_function.h>
+#include <algorithm>
+
+#include "goshawk/ops/fused_convolution.h"
+#include "goshawk/ops/onednn_convolution.h"
+#include "goshawk/ops/winograd_tiles.h"
 
 namespace goshawk::ops {
 namespace {
 
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-
-int64_t padding_for(const Tensor& weight, int64_t dilation) {
-  return weight.size(2) / 2 * dilation;
+bool is_cpu_float(const Tensor& tensor) {
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0;
 }
 
-/// [pixels, C], of the images with a border of zeros.
-Tensor pixel_rows(const Tensor& images, int64_t before, int64_t after) {
-  const Tensor pixels = images.permute({0, 2, 3, 1});
-  if (before + after == 0) return pixels.flatten(0, 2);
-  return at::constant_pad_nd(pixels, {0, 0, before, after, before, after}).flatten(0, 2);
+/// With the gain in the weights, and in the input's precision.
+Filters folded(const Filters& filters, const Tensor& input) {
+  Tensor weight = filters.weight;
+  if (filters.gain.defined()) {
+    std::vector<int64_t> shape(weight.dim(), 1);
+    shape.front() = -1;
+    weight = weight * filters.gain.view(shape);
+  }
+  return {.weight = weight.to(input.scalar_type()),
+          .bias = filters.bias.defined() ? filters.bias.to(input.scalar_type()) : Tensor()};
 }
 
-/// Once input and gradient are padded to one pitch, each tap pairs a run of rows of one with the
-/// same run of the other, shifted. The gradient's zeros cancel the pairs that wrap around.
-Tensor filter_gradient(const Tensor& gradient, const Tensor& input, const Tensor& weight,
-                       int64_t dilation) {
-  const int64_t side = weight.size(2);
-  const int64_t padding = padding_for(weight, dilation);
-  const int64_t pitch = input.size(3) + 2 * padding;
-  const Tensor inputs = pixel_rows(input, padding, padding);
-  const int64_t rows = inputs.size(0) - 2 * padding * (pitch + 1);
-  const Tensor outputs = pixel_rows(gradient, 0, 2 * padding).narrow(0, 0, rows).t();
-  const Tensor taps = at::empty({weight.size(0), side, side, weight.size(1)}, weight.options());
-  for (int64_t y = 0; y < side; ++y) {
-    for (int64_t x = 0; x < side; ++x) {
-      Tensor tap = taps.select(1, y).select(1, x);
-      at::mm_out(tap, outputs, inputs.narrow(0, (y * pitch + x) * dilation, rows));
-    }
+bool fused_wins(at::TensorList inputs, const Tensor& weight, const ConvOptions& options) {
+  if (!std::ranges::all_of(inputs, is_cpu_float) || !is_cpu_float(weight) || options.stride != 1 ||
+      options.groups != 1) {
+    return false;
   }
-  return taps.permute({0, 3, 1, 2});
-}
-
-/// A convolution with a stride of 1 and one group.
-struct WideConvolution : torch::autograd::Function<WideConvolution> {
-  static Tensor forward(AutogradContext* context, const Tensor& input, const Tensor& weight,
-                        const std::optional<Tensor>& bias, int64_t dilation) {
-    context->save_for_backward({input, weight});
-    context->saved_data["dilation"] = dilation;
-    context->saved_data["trains_bias"] = bias && bias->requires_grad();
-    return conv2d_plain(input, weight, bias.value_or(Tensor()), {.dilation = dilation});
-  }
-
-  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    const variable_list saved = context->get_saved_variables();
-    const Tensor& input = saved[0];
-    const Tensor& weight = saved[1];
-    const int64_t dilation = context->saved_data["dilation"].toInt();
-    const int64_t padding = padding_for(weight, dilation);
-    const Tensor gradient = gradients.front().contiguous(at::MemoryFormat::ChannelsLast);
-    variable_list results(4);
-    if (context->needs_input_grad(1))
-      results[1] = filter_gradient(gradient, input, weight, dilation);
-    if (context->saved_data["trains_bias"].toBool()) results[2] = pixel_rows(gradient, 0, 0).sum(0);
-    if (context->needs_input_grad(0)) {
-      results[0] = std::get<0>(at::convolution_backward(
-          gradient, input, weight, std::nullopt, {1, 1}, {padding, padding}, {dilation, dilation},
-          /*transposed=*/false, {0, 0}, 1, {true, false, false}));
-    }
-    return results;
-  }
-};
-
-/// Decided by shape alone, never by timing, so that runs repeat.
-bool products_win(const Tensor& input, const Tensor& weight, const ConvOptions& options) {
-  constexpr int64_t kLeastChannels = 64;
-  constexpr int64_t kLeastPixels = 512;  // below this, the padding costs too much
-  return input.is_cpu() && options.stride == 1 && options.groups == 1 && input.size(0) > 0 &&
-         std::min(weight.size(0), weight.size(1)) >= kLeastChannels &&
-         input.size(2) * input.size(3) >= kLeastPixels;
+  if (weight.size(2) == 1) return true;
+  // Below these, the transforms of the pixels or of the filters cost more than they save.
+  constexpr int64_t kLeastChannels = 32;
+  constexpr int64_t kLeastPixels = 8 * kTileSide * kTileSide;
+  int64_t pixels = 0;
+  for (const Tensor& input : inputs) pixels += input.numel() / input.size(1);
+  return weight.size(2) == 3 && options.dilation == 1 && pixels >= kLeastPixels &&
+         std::min(weight.size(0), weight.size(1)) >= kLeastChannels;
 }
 
 }  // namespace
 
-Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
-              const ConvOptions& options) {
-  if (input.is_cpu() && weight.size(2) == 1 && options.stride > 1) {
-    // On AVX2, oneDNN's filter gradient of a strided, channels-last 1×1 convolution writes past its
-    // buffer, or never ends, when there are few channels. Picking the pixels first avoids that
-    // code.
-    return conv2d(at::avg_pool2d(input, /*kernel_size=*/1, options.stride), weight, bias,
-                  {.groups = options.groups});
+Tensor conv2d(const Tensor& input, const Filters& filters, const ConvOptions& options,
+              const Ending& ending) {
+  if (!input.is_cpu()) return conv2d_plain(input, filters, options, ending);
+  if (filters.weight.size(2) == 1 && options.stride > 1) {
+    // Picking the pixels first leaves a plain product. It also keeps clear of oneDNN's filter
+    // gradient for this case, which on AVX2 writes past its buffer when there are few channels.
+    return conv2d(at::avg_pool2d(input, /*kernel_size=*/1, options.stride), filters,
+                  {.groups = options.groups}, ending);
   }
-  if (!products_win(input, weight, options)) return conv2d_plain(input, weight, bias, options);
-  return WideConvolution::apply(input, weight, bias.defined() ? std::optional(bias) : std::nullopt,
-                                options.dilation);
+  if (fused_wins(input, filters.weight, options))
+    return fused_convolution(input, filters, ending).front();
+  return ending(onednn_convolution(input, folded(filters, input), options));
 }
 
-Tensor conv2d_plain(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                    const ConvOptions& options) {
-  return at::conv2d(input, weight, bias, options.stride, padding_for(weight, options.dilation),
-                    options.dilation, options.groups);
+std::vector<Tensor> conv2d_each(at::TensorList inputs, const Filters& filters,
+                                const ConvOptions& options, const Ending& ending) {
+  TORCH_CHECK(!ending.residual.defined(), "conv2d_each: there can be no residual");
+  if (filters.weight.size(2) > 1 && fused_wins(inputs, filters.weight, options))
+    return fused_convolution(inputs, filters, ending);
+  std::vector<Tensor> results;
+  for (const Tensor& input : inputs) results.push_back(conv2d(input, filters, options, ending));
+  return results;
+}
+
+Tensor conv2d_plain(const Tensor& input, const Filters& filters, const ConvOptions& options,
+                    const Ending& ending) {
+  const Filters plain = folded(filters, input);
+  return ending(at::conv2d(input, plain.weight, plain.bias, options.stride,
+                           plain.weight.size(2) / 2 * options.dilation, options.dilation,
+                           options.groups));
+}
+
+Tensor linear(const Tensor& input, const Filters& filters, const Ending& ending) {
+  TORCH_CHECK(!ending.residual.defined(), "linear: there can be no residual");
+  if (!is_cpu_float(input) || !is_cpu_float(filters.weight)) {
+    const Filters plain = folded(filters, input);
+    return ending(at::linear(input, plain.weight, plain.bias));
+  }
+  Filters pointwise = filters;
+  pointwise.weight = filters.weight.unsqueeze(2).unsqueeze(3);
+  const Tensor pixels = input.reshape({-1, input.size(-1), 1, 1});
+  std::vector<int64_t> shape = input.sizes().vec();
+  shape.back() = filters.weight.size(0);
+  return fused_convolution(pixels, pointwise, ending).front().view(shape);
 }
 
 }  // namespace goshawk::ops

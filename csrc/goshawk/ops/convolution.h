@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "goshawk/structures/boxes.h"
 
 namespace goshawk::ops {
@@ -10,13 +12,40 @@ struct ConvOptions {
   int64_t groups = 1;
 };
 
-/// Convolves `input` [N, C, H, W] with square filters of odd side, padded so that a stride of 1
-/// keeps the size. `bias` may be undefined. Fastest when input and filters are channels last.
-Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
-              const ConvOptions& options);
+/// They are used in the precision of the input.
+struct Filters {
+  Tensor weight;  // [out, in / groups, side, side] with an odd side; [out, in] for `linear`
+  Tensor bias;    // [out], or undefined
+  Tensor gain;    // [out], or undefined: a constant factor of each filter
+};
+
+/// What follows a layer: the residual is added, and then comes the ReLU.
+struct Ending {
+  Tensor residual;  // of the result's shape, or undefined
+  bool relu = false;
+
+  /// In plain ATen, in place.
+  Tensor operator()(const Tensor& result) const {
+    if (residual.defined()) result.add_(residual);
+    return relu ? result.relu_() : result;
+  }
+};
+
+/// Convolves `input` [N, C, H, W], padded so that a stride of 1 keeps the size. Fastest when input
+/// and filters are channels last. On a CPU, the method follows from the shapes and never from a
+/// timing, so that runs repeat.
+Tensor conv2d(const Tensor& input, const Filters& filters, const ConvOptions& options = {},
+              const Ending& ending = {});
+
+/// The same for each of `inputs`, at less cost than one by one. There can be no residual.
+std::vector<Tensor> conv2d_each(at::TensorList inputs, const Filters& filters,
+                                const ConvOptions& options = {}, const Ending& ending = {});
 
 /// The same in plain ATen: the oracle, and the path of every device but the CPU.
-Tensor conv2d_plain(const Tensor& input, const Tensor& weight, const Tensor& bias,
-                    const ConvOptions& options);
+Tensor conv2d_plain(const Tensor& input, const Filters& filters, const ConvOptions& options = {},
+                    const Ending& ending = {});
+
+/// A fully connected layer on `input` [..., in]. There can be no residual.
+Tensor linear(const Tensor& input, const Filters& filters, const Ending& ending = {});
 
 }  // namespace goshawk::ops

@@ -7,6 +7,18 @@
 
 namespace goshawk::ops {
 
+/// The way back through a layer's ending, over rows [pixels, channels]. Null parts are left out.
+struct EndingGradient {
+  const float* after = nullptr;
+  const float* rectified = nullptr;  // the ReLU's result
+  float* before = nullptr;           // written only if there is a ReLU
+  bool* is_nonzero = nullptr;        // [pixels]
+  float* sums = nullptr;             // [channels], added to
+  int64_t pixels = 0;
+  int64_t channels = 0;
+};
+
+void ending_gradient_cpu(const EndingGradient& problem);
 double focal_loss_cpu(const FocalProblem& problem);
 void nms_cpu(const NmsProblem& problem);
 void roi_align_forward_cpu(const RoiAlignProblem& problem);

@@ -73,7 +73,8 @@ std::vector<std::pair<const char*, Tensor (*)(Side&)>> cases() {
          const std::array in = {
              side.uniform({1, 64, 24, 24}).contiguous(at::MemoryFormat::ChannelsLast),
              side.uniform({64, 64, 3, 3}).requires_grad_()};
-         return with_gradient(side.either(conv2d, conv2d_plain)(in[0], in[1], {}, {}), in[1]);
+         return with_gradient(side.either(conv2d, conv2d_plain)(in[0], {.weight = in[1]}, {}, {}),
+                              in[1]);
        }},
       {"matching",
        [](Side& side) {

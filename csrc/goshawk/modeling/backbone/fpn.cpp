@@ -29,11 +29,14 @@ Features Fpn::operator()(const Tensor& images) const {
   const Tensor c5 = levels.back();
   Tensor merged;
   for (int64_t i = std::ssize(levels) - 1; i >= 0; --i) {
-    const Tensor lateral = activated(laterals_[i](levels[i]));
-    merged = merged.defined()
-                 ? at::upsample_nearest2d(merged, lateral.sizes().slice(2)).add_(lateral)
-                 : lateral;
-    levels[i] = activated(outputs_[i](merged));
+    const Tensor above =
+        merged.defined() ? at::upsample_nearest2d(merged, levels[i].sizes().slice(2)) : Tensor();
+    if (relu_ && above.defined()) {
+      merged = above.add_(laterals_[i](levels[i], {.relu = true}));
+    } else {
+      merged = laterals_[i](levels[i], {.residual = above, .relu = relu_});
+    }
+    levels[i] = outputs_[i](merged, {.relu = relu_});
   }
   if (levels_ == Levels::kP2ToP6) {
     levels.push_back(at::max_pool2d(levels.back(), /*kernel_size=*/1, /*stride=*/2));

@@ -21,8 +21,6 @@ class Fpn final : public Backbone {
   int size_divisibility() const override { return 32; }
 
  private:
-  Tensor activated(const Tensor& features) const { return relu_ ? features.relu_() : features; }
-
   ResNet body_;
   at::ScalarType precision_;
   Levels levels_;

@@ -35,8 +35,8 @@ Bottleneck::Bottleneck(const Scope& scope, const BottleneckSpec& spec, const Nor
       expand_(scope / "conv3", {.in = spec.inner, .out = spec.out}, scope / "bn3", norm) {}
 
 Tensor Bottleneck::operator()(const Tensor& input) const {
-  const Tensor residual = expand_(spatial_(reduce_(input).relu_()).relu_());
-  return residual.add_(shortcut_ ? (*shortcut_)(input) : input).relu_();
+  const Tensor inner = spatial_(reduce_(input, {.relu = true}), {.relu = true});
+  return expand_(inner, {.residual = shortcut_ ? (*shortcut_)(input) : input, .relu = true});
 }
 
 ResNet::ResNet(const Scope& scope, const std::vector<int>& depths, const ResNetOptions& options,

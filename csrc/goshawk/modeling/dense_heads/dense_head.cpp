@@ -23,9 +23,13 @@ DenseHead::DenseHead(const Scope& scope, const DenseHeadSpec& spec, const Norm& 
                                             std::log(spec.prior / (1 - spec.prior)))),
       deltas_(scope / "bbox_pred", conv_to(spec.anchors_per_cell * 4, spec)) {}
 
-AnchorPredictions DenseHead::operator()(const Tensor& level) const {
-  return {.logits = by_anchor(logits_(class_tower_(level)), classes_),
-          .deltas = by_anchor(deltas_(box_tower_(level)), 4)};
+std::vector<AnchorPredictions> DenseHead::operator()(const Features& features) const {
+  const Features logits = logits_.on_each(class_tower_.on_each(features));
+  const Features deltas = deltas_.on_each(box_tower_.on_each(features));
+  std::vector<AnchorPredictions> levels(features.size());
+  for (size_t i = 0; i < levels.size(); ++i)
+    levels[i] = {.logits = by_anchor(logits[i], classes_), .deltas = by_anchor(deltas[i], 4)};
+  return levels;
 }
 
 }  // namespace goshawk

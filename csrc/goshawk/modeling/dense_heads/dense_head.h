@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/modeling/anchor_predictions.h"
+#include "goshawk/modeling/backbone/backbone.h"
 #include "goshawk/modeling/layers.h"
 
 namespace goshawk {
@@ -19,7 +20,7 @@ class DenseHead {
  public:
   DenseHead(const Scope& scope, const DenseHeadSpec& spec, const Norm& norm);
 
-  AnchorPredictions operator()(const Tensor& level) const;
+  std::vector<AnchorPredictions> operator()(const Features& features) const;
 
  private:
   int64_t classes_;

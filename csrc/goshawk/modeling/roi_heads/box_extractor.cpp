@@ -16,7 +16,7 @@ MlpExtractor::MlpExtractor(const Scope& scope, int64_t in, const BoxHeadOptions&
       second_(scope / "fc7", options.fc_width, options.fc_width, Init::uniform_fan_in(), norm) {}
 
 Tensor MlpExtractor::operator()(const Tensor& pooled) const {
-  return second_(first_(pooled.flatten(1)).relu_()).relu_();
+  return second_(first_(pooled.flatten(1), {.relu = true}), {.relu = true});
 }
 
 ConvExtractor::ConvExtractor(const Scope& scope, int64_t in, const BoxHeadOptions& options,
@@ -32,7 +32,7 @@ ConvExtractor::ConvExtractor(const Scope& scope, int64_t in, const BoxHeadOption
             Init::uniform_fan_in()) {}
 
 Tensor ConvExtractor::operator()(const Tensor& pooled) const {
-  return last_(convs_(pooled).flatten(1)).relu_();
+  return last_(convs_(pooled).flatten(1), {.relu = true});
 }
 
 }  // namespace goshawk

@@ -34,7 +34,7 @@ MaskHead::MaskHead(const Scope& scope, int64_t channels, int64_t classes,
 
 Tensor MaskHead::logits(const Features& features, const Rois& rois, const Tensor& labels) const {
   Tensor hidden = pooler_(features, rois);
-  for (const Conv& conv : convs_) hidden = conv(hidden).relu_();
+  for (const Conv& conv : convs_) hidden = conv(hidden, {.relu = true});
   return predictor_(hidden, labels);
 }
 

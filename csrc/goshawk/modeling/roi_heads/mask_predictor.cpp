@@ -1,6 +1,7 @@
 #include "goshawk/modeling/roi_heads/mask_predictor.h"
 
 #include "goshawk/modeling/precision.h"
+#include "goshawk/ops/convolution.h"
 
 namespace goshawk {
 
@@ -23,9 +24,10 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
   if (upsample_weight_.defined()) {
     // The kernels do not overlap, so each cell becomes its four pixels by one matrix product. They
     // are put in their places only after the channels are gone.
-    pixels = at::addmm(in_precision_of(features, upsample_bias_).repeat(4), pixels,
-                       in_precision_of(features, upsample_weight_).permute({0, 2, 3, 1}).flatten(1))
-                 .relu_();
+    pixels = ops::linear(pixels,
+                         {.weight = upsample_weight_.permute({2, 3, 1, 0}).flatten(0, 2),
+                          .bias = upsample_bias_.repeat(4)},
+                         {.relu = true});
   }
   const Tensor logits =
       at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view({rois, 1, 1}),

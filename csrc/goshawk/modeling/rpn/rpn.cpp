@@ -32,9 +32,7 @@ Rpn::Rpn(const Scope& scope, int64_t channels, const RpnOptions& options)
 
 Boxes Rpn::propose(const Features& features, const Tensor& sizes, Phase phase) const {
   const at::NoGradGuard no_gradient;
-  std::vector<AnchorPredictions> levels;
-  for (const Tensor& level : features) levels.push_back(head_(level));
-  return select_proposals(levels, anchors_(features), sizes, proposals_,
+  return select_proposals(head_(features), anchors_(features), sizes, proposals_,
                           phase == Phase::kTraining ? proposals_.train : proposals_.test);
 }
 

@@ -12,10 +12,13 @@ RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell)
       deltas_(scope / "bbox_pred",
               {.in = channels, .out = 4 * anchors_per_cell, .init = Init::normal(0.01)}) {}
 
-AnchorPredictions RpnHead::operator()(const Tensor& level) const {
-  const Tensor hidden = hidden_(level).relu_();
-  return {.logits = by_anchor(logits_(hidden), 1).squeeze(2),
-          .deltas = by_anchor(deltas_(hidden), 4)};
+std::vector<AnchorPredictions> RpnHead::operator()(const Features& features) const {
+  std::vector<AnchorPredictions> levels;
+  for (const Tensor& hidden : hidden_.on_each(features, {.relu = true})) {
+    levels.push_back({.logits = by_anchor(logits_(hidden), 1).squeeze(2),
+                      .deltas = by_anchor(deltas_(hidden), 4)});
+  }
+  return levels;
 }
 
 AnchorPredictions RpnHead::at_anchors(const Features& features, const Tensor& anchors) const {

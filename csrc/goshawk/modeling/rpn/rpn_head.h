@@ -12,7 +12,7 @@ class RpnHead {
   RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell);
 
   /// All anchors of one level.
-  AnchorPredictions operator()(const Tensor& level) const;
+  std::vector<AnchorPredictions> operator()(const Features& features) const;
 
   /// Just the `anchors` [N, S], which count through all levels. The loss reads a few hundred of a
   /// quarter of a million, so its backward pass through here costs next to nothing.

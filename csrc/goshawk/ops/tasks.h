@@ -1,0 +1,41 @@
+#pragma once
+
+#include <ATen/Parallel.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace goshawk::ops {
+
+/// Runs `task(index)` for each index below `count`. Each thread takes the next one when it is free,
+/// so no result may depend on which thread that is. Inside a task, it runs them in order.
+template <typename Task>
+void for_each_task(int64_t count, const Task& task) {
+  std::atomic<int64_t> next = 0;
+  at::parallel_for(0, std::min<int64_t>(count, at::get_num_threads()), 1, [&](int64_t, int64_t) {
+    for (int64_t index = next++; index < count; index = next++) task(index);
+  });
+}
+
+/// Cuts `total` items into runs of about equal length, none much above `longest`. Each but the last
+/// is a multiple of `unit` long.
+class Runs {
+ public:
+  Runs(int64_t total, int64_t longest, int64_t unit = 1)
+      : total_(total),
+        unit_(unit),
+        units_(at::divup(total, unit)),
+        count_(std::min(at::divup(total, longest), units_)) {}
+
+  int64_t count() const { return count_; }
+  int64_t first(int64_t run) const { return std::min(run * units_ / count_ * unit_, total_); }
+  int64_t length(int64_t run) const { return first(run + 1) - first(run); }
+
+ private:
+  int64_t total_;
+  int64_t unit_;
+  int64_t units_;
+  int64_t count_;
+};
+
+}  // namespace goshawk::ops
