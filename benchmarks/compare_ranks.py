@@ -12,7 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare_train_step import HEIGHT, ROOT, as_words, processor_name, write_data
+from contest import ROOT, as_words, processor_name
+from workload import HEIGHT, write_data
 
 WIDTH, OBJECTS, WARM_UP = 1216, 7, 1
 
@@ -66,7 +67,7 @@ def main() -> None:
     setups = {"1 rank": (1, 1), f"{ranks} ranks": (1, ranks), f"{ranks} separate runs": (ranks, 1)}
     seconds: dict[str, list[float]] = {name: [] for name in setups}
     with tempfile.TemporaryDirectory() as folder:
-        data = write_data(Path(folder), WIDTH, OBJECTS)
+        data = write_data(Path(folder, "all.json"), WIDTH, OBJECTS)
         for turn in range(options.turns):
             for name, setup in setups.items():
                 print(f"turn {turn + 1}: {name}", file=sys.stderr)

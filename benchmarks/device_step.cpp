@@ -30,7 +30,7 @@ PolygonMask ellipse_in(const float* box) {
   return {points};
 }
 
-/// Noise, with objects on a diagonal, as torchvision_step.py has them.
+/// Noise, with objects on a diagonal, as torchvision_device_step.py has them.
 Batch make_batch(int64_t images, int64_t height, int64_t width, int64_t objects) {
   const Tensor size = at::tensor({width, height}).to(at::kFloat);
   const Tensor sides = at::logspace(std::log10(0.03), std::log10(0.6), objects).unsqueeze(1) * size;

@@ -10,3 +10,7 @@ dependencies:
   - detectron2
   - pycocotools
   - safetensors
+  - pip
+  - pip:
+      - hotcoco
+      - ultrafast-pycocotools

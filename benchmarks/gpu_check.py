@@ -110,7 +110,7 @@ def step_rows(options: argparse.Namespace) -> Iterator[Row]:
     recipe = ROOT / "configs" / "e2e_mask_rcnn_R_50_FPN_1x.yaml"
     ours = [options.build / "benchmarks" / "device_step", recipe, *counts]
     ours += [word for pair in settings.items() for word in pair]
-    peer = [sys.executable, ROOT / "benchmarks" / "torchvision_step.py", options.device]
+    peer = [sys.executable, ROOT / "benchmarks" / "torchvision_device_step.py", options.device]
     peer += [options.dtype, options.images, options.height, options.width, *counts]
     peer_seconds = None
     for name, command in {

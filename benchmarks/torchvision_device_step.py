@@ -1,6 +1,6 @@
 """torchvision's side of gpu_check.py. Prints the mean seconds of a Mask R-CNN R-50-FPN update.
 
-usage: torchvision_step.py DEVICE DTYPE IMAGES HEIGHT WIDTH OBJECTS WARM_UP STEPS
+usage: torchvision_device_step.py DEVICE DTYPE IMAGES HEIGHT WIDTH OBJECTS WARM_UP STEPS
 
 It gets channels last, cuDNN's timed algorithms, fused SGD, and a batch that is on the device.
 """

@@ -1,0 +1,234 @@
+"""Times R-50-FPN models and their ops in Goshawk, detectron2 and torchvision, on the CPU.
+
+All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
+installed, and with malloc keeping freed memory. The six processes of a model need 16 GB together.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from contest import (
+    KEEP_FREED_MEMORY,
+    ROOT,
+    Contender,
+    as_words,
+    processor_name,
+    python_script,
+    take_turns,
+)
+from workload import DETECTIONS, HEIGHT, IMAGES, MOST_POSITIVES, ROIS, describe_images, write_data
+
+PEERS = ("detectron2", "torchvision")
+KEEPING = tuple(f"{peer}, keeping memory" for peer in PEERS)
+MEASURES = ("training", "inference", "ops")
+RECIPES = {  # FreeAnchor stands beside the peers' RetinaNet
+    "faster_rcnn": {"Faster R-CNN": "e2e_faster_rcnn_R_50_FPN_1x.yaml"},
+    "mask_rcnn": {"Mask R-CNN": "e2e_mask_rcnn_R_50_FPN_1x.yaml"},
+    "retinanet": {
+        "RetinaNet": "retinanet/retinanet_R-50-FPN_1x.yaml",
+        "FreeAnchor": "free_anchor_R-50-FPN_1x.yaml",
+    },
+}
+
+
+@dataclass
+class Row:
+    title: str
+    ours: Sequence[float]
+    peers: Mapping[str, Sequence[float]]
+    floor: str = ""
+
+    def __str__(self) -> str:
+        cells = [summary(self.ours), *(summary(self.peers.get(n, [])) for n in PEERS + KEEPING)]
+        for names in (PEERS, KEEPING):
+            best = min(statistics.median(self.peers[n]) for n in names if n in self.peers)
+            cells.append(f"{best / statistics.median(self.ours):.2f}")
+        return f"| {' | '.join([self.title, *cells, self.floor])} |"
+
+
+def summary(values: Sequence[float]) -> str:
+    if not values:
+        return ""
+    median = statistics.median(values)
+    digits = 2 if median < 10 else 1 if median < 100 else 0
+    spread = f" ({min(values):.{digits}f}-{max(values):.{digits}f})" if len(values) > 1 else ""
+    return f"{median:.{digits}f}{spread}"
+
+
+def column(
+    answers: Mapping[str, list[list[float]]], place: int, factor: float = 1
+) -> dict[str, list[float]]:
+    return {name: [factor * answer[place] for answer in own] for name, own in answers.items()}
+
+
+class Comparison:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options = options
+        self.folder = folder
+
+    def start(self, name: str, command: Sequence[object]) -> Contender:
+        malloc = KEEP_FREED_MEMORY if name in KEEPING else None
+        return Contender(name, command, self.options.threads, malloc)
+
+    def start_peer(self, name: str, task: str, model: str, data: Path) -> Contender:
+        peer = name.split(",")[0]
+        weights = [self.folder / f"{name}.pth"] if task == "detect" else []
+        return self.start(name, [*python_script(f"{peer}_model.py"), task, model, data, *weights])
+
+    def start_ours(self, name: str, task: str, recipe: str, settings: list[object]) -> Contender:
+        program = self.options.goshawk / "benchmarks" / "model_turns"
+        return self.start(name, [program, task, ROOT / "configs" / recipe, *settings])
+
+    def start_our_ops(self) -> Contender:
+        program = self.options.goshawk / "benchmarks" / "op_turns"
+        return self.start("Goshawk", [program, self.folder / "inputs.pth"])
+
+    def data(self, objects: int = 7, image: int | None = None) -> Path:
+        chosen = slice(IMAGES) if image is None else slice(image, image + 1)
+        path = self.folder / f"{'all' if image is None else image}.json"
+        return write_data(path, self.options.width, objects, chosen)
+
+    def settings(self, data: Path, objects: int = 7) -> list[object]:
+        return as_words(
+            {
+                "MODEL.DEVICE": "cpu",
+                "DATASETS.TRAIN": data,
+                "OUTPUT_DIR": self.folder,
+                "SOLVER.SCALE_WITH_BATCH": False,
+                "SOLVER.IMS_PER_BATCH": 1,
+                "SOLVER.BASE_LR": 1e-7,
+                "INPUT.PIXEL_STD": [57.375, 57.12, 58.395],
+                "INPUT.MIN_SIZE_TRAIN": (HEIGHT,),
+                "INPUT.MAX_SIZE_TRAIN": self.options.width,
+                "INPUT.MAX_SIZE_TEST": self.options.width,
+                # Each object's own box is a positive, so this cap is always reached: all sides run
+                # their mask head on the same number of RoIs.
+                "MODEL.ROI_HEADS.POSITIVE_FRACTION": min(objects, MOST_POSITIVES) / ROIS,
+            }
+        )
+
+    def product_rates(self) -> list[float]:
+        """The best operations a second of ten large matrix products: ours, and LibTorch's."""
+        program = self.start_our_ops()
+        rates = [program.ask("product") for _ in range(10)]
+        program.finish()
+        return [max(own) for own in zip(*rates, strict=True)]
+
+    def training(self, model: str, objects: int, product_rate: float) -> Iterator[Row]:
+        data = self.data(objects)
+        contenders = [self.start_peer(name, "train", model, data) for name in PEERS + KEEPING]
+        for name, recipe in RECIPES[model].items():
+            contenders.append(self.start_ours(name, "train", recipe, self.settings(data, objects)))
+        answers = take_turns(contenders, self.options.warm_up, self.options.steps)
+        seconds = column(answers, 0)
+        memory = {contender.name: [contender.peak_gigabytes()] for contender in contenders}
+        for contender in contenders:
+            contender.finish()
+        for name in RECIPES[model]:
+            title = name if self.options.objects == [7] else f"{name}, {objects} objects"
+            operations = statistics.median(column(answers, 1)[name])
+            floor = f"{operations / product_rate:.2f} ({operations / 1e9:.0f} GFLOP)"
+            yield Row(f"{title}: step, s", seconds[name], seconds, floor)
+            yield Row(f"{title}: peak memory, GB", memory[name], memory)
+
+    def inference(self) -> Iterator[Row]:
+        data, [recipe] = self.data(), RECIPES["mask_rcnn"].values()
+        each = [str(self.data(image=image)) for image in range(IMAGES)]
+        settings = [*self.settings(data), "DATASETS.TEST"]
+        contenders = [self.start_peer(n, "detect", "mask_rcnn", data) for n in PEERS + KEEPING]
+        contenders.append(self.start_ours("Goshawk", "detect", recipe, [*settings, each]))
+        answers = take_turns(contenders, self.options.warm_up, self.options.steps)
+        for contender in contenders:
+            contender.finish()
+        for name, counts in column(answers, 1).items():
+            if min(counts) < DETECTIONS:
+                sys.exit(f"error: {name} found only {min(counts):.0f} objects")
+        seconds = column(answers, 0)
+        yield Row(f"Image file to {DETECTIONS} masks, s", seconds["Goshawk"], seconds)
+
+        # The peers stop at their first answer. test_net also scores, writes its files and exits.
+        test_net = [self.options.goshawk / "bin" / "test_net", "--config-file"]
+        test_net += [ROOT / "configs" / recipe, "--ckpt", self.folder / "goshawk.safetensors"]
+        starts: dict[str, list[float]] = {name: [] for name in seconds}
+        for _ in range(self.options.steps):
+            for name in PEERS + KEEPING:
+                peer = self.start_peer(name, "detect", "mask_rcnn", Path(each[0]))
+                peer.ask()
+                starts[name].append(time.perf_counter() - peer.started)
+                peer.finish()
+            ours = self.start("test_net", [*test_net, *settings, each[0]])
+            ours.finish()
+            starts["Goshawk"].append(time.perf_counter() - ours.started)
+        yield Row("Process start to first result, s", starts["Goshawk"], starts)
+
+    def ops(self) -> Iterator[Row]:
+        peer = [*python_script("torchvision_ops.py"), self.data(), self.folder / "inputs.pth"]
+        contenders = []
+        for name in (PEERS[1], KEEPING[1]):
+            contenders.append(self.start(name, peer))
+            contenders[-1].ask("nms")  # by then it has written the inputs
+        contenders.append(self.start_our_ops())
+        requests = {"nms": ["NMS, 2,000 boxes a level"]}
+        for rois, side in ((ROIS, 7), (MOST_POSITIVES, 14)):
+            titles = [
+                f"ROIAlign, {rois} at {side}x{side}, {way}" for way in ("forward", "backward")
+            ]
+            requests[f"roi_align {rois} {side}"] = titles
+        for request, titles in requests.items():
+            answers = take_turns(contenders, self.options.warm_up, 3 * self.options.steps, request)
+            for place, title in enumerate(titles):
+                milliseconds = column(answers, place, 1e3)
+                yield Row(f"{title}, ms", milliseconds["Goshawk"], milliseconds)
+        for contender in contenders:
+            contender.finish()
+
+    def rows(self, product_rate: float) -> Iterator[Row]:
+        if "training" in self.options.only:
+            for model in self.options.models:
+                for objects in self.options.objects:
+                    yield from self.training(model, objects, product_rate)
+        if "inference" in self.options.only:
+            yield from self.inference()
+        if "ops" in self.options.only:
+            yield from self.ops()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--goshawk", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
+    parser.add_argument("--models", nargs="+", choices=RECIPES, default=RECIPES, help="to train")
+    parser.add_argument("--objects", nargs="+", type=int, default=[7], help="in a training image")
+    parser.add_argument(
+        "--width", type=int, default=1216, help=f"of the images, which are {HEIGHT} high"
+    )
+    parser.add_argument("--steps", type=int, default=5, help="timed turns of each side")
+    parser.add_argument("--warm-up", type=int, default=2, help="turns before those")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    if min(options.steps, options.threads, *options.objects) < 1 or options.width < HEIGHT:
+        parser.error(f"counts start at 1, and --width at {HEIGHT}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        comparison = Comparison(options, Path(folder))
+        ours, libtorch = comparison.product_rates()
+        print(
+            f"{describe_images()} at {HEIGHT}x{options.width}, float32, "
+            f"{options.threads} threads of {processor_name()}. Medians, with their range.\n"
+            f"Matrix products reach {ours / 1e9:.0f} GFLOP/s, and LibTorch's {libtorch / 1e9:.0f}.\n"
+        )
+        titles = ["", "Goshawk", *PEERS, *KEEPING, "Gain", "Gain, keeping memory", "Floor"]
+        print(f"| {' | '.join(titles)} |\n|---{'|--:' * (len(titles) - 1)}|")
+        for row in comparison.rows(max(ours, libtorch)):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

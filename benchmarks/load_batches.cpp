@@ -1,0 +1,45 @@
+// Goshawk's side of compare_loader.py. For each line on standard input it makes one pass over the
+// training images on this thread, and prints the seconds that an image took.
+
+#include <opencv2/core/utility.hpp>
+
+#include <iostream>
+
+#include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/image_paths.h"
+#include "goshawk/base/program.h"
+#include "goshawk/base/stopwatch.h"
+#include "goshawk/config/config.h"
+#include "goshawk/data/training_batches.h"
+#include "goshawk/ops/cpu_allocator.h"
+
+int main(int argc, char** argv) {
+  using namespace goshawk;
+  return run_program([&] {
+    if (argc < 4)
+      throw InputError("usage: load_batches float|bytes reduced|whole CONFIG [KEY VALUE ...]");
+    Config config = load_config(argv[3], std::vector<std::string>(argv + 4, argv + argc));
+    config.input.pixels.left_to_device = std::string_view(argv[1]) == "bytes";
+    ops::use_caching_cpu_allocator();
+    cv::setNumThreads(0);
+    const DatasetSource source = find_dataset(config.datasets.train.at(0), Purpose::kTrain, "");
+    std::vector<Dataset> datasets = {read_dataset(source)};
+    locate_images(datasets[0], source);
+    const int batch_size = config.solver.batch_size;
+    const TrainingBatches batches(datasets, LabelMap::from(datasets), config.input,
+                                  {.batch_size = batch_size,
+                                   .size_divisibility = config.loader.size_divisibility,
+                                   .masks = config.model.masks,
+                                   .reduce_large_photos = std::string_view(argv[2]) == "reduced"});
+    const int64_t per_pass = batches.images() / batch_size;
+
+    int64_t index = 0;
+    for (std::string line; std::getline(std::cin, line);) {
+      const Stopwatch watch;
+      for (const int64_t end = index + per_pass; index < end; ++index) batches(index);
+      std::cout << watch.seconds() / static_cast<double>(per_pass * batch_size) << '\n'
+                << std::flush;
+    }
+    return 0;
+  });
+}

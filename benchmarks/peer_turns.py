@@ -1,0 +1,42 @@
+"""What the peers' sides of compare_models.py share."""
+
+import itertools
+import math
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+import torch
+
+BRANCH_GAIN = 0.1  # of each residual block; keeps the features of random weights in range
+
+
+def scale_branches(model: torch.nn.Module, gain_name: str) -> None:
+    for name, gain in model.named_buffers():
+        if name.endswith(gain_name):
+            gain.fill_(BRANCH_GAIN)
+
+
+def favour_three_classes(classifier: torch.nn.Linear) -> None:
+    """Makes each proposal a candidate for three classes, so that the detections reach their limit."""
+    with torch.no_grad():
+        classifier.weight *= 0.1
+        classifier.bias[1:4] = 4
+
+
+def answer_each_line[T](work: Callable[[T], float], inputs: Sequence[T]) -> None:
+    """Prints the seconds that the work took on the next input, and the number that it gave."""
+    for _, given in zip(sys.stdin, itertools.cycle(inputs), strict=False):
+        start = time.perf_counter()
+        result = work(given)
+        print(time.perf_counter() - start, result, flush=True)
+
+
+def update(losses: dict[str, torch.Tensor], optimizer: torch.optim.Optimizer) -> float:
+    loss = torch.stack(list(losses.values())).sum()
+    loss.backward()
+    optimizer.step()
+    optimizer.zero_grad()
+    if not math.isfinite(loss.item()):
+        sys.exit("the loss is not finite")
+    return float(loss.item())
