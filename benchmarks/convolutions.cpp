@@ -24,7 +24,6 @@ constexpr auto kLayers = std::to_array<Layer>({{3, 256, 256, 1, 200, 304},
                                                {3, 256, 256, 1, 50, 76},
                                                {3, 512, 512, 1, 25, 38},
                                                {3, 256, 256, 100, 14, 14},
-                                               {3, 16, 16, 2, 60, 80},
                                                {1, 64, 256, 1, 200, 304},
                                                {1, 256, 256, 1, 200, 304},
                                                {1, 128, 512, 1, 100, 152},
@@ -94,7 +93,6 @@ void compare(const Layer& layer) {
   std::vector<Contender> all = {
       {layer, ChannelsLast, ours}, {layer, ChannelsLast, onednn}, {layer, Contiguous, onednn}};
   if (layer.side == 1) all.emplace_back(layer, ChannelsLast, blas);
-  if (getenv("OURS")) all.erase(all.begin() + 1, all.end());
   for (int turn = 0; turn < kTurns; ++turn) {
     for (Contender& contender : all) contender.take_turn();
   }
@@ -104,10 +102,6 @@ void compare(const Layer& layer) {
     double best = std::numeric_limits<double>::infinity();
     for (size_t i = 1; i < all.size(); ++i) best = std::min(best, all[i].median(pass));
     fmt::print(" {:.1f} | {:.1f} |", all.front().median(pass), best);
-    if (getenv("GF"))
-      fmt::print(" ({:.0f})", (pass + 1) * 2e-6 * layer.in * layer.out * layer.images *
-                                  layer.height * layer.width * (layer.side == 3 ? 2.25 : 1) /
-                                  all.front().median(pass));
   }
   fmt::print("\n");
 }

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/engine/datasets.h"
@@ -76,6 +77,7 @@ int main(int argc, char** argv) {
   using namespace goshawk;
   return run_program([&] {
     if (argc < 3) throw InputError("usage: model_turns train|detect CONFIG [KEY VALUE ...]");
+    log::mute(/*rank=*/1);  // the table is all that is shown
     const bool detects = std::string_view(argv[1]) == "detect";
     const Config config = load_config(argv[2], std::vector<std::string>(argv + 3, argv + argc));
     const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));

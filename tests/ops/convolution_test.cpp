@@ -201,7 +201,7 @@ TEST_F(Convolution, KeepsTransformedFiltersOnlyWhileACacheLives) {
   const Tensor before = convolve();
   {
     const ops::FilterCache cache;
-    EXPECT_TRUE(close(convolve(), before));
+    for (int use = 0; use < 2; ++use) EXPECT_TRUE(close(convolve(), before));
     layer.filters.weight.mul_(2);
     const ops::FilterCache inner;
     EXPECT_TRUE(close(convolve(), before));

@@ -39,23 +39,31 @@ void require_size_within(const fs::path& path, uintmax_t size, uintmax_t limit) 
       mebibytes < 1024 ? "MiB" : "GiB");
 }
 
-std::string read_bytes(const fs::path& path, uintmax_t limit) {
+void read_blocks(const fs::path& path, uintmax_t limit,
+                 const std::function<void(std::string_view, size_t)>& take) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), &std::fclose);
   if (!file) throw InputError("cannot read {}: {}.", path.string(), last_error());
   std::error_code unknown;  // a pipe has no size
   const auto size = fs::file_size(path, unknown);
-  std::string bytes;
   require_size_within(path, unknown ? 0 : size, limit);
-  bytes.reserve(unknown ? 0 : size);
+  size_t total = 0;
   std::array<char, size_t{1} << 16> block;
   for (size_t count = block.size(); count == block.size();) {
     count = std::fread(block.data(), 1, block.size(), file.get());
     if (std::ferror(file.get()) != 0) {
       throw InputError("cannot read {}: {}.", path.string(), last_error());
     }
-    bytes.append(block.data(), count);
-    require_size_within(path, bytes.size(), limit);
+    require_size_within(path, total += count, limit);
+    take({block.data(), count}, unknown ? 0 : size);
   }
+}
+
+std::string read_bytes(const fs::path& path, uintmax_t limit) {
+  std::string bytes;
+  read_blocks(path, limit, [&](std::string_view block, size_t expected) {
+    bytes.reserve(expected);
+    bytes += block;
+  });
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ void require_size_within(const fs::path& path, uintmax_t size, uintmax_t limit);
 
 /// A file's bytes. Throws InputError if it cannot be read, or is larger than `limit`.
 std::string read_bytes(const fs::path& path, uintmax_t limit = kAnySize);
+
+/// The same, handed to `take` a block at a time, with the size of the whole if that is known.
+void read_blocks(const fs::path& path, uintmax_t limit,
+                 const std::function<void(std::string_view block, size_t expected)>& take);
 
 /// A text file as UTF-8 with no byte-order mark. UTF-16 is converted.
 std::string read_text(const fs::path& path, uintmax_t limit = kAnySize);

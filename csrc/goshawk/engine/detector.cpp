@@ -7,13 +7,14 @@
 
 namespace goshawk {
 
-Detector::Detector(const Config& config, at::Device where, LabelMap classes)
+Detector::Detector(const Config& config, at::Device where, LabelMap classes, Weights weights)
     : device(where),
       uploader(device, ops::pixel_scale(config.input.pixels.mean, config.input.pixels.deviation,
                                         config.input.pixels.bgr255)),
       labels(std::move(classes)),
       outputs(config.model.classes().value_or(labels.size())),
-      parameters(device, config.seed) {
+      parameters(device, weights == Weights::kInitial ? std::optional<uint64_t>(config.seed)
+                                                      : std::nullopt) {
   TORCH_CHECK(outputs >= labels.size(), "Detector: ", outputs, " outputs for ", labels.size(),
               " labels");
   model = build_model(config.model, outputs, parameters);

@@ -14,9 +14,11 @@ namespace goshawk {
 
 /// A model, with its tensors, its device and the classes that its outputs stand for.
 struct Detector {
-  /// Builds it at its initial weights. The config's class count, if set, must have room for
-  /// `classes`.
-  Detector(const Config& config, at::Device where, LabelMap classes);
+  enum class Weights { kInitial, kToBeLoaded };
+
+  /// The config's class count, if set, must have room for `classes`.
+  Detector(const Config& config, at::Device where, LabelMap classes,
+           Weights weights = Weights::kInitial);
 
   /// How training batches must be made for it, on this rank.
   TrainingBatchOptions batch_options(const Config& config, const Placement& placement = {}) const;

@@ -47,7 +47,7 @@ void run_testing(const Config& config, const std::string& checkpoint, Ranks& ran
   }));
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
   require_same_data(ranks, data);
-  const Detector detector(config, device, data.labels);
+  const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);
   if (ranks.leads()) {
     assign_weights(detector.parameters, std::move(weights.content.model), WeightUse::kWholeModel,
                    weights.file);

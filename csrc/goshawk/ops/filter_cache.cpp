@@ -20,8 +20,11 @@ FilterCache::~FilterCache() {
 Tensor FilterCache::transformed(const Filters& filters) {
   if (outermost == nullptr) return winograd_filters(filters);
   Entry& entry = outermost->entries_[filters.weight.unsafeGetTensorImpl()];
-  if (!entry.weight.defined())
-    entry = {.weight = filters.weight, .transformed = winograd_filters(filters)};
+  if (!entry.weight.defined()) {
+    entry.weight = filters.weight;
+    return winograd_filters(filters);
+  }
+  if (!entry.transformed.defined()) entry.transformed = winograd_filters(filters);
   return entry.transformed;
 }
 

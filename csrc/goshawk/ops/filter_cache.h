@@ -6,8 +6,9 @@
 
 namespace goshawk::ops {
 
-/// While one lives, this thread transforms each 3×3 filter only once. So no weight or gain may
-/// change meanwhile. It holds four times the bytes of those filters.
+/// While one lives, this thread keeps the transform of each 3×3 filter that it uses again. So no
+/// weight or gain may change meanwhile. They take four times the bytes of the filters, and the
+/// first result does not wait for that much fresh memory.
 class FilterCache {
  public:
   FilterCache();

@@ -19,6 +19,7 @@ namespace {
 constexpr int64_t kTileVectors = HWY_ARCH_ARM_A64 || kLanes == 16 ? 4 : 2;  // 32 or 16 registers
 constexpr int64_t kTileColumns = kTileVectors * kLanes;
 constexpr int64_t kTermsPerFetch = 4;
+constexpr int64_t kTermsAhead = 8;  // of `right`, on their way into the first-level cache
 
 /// Walks through regions, a few cache lines at a time. All at once would stall the arithmetic.
 class Fetcher {
@@ -87,6 +88,8 @@ HWY_NOINLINE void sum_tile(const Product& block, int64_t row, int64_t column, Fe
   for (int64_t remaining = block.depth; remaining > 0; remaining -= kTermsPerFetch) {
     fetcher.fetch();
     for (int64_t i = std::min(remaining, kTermsPerFetch); i > 0; --i) {
+      for (size_t x = 0; x < kVectors * kLanes; x += kLineFloats)
+        __builtin_prefetch(right + kTermsAhead * right_step + x);
       add_term(left, row_step, right, sums);
       left += left_step;
       right += right_step;

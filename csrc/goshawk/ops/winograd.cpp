@@ -121,10 +121,10 @@ struct Convolution {
 
   /// Each thread takes blocks of its own. With too few for that, they share each block.
   void run(std::span<const Tile> tiles) const {
-    const int64_t kBlockTiles = getenv("BT") ? atoi(getenv("BT")) : 96;
+    constexpr int64_t kBlockTiles = 72;
     const int64_t threads = at::get_num_threads();
     const int64_t count = std::ssize(tiles);
-    if (2 * count < threads * kBlockTiles * 2) {
+    if (count < threads * kBlockTiles) {
       const Runs blocks(count, 4 * kBlockTiles);
       for (int64_t i = 0; i < blocks.count(); ++i)
         run_block(tiles.subspan(blocks.first(i), blocks.length(i)));
@@ -189,7 +189,7 @@ std::vector<Tensor> winograd_input_gradients(std::span<const OutputGradient> gra
 }
 
 Tensor winograd_filter_gradient(std::span<const OutputGradient> gradients, at::TensorList inputs) {
-  const int64_t kBlockTiles = getenv("BW") ? atoi(getenv("BW")) : 256;
+  constexpr int64_t kBlockTiles = 192;
   const int64_t in = inputs.front().size(1);
   const int64_t out = gradients.front().values.size(1);
   const Tensor result = at::empty({out, in, 3, 3}, at::kFloat, kChannelsLast);

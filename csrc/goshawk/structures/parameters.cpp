@@ -58,10 +58,14 @@ Scope Scope::frozen_if(bool frozen) const {
 }
 
 at::Tensor Scope::learned(const std::string& name, at::IntArrayRef shape, Init init) const {
-  const uint64_t seed = Random(parameters_->seed_).fork(prefix_ + name).bits();
-  at::Tensor value = initial_value(shape, init, seed);
   // Filters are laid out like the images, so that no convolution has to convert them.
-  if (value.dim() == 4) value = value.contiguous(at::MemoryFormat::ChannelsLast);
+  const auto layout =
+      shape.size() == 4 ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous;
+  const std::optional<uint64_t>& seed = parameters_->seed_;
+  const at::Tensor value =
+      seed
+          ? initial_value(shape, init, Random(*seed).fork(prefix_ + name).bits()).contiguous(layout)
+          : at::empty(shape, at::kFloat, layout);
   return add(name, value, Parameter::Role::kLearned).requires_grad_(!frozen_);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,8 @@ struct Parameter {
 /// keep handles to them, so loading and optimising change them in place.
 class Parameters {
  public:
-  Parameters(at::Device device, uint64_t seed) : device_(device), seed_(seed) {}
+  /// With no seed, the learned tensors are left unset, and all of them must then be loaded.
+  Parameters(at::Device device, std::optional<uint64_t> seed) : device_(device), seed_(seed) {}
 
   const std::vector<Parameter>& all() const { return all_; }
   at::Device device() const { return device_; }
@@ -39,7 +41,7 @@ class Parameters {
   friend class Scope;
 
   at::Device device_;
-  uint64_t seed_;
+  std::optional<uint64_t> seed_;
   std::vector<Parameter> all_;
 };
 

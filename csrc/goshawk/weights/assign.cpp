@@ -1,6 +1,7 @@
 #include "goshawk/weights/assign.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
@@ -19,6 +20,11 @@ at::Tensor take_tensor(NamedTensors& tensors, const std::string& name) {
   return {};
 }
 
+/// A finite sum settles it, at a fraction of the cost of looking at each term.
+bool is_finite(const at::Tensor& tensor) {
+  return std::isfinite(tensor.sum().item<double>()) || tensor.isfinite().all().item<bool>();
+}
+
 void require_usable(const Parameter& parameter, const at::Tensor& tensor,
                     const std::string& source) {
   const std::string& name = parameter.name;
@@ -33,7 +39,7 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor,
             ? "The weights seem to be for another number of classes. Set NUM_CLASSES to theirs, or start from backbone weights."
             : "Use the config that the weights were trained with.");
   }
-  if (!tensor.to(at::kFloat).isfinite().all().item<bool>()) {
+  if (!is_finite(tensor.to(at::kFloat))) {
     throw InputError(
         "{}: {} holds NaN or infinity.\nThe run that saved it had diverged; use an earlier checkpoint.",
         source, name);

@@ -1,5 +1,7 @@
 #include "goshawk/weights/element_types.h"
 
+#include <ATen/Parallel.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -25,7 +27,11 @@ at::Tensor tensor_from_bytes(std::string_view bytes, at::IntArrayRef shape, at::
     throw InputError("an array of shape {} has {} bytes", c10::str(shape), bytes.size());
   }
   at::Tensor tensor = at::empty(shape, type);
-  std::ranges::copy(bytes, static_cast<char*>(tensor.data_ptr()));
+  constexpr int64_t kLeastShare = 1 << 20;
+  auto* const to = static_cast<char*>(tensor.data_ptr());
+  at::parallel_for(0, std::ssize(bytes), kLeastShare, [&](int64_t begin, int64_t end) {
+    std::ranges::copy(bytes.substr(begin, end - begin), to + begin);
+  });
   return tensor;
 }
 

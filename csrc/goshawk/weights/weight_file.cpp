@@ -40,13 +40,28 @@ NamedTensors without_wrapper_prefix(const NamedTensors& tensors) {
   return renamed;
 }
 
+/// As a tensor, since the model's own can then use that memory again. Fresh pages are slow.
+at::Tensor bytes_of(const fs::path& path) {
+  const at::Tensor bytes = at::empty({0}, at::kByte);
+  size_t size = 0;
+  read_blocks(path, kAnySize, [&](std::string_view block, size_t expected) {
+    if (size + block.size() > bytes.nbytes()) {
+      bytes.resize_(static_cast<int64_t>(std::max(expected, 2 * size + block.size())));
+      bytes.slice(0, static_cast<int64_t>(size)).fill_(0);  // all threads fault the pages in
+    }
+    std::ranges::copy(block, static_cast<char*>(bytes.data_ptr()) + size);
+    size += block.size();
+  });
+  return bytes.resize_(static_cast<int64_t>(size));
+}
+
 }  // namespace
 
 WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
-  const std::string bytes = read_bytes(path);
+  const at::Tensor bytes = bytes_of(path);
   std::string reason = "it holds no tensor that a detector uses";
   try {
-    WeightFile file = parse(bytes);
+    WeightFile file = parse({static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()});
     file.tensors = without_wrapper_prefix(file.tensors);
     if (!file.tensors.empty()) return file;
   } catch (const InputError& error) {

@@ -1,5 +1,7 @@
 #include "goshawk/modeling/backbone/fpn.h"
 
+#include <utility>
+
 namespace goshawk {
 
 Fpn::Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options,
@@ -29,12 +31,12 @@ Features Fpn::operator()(const Tensor& images) const {
   const Tensor c5 = levels.back();
   Tensor merged;
   for (int64_t i = std::ssize(levels) - 1; i >= 0; --i) {
-    const Tensor above =
-        merged.defined() ? at::upsample_nearest2d(merged, levels[i].sizes().slice(2)) : Tensor();
-    if (relu_ && above.defined()) {
-      merged = above.add_(laterals_[i](levels[i], {.relu = true}));
+    // Each map is let go as soon as it has been read, since the finest ones are the peak of memory.
+    if (merged.defined()) merged = at::upsample_nearest2d(merged, levels[i].sizes().slice(2));
+    if (relu_ && merged.defined()) {
+      merged.add_(laterals_[i](std::exchange(levels[i], {}), {.relu = true}));
     } else {
-      merged = laterals_[i](levels[i], {.residual = above, .relu = relu_});
+      merged = laterals_[i](std::exchange(levels[i], {}), {.residual = merged, .relu = relu_});
     }
     levels[i] = outputs_[i](merged, {.relu = relu_});
   }
