@@ -1,7 +1,8 @@
 """Times R-50-FPN models and their ops in Goshawk, detectron2 and torchvision, on the CPU.
 
 All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
-installed, and with malloc keeping freed memory. The six processes of a model need 16 GB together.
+installed, and tuned, with malloc keeping freed memory and channels last where that helps. The six
+processes of a model need 17 GB together.
 """
 
 import argparse
@@ -26,7 +27,7 @@ from contest import (
 from workload import DETECTIONS, HEIGHT, IMAGES, MOST_POSITIVES, ROIS, describe_images, write_data
 
 PEERS = ("detectron2", "torchvision")
-KEEPING = tuple(f"{peer}, keeping memory" for peer in PEERS)
+TUNED = tuple(f"{peer}, tuned" for peer in PEERS)
 MEASURES = ("training", "inference", "ops")
 RECIPES = {  # FreeAnchor stands beside the peers' RetinaNet
     "faster_rcnn": {"Faster R-CNN": "e2e_faster_rcnn_R_50_FPN_1x.yaml"},
@@ -46,8 +47,8 @@ class Row:
     floor: str = ""
 
     def __str__(self) -> str:
-        cells = [summary(self.ours), *(summary(self.peers.get(n, [])) for n in PEERS + KEEPING)]
-        for names in (PEERS, KEEPING):
+        cells = [summary(self.ours), *(summary(self.peers.get(n, [])) for n in PEERS + TUNED)]
+        for names in (PEERS, TUNED):
             best = min(statistics.median(self.peers[n]) for n in names if n in self.peers)
             cells.append(f"{best / statistics.median(self.ours):.2f}")
         return f"| {' | '.join([self.title, *cells, self.floor])} |"
@@ -74,13 +75,14 @@ class Comparison:
         self.folder = folder
 
     def start(self, name: str, command: Sequence[object]) -> Contender:
-        malloc = KEEP_FREED_MEMORY if name in KEEPING else None
+        malloc = KEEP_FREED_MEMORY if name in TUNED else None
         return Contender(name, command, self.options.threads, malloc)
 
     def start_peer(self, name: str, task: str, model: str, data: Path) -> Contender:
         peer = name.split(",")[0]
-        weights = [self.folder / f"{name}.pth"] if task == "detect" else []
-        return self.start(name, [*python_script(f"{peer}_model.py"), task, model, data, *weights])
+        words: list[object] = [task, model, data, "tuned" if name in TUNED else "installed"]
+        words += [self.folder / f"{name}.pth"] if task == "detect" else []
+        return self.start(name, [*python_script(f"{peer}_model.py"), *words])
 
     def start_ours(self, name: str, task: str, recipe: str, settings: list[object]) -> Contender:
         program = self.options.goshawk / "benchmarks" / "model_turns"
@@ -123,7 +125,7 @@ class Comparison:
 
     def training(self, model: str, objects: int, product_rate: float) -> Iterator[Row]:
         data = self.data(objects)
-        contenders = [self.start_peer(name, "train", model, data) for name in PEERS + KEEPING]
+        contenders = [self.start_peer(name, "train", model, data) for name in PEERS + TUNED]
         for name, recipe in RECIPES[model].items():
             contenders.append(self.start_ours(name, "train", recipe, self.settings(data, objects)))
         answers = take_turns(contenders, self.options.warm_up, self.options.steps)
@@ -142,7 +144,7 @@ class Comparison:
         data, [recipe] = self.data(), RECIPES["mask_rcnn"].values()
         each = [str(self.data(image=image)) for image in range(IMAGES)]
         settings = [*self.settings(data), "DATASETS.TEST"]
-        contenders = [self.start_peer(n, "detect", "mask_rcnn", data) for n in PEERS + KEEPING]
+        contenders = [self.start_peer(n, "detect", "mask_rcnn", data) for n in PEERS + TUNED]
         contenders.append(self.start_ours("Goshawk", "detect", recipe, [*settings, each]))
         answers = take_turns(contenders, self.options.warm_up, self.options.steps)
         for contender in contenders:
@@ -158,7 +160,7 @@ class Comparison:
         test_net += [ROOT / "configs" / recipe, "--ckpt", self.folder / "goshawk.safetensors"]
         starts: dict[str, list[float]] = {name: [] for name in seconds}
         for _ in range(self.options.steps):
-            for name in PEERS + KEEPING:
+            for name in PEERS + TUNED:
                 peer = self.start_peer(name, "detect", "mask_rcnn", Path(each[0]))
                 peer.ask()
                 starts[name].append(time.perf_counter() - peer.started)
@@ -171,7 +173,7 @@ class Comparison:
     def ops(self) -> Iterator[Row]:
         peer = [*python_script("torchvision_ops.py"), self.data(), self.folder / "inputs.pth"]
         contenders = []
-        for name in (PEERS[1], KEEPING[1]):
+        for name in (PEERS[1], TUNED[1]):
             contenders.append(self.start(name, peer))
             contenders[-1].ask("nms")  # by then it has written the inputs
         contenders.append(self.start_our_ops())
@@ -222,9 +224,9 @@ def main() -> None:
         print(
             f"{describe_images()} at {HEIGHT}x{options.width}, float32, "
             f"{options.threads} threads of {processor_name()}. Medians, with their range.\n"
-            f"Matrix products reach {ours / 1e9:.0f} GFLOP/s, and LibTorch's {libtorch / 1e9:.0f}.\n"
+            f"Matrix products reach {ours / 1e9:.0f} GFLOP/s, LibTorch's {libtorch / 1e9:.0f}.\n"
         )
-        titles = ["", "Goshawk", *PEERS, *KEEPING, "Gain", "Gain, keeping memory", "Floor"]
+        titles = ["", "Goshawk", *PEERS, *TUNED, "Gain", "Gain over tuned", "Floor"]
         print(f"| {' | '.join(titles)} |\n|---{'|--:' * (len(titles) - 1)}|")
         for row in comparison.rows(max(ours, libtorch)):
             print(row, flush=True)

@@ -13,11 +13,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED_DATA = Path(os.environ.get("GOSHAWK_SHARED", ROOT.parent / "shared")) / "data"
+SPINNING_SECONDS = 0.3  # OpenMP's threads spin for 0.2 s after their work
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**36)}
 
 
 class Contender:
     """A process that answers each line with numbers, of which the first is seconds."""
+
+    quiet_from = 0.0  # when the last one to answer has come to rest
 
     def __init__(
         self,
@@ -39,8 +42,10 @@ class Contender:
 
     def ask(self, request: str = "") -> list[float]:
         assert self.process.stdin and self.process.stdout
+        time.sleep(max(self.quiet_from - time.perf_counter(), 0))
         print(request, file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline()
+        Contender.quiet_from = time.perf_counter() + SPINNING_SECONDS
         if not answer:
             sys.exit(f"error: {self.name} stopped with status {self.process.wait()}")
         return [float(word) for word in answer.split()]

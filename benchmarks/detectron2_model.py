@@ -1,18 +1,20 @@
 """detectron2's side of compare_models.py.
 
-usage: detectron2_model.py train MODEL ANNOTATIONS
-       detectron2_model.py detect MODEL ANNOTATIONS WEIGHTS
+usage: detectron2_model.py train MODEL ANNOTATIONS installed|tuned
+       detectron2_model.py detect MODEL ANNOTATIONS installed|tuned WEIGHTS
 
 It takes the next image for each line on standard input. WEIGHTS are read if they are there, and
 else written.
 """
 
+import logging
 import sys
 from pathlib import Path
 from typing import Any
 
 import torch
 from detectron2 import model_zoo
+from detectron2.config import CfgNode
 from detectron2.data import DatasetMapper
 from detectron2.data.datasets import load_coco_json
 from detectron2.modeling import build_model
@@ -20,7 +22,7 @@ from detectron2.solver import build_optimizer
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
 from detectron2.utils.file_io import PathManager
-from peer_turns import answer_each_line, favour_three_classes, scale_branches, update
+from peer_turns import answer_each_line, favour_three_classes, scale_branches, tune, update
 from workload import HEIGHT, MOST_POSITIVES, ROIS
 
 RECIPES = {
@@ -30,7 +32,7 @@ RECIPES = {
 }
 
 
-def make_config(model: str, record: dict[str, Any]) -> Any:
+def make_config(model: str, record: dict[str, Any]) -> CfgNode:
     config = model_zoo.get_config(RECIPES[model])
     config.MODEL.DEVICE = "cpu"
     config.MODEL.PIXEL_STD = [57.375, 57.12, 58.395]
@@ -46,14 +48,17 @@ def make_config(model: str, record: dict[str, Any]) -> Any:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     PathManager.set_logging(False)
     seed_all_rng(0)
-    task, name, annotations = sys.argv[1:4]
+    task, name, annotations, setup = sys.argv[1:5]
     records = load_coco_json(annotations, str(Path(annotations).parent), "benchmark")
     config = make_config(name, records[0])
     model = build_model(config)
     scale_branches(model, "conv3.norm.weight")
     mapper = DatasetMapper(config, is_train=task == "train")
+    if setup == "tuned":
+        tune(model, task)
     if task == "train":
         optimizer = build_optimizer(config, model)
         with EventStorage():
@@ -61,7 +66,7 @@ def main() -> None:
             answer_each_line(lambda batch: update(model(batch), optimizer), batches)
         return
 
-    weights = Path(sys.argv[4])
+    weights = Path(sys.argv[5])
     if weights.exists():
         model.load_state_dict(torch.load(weights))
     else:

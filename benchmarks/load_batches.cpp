@@ -7,6 +7,7 @@
 
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/image_paths.h"
+#include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/config/config.h"
@@ -18,6 +19,7 @@ int main(int argc, char** argv) {
   return run_program([&] {
     if (argc < 4)
       throw InputError("usage: load_batches float|bytes reduced|whole CONFIG [KEY VALUE ...]");
+    log::mute(/*rank=*/1);  // the table is all that is shown
     Config config = load_config(argv[3], std::vector<std::string>(argv + 4, argv + argc));
     config.input.pixels.left_to_device = std::string_view(argv[1]) == "bytes";
     ops::use_caching_cpu_allocator();

@@ -5,9 +5,11 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 
+T = TypeVar("T")
 BRANCH_GAIN = 0.1  # of each residual block; keeps the features of random weights in range
 
 
@@ -18,13 +20,19 @@ def scale_branches(model: torch.nn.Module, gain_name: str) -> None:
 
 
 def favour_three_classes(classifier: torch.nn.Linear) -> None:
-    """Makes each proposal a candidate for three classes, so that the detections reach their limit."""
+    """Makes each proposal a candidate for three classes, so that detections reach their limit."""
     with torch.no_grad():
         classifier.weight *= 0.1
         classifier.bias[1:4] = 4
 
 
-def answer_each_line[T](work: Callable[[T], float], inputs: Sequence[T]) -> None:
+def tune(model: torch.nn.Module, task: str) -> None:
+    """With AVX2 alone, oneDNN's filter gradients are several times slower in channels last."""
+    if task == "detect" or torch.backends.cpu.get_cpu_capability() == "AVX512":
+        model.to(memory_format=torch.channels_last)
+
+
+def answer_each_line(work: Callable[[T], float], inputs: Sequence[T]) -> None:
     """Prints the seconds that the work took on the next input, and the number that it gave."""
     for _, given in zip(sys.stdin, itertools.cycle(inputs), strict=False):
         start = time.perf_counter()

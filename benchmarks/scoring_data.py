@@ -30,7 +30,7 @@ def parts_of(annotation: Record) -> list[Any]:
     return [np.reshape(part, (-1, 2)) for part in annotation["segmentation"]]
 
 
-def jittered(annotation: Record, image: Record, random: Any) -> Record:
+def jittered(annotation: Record, image: Record, random: np.random.Generator) -> Record:
     """A crowd, which is RLE, stays as it is."""
     if annotation["iscrowd"]:
         return dict(annotation)
@@ -52,7 +52,7 @@ def jittered(annotation: Record, image: Record, random: Any) -> Record:
 
 
 def detections_of(
-    image: Record, objects: list[Record], categories: list[int], random: Any
+    image: Record, objects: list[Record], categories: list[int], random: np.random.Generator
 ) -> Iterator[tuple[Record, list[float], Record]]:
     """The shared fields, box and mask of each. Better ones tend to score higher."""
     count = DETECTIONS_PER_IMAGE

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peer_turns import answer_each_line, favour_three_classes, scale_branches, update
+from peer_turns import answer_each_line, favour_three_classes, scale_branches, tune, update
 from PIL import Image, ImageDraw
 from torchvision.io import decode_image
 from torchvision.models import detection
@@ -26,7 +26,7 @@ def read_records(annotations: Path) -> list[Record]:
     return list(content["images"])
 
 
-def make_model(name: str, record: Record) -> Any:
+def make_model(name: str, record: Record) -> torch.nn.Module:
     """With the stem and the first stage frozen, and with frozen batch norm, as the others have."""
     torch.manual_seed(0)
     body = {"backbone_name": "resnet50", "weights": None, "trainable_layers": 3}
@@ -64,9 +64,11 @@ def make_batch(record: Record, masks: bool) -> tuple[list[torch.Tensor], list[Re
 
 
 def main() -> None:
-    task, name, annotations = sys.argv[1:4]
+    task, name, annotations, setup = sys.argv[1:5]
     records = read_records(Path(annotations))
     model = make_model(name, records[0])
+    if setup == "tuned":
+        tune(model, task)
     if task == "train":
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.SGD(trained, lr=1e-7, momentum=0.9, weight_decay=1e-4)
@@ -74,7 +76,7 @@ def main() -> None:
         answer_each_line(lambda batch: update(model(*batch), optimizer), batches)
         return
 
-    weights = Path(sys.argv[4])
+    weights = Path(sys.argv[5])
     if weights.exists():
         model.load_state_dict(torch.load(weights))
     else:

@@ -44,6 +44,20 @@ TEST_F(Programs, ValidationFollowsItsPeriodAndSkipTest) {
   EXPECT_THAT(validations(), ElementsAre("val at 3", "val_2 at 3", "val at 5", "val_2 at 5"));
 }
 
+TEST_F(Programs, AProfileHasBothPassesOfEachStageAndChangesNoResult) {
+  EXPECT_THAT(train({"--skip-test"}).out, ::testing::Not(HasSubstr("Milliseconds")));
+  const Finished profiled = train({"--skip-test", "--profile", "OUTPUT_DIR", "profiled"});
+  ASSERT_TRUE(succeeded(profiled));
+  EXPECT_EQ(metrics("profiled"), metrics("run"));
+  EXPECT_THAT(profiled.out, HasSubstr("Milliseconds of an update, over 5:"));
+  for (const std::string stage : {"backbone", "box head", "mask head", "rpn loss"})
+    EXPECT_THAT(profiled.out,
+                ::testing::ContainsRegex(stage + " +[0-9.]*[1-9][0-9.]* +[0-9.]*[1-9]"));
+  for (const std::string stage : {"data", "proposals", "guard", "optimizer"})
+    EXPECT_THAT(profiled.out, ::testing::ContainsRegex(stage + " +[0-9.]+ +0[.]0 "));
+  EXPECT_THAT(profiled.out, ::testing::ContainsRegex("all +[0-9.]+ +[0-9.]+ +100[.]0%"));
+}
+
 TEST_F(Programs, AResumedRunEqualsAnUnbrokenOneBitForBit) {
   for (const std::string optimizer : {"SGD", "AdamW"}) {
     ASSERT_TRUE(succeeded(train({"SOLVER.OPTIMIZER", optimizer, "OUTPUT_DIR", optimizer})));

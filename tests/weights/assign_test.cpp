@@ -54,6 +54,12 @@ TEST_F(Assign, UnusableTensorsAreNamed) {
   EXPECT_THAT(error(WeightUse::kStartingPoint), Mentions("stem.conv1.weight holds NaN"));
 }
 
+TEST_F(Assign, FiniteValuesAreTakenThoughTheirSumIsNot) {
+  file["conv1.weight"] = floats({3e38, 3e38});
+  assign_weights(parameters, file, WeightUse::kStartingPoint, "file.pth");
+  EXPECT_TRUE(close(parameters.all().front().value, file["conv1.weight"]));
+}
+
 TEST_F(Assign, TheFilesAnchorsStandOnlyForAWholeModel) {
   file["cls_score.bias"] = floats({0, 0});
   file["rpn.anchor_generator.cell_anchors.0"] = floats({8, 8});

@@ -1,3 +1,8 @@
+#include <sys/stat.h>
+
+#include <fstream>
+#include <thread>
+
 #include "goshawk/base/error.h"
 #include "goshawk/base/random.h"
 #include "goshawk/weights/caffe2.h"
@@ -139,6 +144,16 @@ TEST(Safetensors, WhatIsWrittenReadsBack) {
   EXPECT_EQ(read.metadata, written.metadata);
   for (const auto& [name, tensor] : written.tensors)
     EXPECT_TRUE(close(read.tensors.at(name), tensor)) << name;
+}
+
+TEST(Safetensors, ComeThroughAPipeOfUnknownLength) {
+  const Scratch scratch;
+  const Tensor values = at::arange(1e6);
+  write_safetensors(scratch / "a.safetensors", {.tensors = {{"values", values}}});
+  ASSERT_EQ(::mkfifo((scratch / "pipe").c_str(), 0600), 0);
+  const std::jthread writer(
+      [&] { std::ofstream(scratch / "pipe") << read_bytes(scratch / "a.safetensors"); });
+  EXPECT_TRUE(close(read_weight_file(scratch / "pipe").tensors.at("values"), values));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ JsonOutline outline_json(const PagedText& text);
 
 /// For a text that looks like one list of objects, cuts where `},{"` stands, and reads little else.
 /// The first wrong cut, inside a string or a record, leaves a piece that does not parse; so if all
-/// pieces parse, all cuts were right.
+/// pieces parse, all cuts were right. Brackets inside a member that is not read are only counted.
 std::optional<JsonOutline> guess_outline(const PagedText& text);
 
 }  // namespace goshawk::coco
