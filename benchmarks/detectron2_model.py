@@ -22,7 +22,7 @@ from detectron2.solver import build_optimizer
 from detectron2.utils.env import seed_all_rng
 from detectron2.utils.events import EventStorage
 from detectron2.utils.file_io import PathManager
-from peer_turns import answer_each_line, favour_three_classes, scale_branches, tune, update
+from peer_turns import answer_each_line, prepare_to_detect, scale_branches, tune, update
 from workload import HEIGHT, MOST_POSITIVES, ROIS
 
 RECIPES = {
@@ -66,13 +66,7 @@ def main() -> None:
             answer_each_line(lambda batch: update(model(batch), optimizer), batches)
         return
 
-    weights = Path(sys.argv[5])
-    if weights.exists():
-        model.load_state_dict(torch.load(weights))
-    else:
-        favour_three_classes(model.roi_heads.box_predictor.cls_score)
-        torch.save(model.state_dict(), weights)
-    model.eval()
+    prepare_to_detect(model, Path(sys.argv[5]))
     with torch.inference_mode():
         answer_each_line(
             lambda record: len(model([mapper(record)])[0]["instances"].pred_masks), records

@@ -5,6 +5,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -19,11 +20,17 @@ def scale_branches(model: torch.nn.Module, gain_name: str) -> None:
             gain.fill_(BRANCH_GAIN)
 
 
-def favour_three_classes(classifier: torch.nn.Linear) -> None:
-    """Makes each proposal a candidate for three classes, so that detections reach their limit."""
+def prepare_to_detect(model: torch.nn.Module, weights: Path) -> None:
+    """New weights make each proposal a candidate for three classes, to fill the detections."""
+    model.eval()
+    if weights.exists():
+        model.load_state_dict(torch.load(weights))
+        return
+    classifier = model.roi_heads.box_predictor.cls_score
     with torch.no_grad():
         classifier.weight *= 0.1
         classifier.bias[1:4] = 4
+    torch.save(model.state_dict(), weights)
 
 
 def tune(model: torch.nn.Module, task: str) -> None:

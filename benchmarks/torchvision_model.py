@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from peer_turns import answer_each_line, favour_three_classes, scale_branches, tune, update
+from peer_turns import answer_each_line, prepare_to_detect, scale_branches, tune, update
 from PIL import Image, ImageDraw
 from torchvision.io import decode_image
 from torchvision.models import detection
@@ -76,13 +76,7 @@ def main() -> None:
         answer_each_line(lambda batch: update(model(*batch), optimizer), batches)
         return
 
-    weights = Path(sys.argv[5])
-    if weights.exists():
-        model.load_state_dict(torch.load(weights))
-    else:
-        favour_three_classes(model.roi_heads.box_predictor.cls_score)
-        torch.save(model.state_dict(), weights)
-    model.eval()
+    prepare_to_detect(model, Path(sys.argv[5]))
     with torch.inference_mode():
         answer_each_line(lambda record: len(model([read_pixels(record)])[0]["masks"]), records)
 

@@ -7,6 +7,7 @@ import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from contest import SHARED_DATA
@@ -16,7 +17,7 @@ from PIL import Image
 HEIGHT, CLASSES, ROIS, MOST_POSITIVES, DETECTIONS, IMAGES = 800, 80, 512, 128, 100, 5
 COCO = SHARED_DATA / "coco100"
 
-Outline = NDArray[np.float64]  # [points, 2], as shares of the image's sides
+Outline: TypeAlias = NDArray[np.float64]  # [points, 2], as shares of the image's sides
 Scene = tuple[Image.Image, list[Outline]]
 
 

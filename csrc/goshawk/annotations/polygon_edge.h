@@ -84,7 +84,7 @@ class PolygonEdge {
     // The exact line crosses here, in steps from a. The chain's rounding may move that a little.
     auto steps = static_cast<int64_t>((static_cast<double>(u - a_.u) + 0.5) / slope);
     const int64_t last = b_.v - a_.v - 1;
-    if (steps > last) steps = last;
+    steps = steps < last ? steps : last;
     while (steps > 0 && !is_before(steps)) --steps;
     while (steps < last && is_before(steps + 1)) ++steps;
     return a_.v + steps;

@@ -35,7 +35,7 @@ bool fused_wins(at::TensorList inputs, const Tensor& weight, const ConvOptions& 
   if (weight.size(2) == 1) return true;
   // Below these, the transforms of the pixels or of the filters cost more than they save.
   constexpr int64_t kLeastChannels = 32;
-  constexpr int64_t kLeastPixels = 8 * kTileSide * kTileSide;
+  constexpr int64_t kLeastPixels = int64_t{8} * kTileSide * kTileSide;
   int64_t pixels = 0;
   for (const Tensor& input : inputs) pixels += input.numel() / input.size(1);
   return weight.size(2) == 3 && options.dilation == 1 && pixels >= kLeastPixels &&

@@ -1,5 +1,7 @@
 // Pixels are summed in runs of a fixed length, and then the runs in order.
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "goshawk/ops/kernels.h"
@@ -56,7 +58,8 @@ void ending_gradient_cpu(const EndingGradient& problem) {
     HWY_DYNAMIC_DISPATCH(pass_pixels)(part, runs.first(run), runs.first(run + 1));
   });
   for (const std::vector<float>& of_run : sums)
-    std::transform(of_run.begin(), of_run.end(), problem.sums, problem.sums, std::plus());
+    std::ranges::transform(of_run, std::span(problem.sums, of_run.size()), problem.sums,
+                           std::plus());
 }
 
 }  // namespace goshawk::ops

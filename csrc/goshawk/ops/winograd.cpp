@@ -192,7 +192,7 @@ Tensor winograd_filter_gradient(std::span<const OutputGradient> gradients, at::T
   constexpr int64_t kBlockTiles = 192;
   const int64_t in = inputs.front().size(1);
   const int64_t out = gradients.front().values.size(1);
-  const Tensor result = at::empty({out, in, 3, 3}, at::kFloat, kChannelsLast);
+  Tensor result = at::empty({out, in, 3, 3}, at::kFloat, kChannelsLast);
   const std::vector<Tile> tiles = tiles_near(each(gradients, &OutputGradient::is_nonzero), 0);
   if (tiles.empty()) return result.zero_();
   const auto before = images_of<const float>(inputs);
