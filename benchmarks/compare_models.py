@@ -2,7 +2,7 @@
 
 All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
 installed, and tuned, with malloc keeping freed memory and channels last where that helps. The six
-processes of a model need 17 GB together.
+processes of a model need 17 GB together, or 8 GB with --untuned.
 """
 
 import argparse
@@ -49,8 +49,8 @@ class Row:
     def __str__(self) -> str:
         cells = [summary(self.ours), *(summary(self.peers.get(n, [])) for n in PEERS + TUNED)]
         for names in (PEERS, TUNED):
-            best = min(statistics.median(self.peers[n]) for n in names if n in self.peers)
-            cells.append(f"{best / statistics.median(self.ours):.2f}")
+            medians = [statistics.median(self.peers[n]) for n in names if n in self.peers]
+            cells.append(f"{min(medians) / statistics.median(self.ours):.2f}" if medians else "")
         return f"| {' | '.join([self.title, *cells, self.floor])} |"
 
 
@@ -73,6 +73,7 @@ class Comparison:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options = options
         self.folder = folder
+        self.peers = PEERS if options.untuned else PEERS + TUNED
 
     def start(self, name: str, command: Sequence[object]) -> Contender:
         malloc = KEEP_FREED_MEMORY if name in TUNED else None
@@ -125,7 +126,7 @@ class Comparison:
 
     def training(self, model: str, objects: int, product_rate: float) -> Iterator[Row]:
         data = self.data(objects)
-        contenders = [self.start_peer(name, "train", model, data) for name in PEERS + TUNED]
+        contenders = [self.start_peer(name, "train", model, data) for name in self.peers]
         for name, recipe in RECIPES[model].items():
             contenders.append(self.start_ours(name, "train", recipe, self.settings(data, objects)))
         answers = take_turns(contenders, self.options.warm_up, self.options.steps)
@@ -144,7 +145,7 @@ class Comparison:
         data, [recipe] = self.data(), RECIPES["mask_rcnn"].values()
         each = [str(self.data(image=image)) for image in range(IMAGES)]
         settings = [*self.settings(data), "DATASETS.TEST"]
-        contenders = [self.start_peer(n, "detect", "mask_rcnn", data) for n in PEERS + TUNED]
+        contenders = [self.start_peer(n, "detect", "mask_rcnn", data) for n in self.peers]
         contenders.append(self.start_ours("Goshawk", "detect", recipe, [*settings, each]))
         answers = take_turns(contenders, self.options.warm_up, self.options.steps)
         for contender in contenders:
@@ -160,7 +161,7 @@ class Comparison:
         test_net += [ROOT / "configs" / recipe, "--ckpt", self.folder / "goshawk.safetensors"]
         starts: dict[str, list[float]] = {name: [] for name in seconds}
         for _ in range(self.options.steps):
-            for name in PEERS + TUNED:
+            for name in self.peers:
                 peer = self.start_peer(name, "detect", "mask_rcnn", Path(each[0]))
                 peer.ask()
                 starts[name].append(time.perf_counter() - peer.started)
@@ -173,7 +174,7 @@ class Comparison:
     def ops(self) -> Iterator[Row]:
         peer = [*python_script("torchvision_ops.py"), self.data(), self.folder / "inputs.pth"]
         contenders = []
-        for name in (PEERS[1], TUNED[1]):
+        for name in self.peers[1::2]:  # torchvision
             contenders.append(self.start(name, peer))
             contenders[-1].ask("nms")  # by then it has written the inputs
         contenders.append(self.start_our_ops())
@@ -211,6 +212,7 @@ def main() -> None:
     parser.add_argument(
         "--width", type=int, default=1216, help=f"of the images, which are {HEIGHT} high"
     )
+    parser.add_argument("--untuned", action="store_true", help="run the peers only as installed")
     parser.add_argument("--steps", type=int, default=5, help="timed turns of each side")
     parser.add_argument("--warm-up", type=int, default=2, help="turns before those")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
