@@ -25,6 +25,7 @@ dependencies:
   - spdlog=1
   - cli11=2
   - libcurl=8
+  - openssl=3
   - simdjson
   - pugixml=1
   - libjpeg-turbo=3

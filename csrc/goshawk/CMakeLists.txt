@@ -8,7 +8,8 @@ goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
 goshawk_module(modeling TORCH USES base config structures ops)
 if(NOT GOSHAWK_BARE)
   goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG hwy::hwy)
-  goshawk_module(weights TORCH USES base structures LINKS CURL::libcurl nlohmann_json::nlohmann_json)
+  goshawk_module(weights TORCH USES base structures
+    LINKS CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 endif()
 goshawk_module(solver TORCH USES base config structures ops)
 
@@ -29,10 +30,21 @@ if(GOSHAWK_BARE)
 endif()
 
 goshawk_module(distributed TORCH USES base structures LINKS nlohmann_json::nlohmann_json)
-goshawk_module(report OPENCV USES base annotations evaluation LINKS nlohmann_json::nlohmann_json)
+goshawk_module(report OPENCV USES base annotations evaluation
+  LINKS OpenSSL::Crypto nlohmann_json::nlohmann_json)
 goshawk_module(engine TORCH OPENCV
   USES base config annotations evaluation structures ops modeling data weights solver distributed report
   LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB)
+
+# The installed library. It shows only what goshawk.h declares.
+add_library(goshawk SHARED goshawk.cpp)
+add_library(goshawk::goshawk ALIAS goshawk)
+target_link_libraries(goshawk PRIVATE goshawk::engine)
+target_precompile_headers(goshawk REUSE_FROM goshawk_precompiled)
+target_sources(goshawk PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/csrc FILES goshawk.h)
+target_compile_features(goshawk INTERFACE cxx_std_17)
+target_link_options(goshawk PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(goshawk PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 DEFINE_SYMBOL "")
 
 # Some LibTorch packages hold Gloo's code but not its headers. Empty files then stand in for those
 # that ProcessGroupGloo.hpp includes, and gloo_backend.cpp declares the little that it needs.

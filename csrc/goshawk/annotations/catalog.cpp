@@ -98,6 +98,14 @@ DatasetSource find_dataset(const std::string& entry, Purpose purpose,
                 nearest(entry, names)));
 }
 
+bool has_validation_split(const std::string& entry) {
+  if (catalog_source(entry) || !is_present(entry)) return false;
+  const std::vector<DatasetSource> sources = sources_at(entry);
+  return sources.size() > 1 && std::ranges::any_of(sources, [](const DatasetSource& source) {
+           return purpose_of(source.split) == Purpose::kValidate;
+         });
+}
+
 Dataset read_dataset(const DatasetSource& source) {
   if (!is_present(source.file)) {
     throw InputError(

@@ -14,4 +14,7 @@ DatasetSource find_dataset(const std::string& entry, Purpose purpose, const std:
 /// Reads the annotations. Images are not looked for.
 Dataset read_dataset(const DatasetSource& source);
 
+/// Whether the entry is an export of several splits, with one for validation.
+bool has_validation_split(const std::string& entry);
+
 }  // namespace goshawk

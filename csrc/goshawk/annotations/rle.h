@@ -6,15 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace goshawk {
+#include "goshawk/annotations/rect.h"
 
-/// COCO's box: the corner and the size, in pixels.
-struct Rect {
-  double x = 0;
-  double y = 0;
-  double width = 0;
-  double height = 0;
-};
+namespace goshawk {
 
 /// A binary mask as COCO stores it: the lengths of alternate runs of clear and set pixels, column
 /// by column, starting with clear. The lengths add up to height × width.

@@ -5,6 +5,8 @@
 #include <spdlog/sinks/ringbuffer_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdio>
 #include <memory>
@@ -34,6 +36,8 @@ struct Sinks {
   std::shared_ptr<spdlog::sinks::ringbuffer_sink_st> backlog =
       make_sink<spdlog::sinks::ringbuffer_sink_st>(kBacklogLines);
   spdlog::sink_ptr file = backlog;
+  int console_descriptor = STDERR_FILENO;
+  std::string status;
 };
 
 Sinks& sinks() {
@@ -50,11 +54,20 @@ std::string indented(std::string_view message) {
   return text;
 }
 
+/// Replaces what is on the cursor's line. The terminal cuts it off, since it could not erase a line
+/// that had wrapped.
+void draw_status(std::string_view line) {
+  std::fputs(fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", line).c_str(), stderr);
+}
+
 /// Goes through a logger so that a sink that cannot write is reported and does not end the run.
 void emit(spdlog::sinks_init_list targets, std::string_view label, std::string_view message) {
   spdlog::logger logger("goshawk", targets);
+  const std::string& status = sinks().status;
+  if (!status.empty()) draw_status("");
   logger.info("{}: {}", label, indented(message));
   logger.flush();
+  if (!status.empty()) draw_status(status);
 }
 
 }  // namespace
@@ -62,7 +75,23 @@ void emit(spdlog::sinks_init_list targets, std::string_view label, std::string_v
 void write(Level level, std::string_view message) {
   if (is_muted()) return;
   const std::scoped_lock lock(sinks().mutex);
-  emit({sinks().console, sinks().file}, level == Level::kInfo ? "INFO" : "WARNING", message);
+  if (level == Level::kProgress && has_status_line() && ::isatty(sinks().console_descriptor) != 0) {
+    emit({sinks().file}, "INFO", message);
+    return;
+  }
+  emit({sinks().console, sinks().file}, level == Level::kWarning ? "WARNING" : "INFO", message);
+}
+
+bool has_status_line() {
+  const char* const terminal = std::getenv("TERM");
+  return ::isatty(STDERR_FILENO) != 0 &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+void set_status(std::string line) {
+  const std::scoped_lock lock(sinks().mutex);
+  if (line != sinks().status) draw_status(line);
+  sinks().status = std::move(line);
 }
 
 void mute(int rank) {
@@ -96,6 +125,7 @@ void fatal_to_file(std::string_view message) {
 void use_standard_output() {
   const std::scoped_lock lock(sinks().mutex);
   sinks().console = make_sink<spdlog::sinks::stdout_sink_st>();
+  sinks().console_descriptor = STDOUT_FILENO;
 }
 
 void copy_to(const std::filesystem::path& file) {

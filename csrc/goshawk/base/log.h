@@ -8,7 +8,8 @@
 
 namespace goshawk::log {
 
-enum class Level { kInfo, kWarning };
+/// A line of kProgress is information that a status line replaces on a terminal.
+enum class Level { kProgress, kInfo, kWarning };
 
 void write(Level level, std::string_view message);
 
@@ -21,6 +22,12 @@ template <class... Args>
 void warn(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
 }
+
+/// Whether standard error is a terminal that can redraw a line.
+bool has_status_line();
+
+/// Keeps `line` below the log on that terminal, until it is replaced. An empty one removes it.
+void set_status(std::string line);
 
 /// In a job of several ranks, all but the first would only repeat it. From now on this one logs
 /// nothing except through `warn_from_any_rank`.

@@ -5,6 +5,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/config/adoption.h"
 #include "goshawk/config/batch_scaling.h"
 #include "goshawk/config/consistency.h"
 #include "goshawk/config/fork_layout.h"
@@ -49,6 +50,7 @@ void drop_overridden_epochs(const Layer& layer, EpochOptions& epochs) {
     if (setting.key->name == "SOLVER.MAX_ITER") epochs.total = 0;
     if (setting.key->name == "SOLVER.STEPS") epochs.steps.clear();
     if (setting.key->name == "SOLVER.WARMUP_ITERS") epochs.warmup = 0;
+    if (setting.key->name == "SOLVER.CHECKPOINT_PERIOD") epochs.checkpoint_period = 0;
   }
 }
 
@@ -77,6 +79,13 @@ void refuse_unbuilt_choice(const Key& key, const Config& config) {
                    config.cite(key.name), choice, key.accepted());
 }
 
+void settle_model(Config& config, const Schema& schema) {
+  if (config.model.awaits_weights()) return;
+  for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
+  config::derive_settings(config);
+  config::check_model(config);
+}
+
 }  // namespace
 
 std::string Config::cite(const std::string& key) const {
@@ -99,7 +108,8 @@ Config default_config(std::span<const std::string> overrides) {
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides) {
   Config config = default_config();
   const Schema schema(config);
-  std::vector<Layer> layers = config::read_layers(file, schema);
+  std::vector<Layer> layers;
+  if (!file.empty()) layers = config::read_layers(file, schema);
   layers.push_back(config::parse_overrides(overrides, schema));
 
   std::map<const Key*, const Setting*> in_force;
@@ -130,11 +140,22 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   if (fork_switch != in_force.end() && equivalent(fork_switch->second->value, {"True"})) {
     config::translate_fork_layout(config);
   }
-  for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
-  config::derive_settings(config);
+  settle_model(config, schema);
   config::check_consistency(config);
   if (config.solver.scale_with_batch) config::scale_to_batch(config.solver, written_for);
   return config;
+}
+
+void adopt_settings(Config& config, const std::string& yaml, const std::string& source) {
+  const Schema schema(config);
+  if (config.model.awaits_weights()) {
+    config::adopt_model(config, schema, yaml, source);
+    settle_model(config, schema);
+    config::check_consistency(config);
+  } else {
+    config::adopt_bound_settings(config, schema, yaml, source);
+    config::derive_settings(config);
+  }
 }
 
 }  // namespace goshawk

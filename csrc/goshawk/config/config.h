@@ -33,9 +33,17 @@ struct Config {
 /// The built-in defaults, then `overrides`. The result need not describe a model that Goshawk has.
 Config default_config(std::span<const std::string> overrides = {});
 
-/// The defaults, then the file's bases, the file, and `overrides` (KEY VALUE KEY VALUE ...).
+/// The defaults, then the bases of any file, that file, and `overrides` (KEY VALUE KEY VALUE ...).
 /// Throws InputError for anything unknown, out of range, contradictory or not supported.
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+/// Takes in the settings that come with the weights at `source`, as `yaml`. If CONV_BODY is auto,
+/// those are the whole model; otherwise only what weights cannot work without, such as the pixels'
+/// scale. A key that the config sets stands, with a warning where that will not suit the weights.
+void adopt_settings(Config& config, const std::string& yaml, const std::string& source);
+
+/// The values in the text that `to_yaml` writes, or in lines of "A.B: value", by key.
+std::map<std::string, std::string> values_in(const std::string& yaml);
 
 /// YAML that `load_config` reads back to the same settings.
 std::string to_yaml(const Config& config);

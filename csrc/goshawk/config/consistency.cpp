@@ -79,6 +79,43 @@ void check_group_norm(const Config& config) {
       config.cite("MODEL.GROUP_NORM.NUM_GROUPS"), norm.groups, norm.channels_per_group);
 }
 
+void check_norms(const Config& config) {
+  const auto refuse_both = [&](bool both, const std::string& key, const char* other) {
+    if (both)
+      throw InputError("{} is True, and so is {}.\nSet one of them to False.", config.cite(key),
+                       other);
+  };
+  const ModelOptions& model = config.model;
+  refuse_both(model.fpn.frozen_norm && model.fpn.group_norm, "MODEL.FPN.USE_FROZEN_BN", "USE_GN");
+  refuse_both(model.fpn.frozen_norm && model.dense.group_norm, "MODEL.FPN.USE_FROZEN_BN",
+              "MODEL.USE_GN");
+  refuse_both(model.dense.tower_norm && model.dense.group_norm, "MODEL.RETINANET.USE_GN",
+              "MODEL.USE_GN");
+  refuse_both(model.box_head.frozen_norm && model.box_head.group_norm,
+              "MODEL.ROI_BOX_HEAD.USE_FROZEN_BN", "USE_GN");
+  refuse_both(model.mask_head.frozen_norm && model.mask_head.group_norm,
+              "MODEL.ROI_MASK_HEAD.USE_FROZEN_BN", "USE_GN");
+  if (model.box_head.frozen_norm && model.box_head.extractor != "FPNXconv1fcFeatureExtractor") {
+    throw InputError(
+        "{} is True, but {} has no convolutions.\nSet it to False, or FEATURE_EXTRACTOR to FPNXconv1fcFeatureExtractor.",
+        config.cite("MODEL.ROI_BOX_HEAD.USE_FROZEN_BN"), model.box_head.extractor);
+  }
+}
+
+void check_body(const Config& config) {
+  if (!config.model.has_basic_blocks() || config.model.resnet.groups == 1) return;
+  throw InputError(
+      "{} is {}, but {} has no grouped convolutions.\nSet it to 1, or choose R-50 or deeper.",
+      config.cite("MODEL.RESNETS.NUM_GROUPS"), config.model.resnet.groups, config.model.body);
+}
+
+void check_scale_jitter(const Config& config) {
+  const std::vector<double>& range = config.input.scale_jitter;
+  if (range.empty() || (range.size() == 2 && range[0] <= range[1])) return;
+  throw InputError("{} is ({}).\nGive the least factor and then the greatest, as (0.1, 2.0).",
+                   config.cite("INPUT.SCALE_JITTER"), fmt::join(range, ", "));
+}
+
 void check_schedule(const Config& config) {
   const auto check = [&](const char* key, const std::vector<double>& points, bool in_updates) {
     const auto is_share = [](double point) { return point > 0 && point < 1; };
@@ -170,9 +207,20 @@ void check_dense_detector(const Config& config) {
 }  // namespace
 
 void derive_settings(Config& config) {
-  if (config.model.cuda_graphs) config.model.replayed_shapes = config.input.padded_shapes;
-  if (config.model.dense.on || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE")) return;
-  config.model.rpn.anchors.strides.assign(kRcnnStrides.begin(), kRcnnStrides.end());
+  ModelOptions& model = config.model;
+  const auto chosen = static_cast<Conventions>(
+      std::ranges::find(kConventionNames, model.framework) - kConventionNames.begin());
+  for (Conventions* copy :
+       {&model.conventions, &model.rpn.anchors.conventions, &model.rpn.proposals.conventions,
+        &model.box_head.conventions, &model.box_head.pooler.conventions,
+        &model.mask_head.conventions, &model.mask_head.pooler.conventions,
+        &model.dense.selection.conventions, &config.input.conventions})
+    *copy = chosen;
+  if (model.has_basic_blocks() && !config.origins.contains("MODEL.RESNETS.RES2_OUT_CHANNELS"))
+    model.resnet.first_stage_channels = 64;
+  if (model.cuda_graphs) model.replayed_shapes = config.input.padded_shapes;
+  if (model.dense.on || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE")) return;
+  model.rpn.anchors.strides.assign(kRcnnStrides.begin(), kRcnnStrides.end());
 }
 
 void check_pixel_range(const Config& config) {
@@ -182,9 +230,15 @@ void check_pixel_range(const Config& config) {
                    config.cite("INPUT.PIXEL_RANGE"), fmt::join(range, ", "));
 }
 
-void check_consistency(const Config& config) {
+void check_model(const Config& config) {
   (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
+  check_body(config);
+  check_norms(config);
   check_group_norm(config);
+}
+
+void check_consistency(const Config& config) {
+  check_scale_jitter(config);
   check_schedule(config);
   check_shapes(config);
   check_pixel_range(config);

@@ -4,14 +4,15 @@
 
 namespace goshawk::config {
 
-/// Throws InputError if keys that are each in range do not fit together.
+/// These throw InputError if keys that are each in range do not fit together: those that make up
+/// the model, and all others.
+void check_model(const Config& config);
 void check_consistency(const Config& config);
 
-/// Gives the R-CNN's anchors the pyramid's strides, unless the config sets some, and fills in the
-/// options that have no key.
+/// Fills in the defaults that depend on the body, and the options that have no key.
 void derive_settings(Config& config);
 
-/// The part of `check_consistency` that needs no model.
+/// The part of `check_consistency` that reading images needs.
 void check_pixel_range(const Config& config);
 
 }  // namespace goshawk::config

@@ -7,6 +7,17 @@ namespace {
 
 constexpr int kMaxSide = 32768;
 
+void declare_colour_jitter(const Section& input, ColourJitterOptions& o) {
+  input
+      .add("BRIGHTNESS", &o.brightness, "0.0",
+           "In training, brightness is multiplied by a random factor within this of 1")
+      .at_least(0);
+  input.add("CONTRAST", &o.contrast, "0.0", "The same for contrast").at_least(0);
+  input.add("SATURATION", &o.saturation, "0.0", "The same for saturation").at_least(0);
+  input.add("HUE", &o.hue, "0.0", "Hues turn by up to this share of the colour circle")
+      .between(0, 0.5);
+}
+
 void declare_input(const Section& input, InputOptions& o) {
   input
       .add("MIN_SIZE_TRAIN", &o.train_short_sides, "(800,)",
@@ -23,6 +34,16 @@ void declare_input(const Section& input, InputOptions& o) {
       .add("HORIZONTAL_FLIP_PROB_TRAIN", &o.flip_probability, "0.5",
            "Chance that a training image is mirrored")
       .between(0, 1);
+  input
+      .add("VERTICAL_FLIP_PROB_TRAIN", &o.vertical_flip_probability, "0.0",
+           "Chance that it is flipped upside down")
+      .between(0, 1);
+  input
+      .add(
+          "SCALE_JITTER", &o.scale_jitter, "()",
+          "Least and greatest random factor on a training image's size, as (0.1, 2.0); an image that grows is cropped to its usual size")
+      .between(0.01, 100);
+  declare_colour_jitter(input, o.colour);
   input.add("TO_BGR255", &o.pixels.bgr255, "True", "Pixels are BGR in 0..255, not RGB in 0..1");
   input
       .add("PIXEL_MEAN", &o.pixels.mean, "(102.9801, 115.9465, 122.7717)",
@@ -54,6 +75,11 @@ void declare_datasets(const Section& datasets, DatasetOptions& o) {
       .add("TEST", &o.test, "()",
            "Catalog names or paths of the validation sets, each scored alone")
       .paths();
+  datasets
+      .add(
+          "VAL_FRACTION", &o.held_out_share, "0",
+          "If TEST is empty, validate on the validation split that TRAIN's export has, or else hold out this share of its images; 0 does neither")
+      .between(0, 0.5);
   datasets.add("CLASSES", &o.classes, "()",
                "Names, or the training sets' ids, of the categories to keep; empty keeps all");
   datasets.add("CLASS_MAP", &o.class_map, "{}",
@@ -91,6 +117,11 @@ void declare_loader(const Section& loader, LoaderOptions& o) {
       .between(0, 1024);
   loader.add("ASPECT_RATIO_GROUPING", &o.group_by_aspect_ratio, "True",
              "Batch wide images with wide ones, to save padding");
+  loader
+      .add(
+          "REPEAT_THRESHOLD", &o.repeat_threshold, "0",
+          "A class in a share f of the images, below this t, has them shown √(t / f) times an epoch")
+      .between(0, 1);
 }
 
 }  // namespace

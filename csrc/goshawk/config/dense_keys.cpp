@@ -31,6 +31,13 @@ void declare_retinanet(const Section& retinanet, DenseOptions& o) {
       .between(1, 64);
   retinanet.add("USE_C5", &o.p6_from_c5, "True", "Make P6 from the body's last stage, not from P5");
   retinanet.add("NUM_CONVS", &o.convs, "4", "Depth of the two towers").between(0, 64);
+  retinanet.add("USE_GN", &o.tower_norm, "False",
+                "GroupNorm in the towers alone, whose convolutions then have no bias");
+  retinanet
+      .add("BOX_CODER_WEIGHTS", &o.coder_weights, "(10.0, 10.0, 5.0, 5.0)",
+           "Scale of the x, y, width and height deltas")
+      .above(0)
+      .of_length(4);
   retinanet.add("PRIOR_PROB", &o.prior, "0.01", "Probability of each class at the start")
       .above(0)
       .below(1);

@@ -11,9 +11,12 @@ constexpr int kMaxPooledSide = 256;
 
 void declare_backbone(const Section& model, ModelOptions& o) {
   const Section backbone = model / "BACKBONE";
-  backbone.add("CONV_BODY", &o.body, "R-50-C4", "The body and the features made from it")
-      .one_of({"R-50-FPN", "R-101-FPN", "R-152-FPN", "R-50-FPN-RETINANET", "R-101-FPN-RETINANET",
-               "R-152-FPN-RETINANET"},
+  backbone
+      .add("CONV_BODY", &o.body, "R-50-C4",
+           "The body and the features made from it; auto takes the whole model from the weights")
+      .one_of({"R-18-FPN", "R-34-FPN", "R-50-FPN", "R-101-FPN", "R-152-FPN", "R-18-FPN-RETINANET",
+               "R-34-FPN-RETINANET", "R-50-FPN-RETINANET", "R-101-FPN-RETINANET",
+               "R-152-FPN-RETINANET", "auto"},
               {"R-50-C4", "R-50-C5", "R-101-C4", "R-101-C5", "FBNet"});
   backbone
       .add("FREEZE_CONV_BODY_AT", &o.resnet.frozen_stages, "2",
@@ -30,8 +33,9 @@ void declare_backbone(const Section& model, ModelOptions& o) {
   resnet.add("STEM_OUT_CHANNELS", &o.resnet.stem_channels, "64", "Output width of the stem")
       .between(1, kMaxWidth);
   resnet
-      .add("RES2_OUT_CHANNELS", &o.resnet.first_stage_channels, "256",
-           "Output width of layer1; each later stage doubles it")
+      .add(
+          "RES2_OUT_CHANNELS", &o.resnet.first_stage_channels, "256",
+          "Output width of layer1, which each later stage doubles; 64 for R-18 and R-34 when not set")
       .between(1, kMaxWidth);
   resnet
       .add("BACKBONE_OUT_CHANNELS", &o.fpn.channels, "1024",
@@ -48,6 +52,7 @@ void declare_backbone(const Section& model, ModelOptions& o) {
 
   const Section fpn = model / "FPN";
   fpn.add("USE_GN", &o.fpn.group_norm, "False", "GroupNorm after each pyramid convolution");
+  fpn.add("USE_FROZEN_BN", &o.fpn.frozen_norm, "False", "Frozen batch norm there instead");
   fpn.add("USE_RELU", &o.fpn.relu, "False", "ReLU after each pyramid convolution");
 
   const Section norm = model / "GROUP_NORM";
@@ -94,6 +99,10 @@ void declare_proposals(const Section& rpn, ProposalOptions& o) {
 void declare_rpn(const Section& rpn, RpnOptions& o) {
   rpn.add("RPN_HEAD", &o.head, "SingleConvRPNHead", "The head that scores anchors")
       .one_of({"SingleConvRPNHead"}, {"FBNet.rpn_head"});
+  rpn.add("NUM_CONVS", &o.convs, "1", "The head's 3×3 convolutions").between(1, 64);
+  rpn.add("SMOOTH_L1_BETA", &o.beta, "0.1111111111111111",
+          "The box loss is quadratic below this error")
+      .at_least(0);
   rpn.add("ANCHOR_SIZES", &o.anchors.sizes, "(32, 64, 128, 256, 512)",
           "Anchor size, or sizes, of each level")
       .above(0)
@@ -162,6 +171,10 @@ void declare_box_head(const Section& model, BoxHeadOptions& o) {
   box.add("NUM_STACKED_CONVS", &o.convs, "4", "Number of Xconv1fc's convolutions").between(1, 64);
   box.add("DILATION", &o.dilation, "1", "Dilation of Xconv1fc's convolutions").between(1, 64);
   box.add("USE_GN", &o.group_norm, "False", "GroupNorm in the extractor");
+  box.add("USE_FROZEN_BN", &o.frozen_norm, "False",
+          "Frozen batch norm after Xconv1fc's convolutions");
+  box.add("SMOOTH_L1_BETA", &o.beta, "1.0", "The box loss is quadratic below this error")
+      .at_least(0);
 }
 
 void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
@@ -180,6 +193,7 @@ void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
       .between(1, 2 * kMaxPooledSide);
   mask.add("DILATION", &o.dilation, "1", "Dilation of the convolutions").between(1, 64);
   mask.add("USE_GN", &o.group_norm, "False", "GroupNorm in the extractor");
+  mask.add("USE_FROZEN_BN", &o.frozen_norm, "False", "Frozen batch norm there instead");
   mask.add("SHARE_BOX_FEATURE_EXTRACTOR", &o.shares_box_extractor, "True",
            "Reuse the box head's features, as C4 models do; must be False");
   mask.inert("MLP_HEAD_DIM", "1024", "The mask head has no fully connected layer");
@@ -197,9 +211,18 @@ void declare_model(const Section& model, Config& config) {
       "DEVICE", &config.device, "auto",
       "cpu, cuda, cuda:N, or auto for a GPU if there is one. Without N, a rank takes the GPU of its local rank");
   model
-      .add("WEIGHT", &config.weight, "",
-           "Weights to start from: a file, a URL or a catalog:// name; empty is random")
+      .add(
+          "WEIGHT", &config.weight, "",
+          "Weights to start from: a file, a URL, hf://owner/name or a catalog:// name; empty is random")
       .paths();
+  model
+      .add("CONVENTIONS", &o.framework, "maskrcnn-benchmark",
+           "Whose anchors, ROIAlign, clipping, resizing and mask pasting to follow")
+      .one_of({kConventionNames.begin(), kConventionNames.end()});
+  model
+      .add("FROZEN_BN_EPSILON", &o.frozen_norm_epsilon, "0",
+           "Added to frozen batch norm's variance")
+      .between(0, 1);
   model.add(
       "CUDA_GRAPHS", &o.cuda_graphs, "False",
       "On a GPU, replay the backbone's two passes as CUDA graphs, for each of INPUT.PAD_TO_SHAPES");

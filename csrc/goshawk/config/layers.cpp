@@ -68,11 +68,25 @@ class FileReader {
   const Schema& schema_;
 };
 
+/// `path`, or if nothing is there, the recipe of that name that came with the program.
+fs::path or_recipe(const fs::path& path) {
+  if (is_present(path) || path.is_absolute()) return path;
+  std::error_code unknown;
+  const fs::path programs = fs::read_symlink("/proc/self/exe", unknown).parent_path();
+  for (const char* home : {"../share/goshawk", "../../.."}) {  // installed, and in build/NAME/bin
+    for (const fs::path& name : {path, "configs" / path}) {
+      fs::path recipe = (programs / home / name).lexically_normal();
+      if (*name.begin() == "configs" && is_file(recipe)) return recipe;
+    }
+  }
+  return path;
+}
+
 }  // namespace
 
 std::vector<Layer> read_layers(const fs::path& file, const Schema& schema) {
   std::vector<Layer> layers;
-  std::vector<fs::path> chain = {file};
+  std::vector<fs::path> chain = {or_recipe(file)};
   while (true) {
     const FileReader reader(chain.back(), schema);
     layers.insert(layers.begin(), reader.layer);
@@ -83,15 +97,16 @@ std::vector<Layer> read_layers(const fs::path& file, const Schema& schema) {
       return std::ranges::any_of(chain,
                                  [&](auto& seen) { return fs::equivalent(seen, path, absent); });
     };
-    fs::path base = locate(reader.base, reader.layer.folder);
+    fs::path base = or_recipe(locate(reader.base, reader.layer.folder));
     if (in_chain(base)) base = reader.layer.folder / reader.base;  // a namesake in another folder
     if (in_chain(base)) {
       throw InputError("{}: _BASE_ leads back to {}.\nA config cannot inherit from itself.",
                        reader.base_origin, reader.base);
     }
     if (!is_present(base)) {
-      throw InputError("{}: _BASE_ names {}, which is neither in the working folder nor in {}.",
-                       reader.base_origin, reader.base, reader.layer.folder.string());
+      throw InputError(
+          "{}: _BASE_ names {}, which is not in the working folder, in {}, or among the recipes.",
+          reader.base_origin, reader.base, reader.layer.folder.string());
     }
     chain.push_back(base);
   }

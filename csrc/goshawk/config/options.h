@@ -7,7 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "goshawk/base/conventions.h"
+
 // One plain struct per component. keys.cpp gives each field its key, default, range and meaning.
+// Each `conventions` is a copy of MODEL.CONVENTIONS.
 
 namespace goshawk {
 
@@ -34,6 +37,7 @@ struct ResNetOptions {
 struct FpnOptions {
   int channels{};
   bool group_norm{};
+  bool frozen_norm{};
   bool relu{};
 };
 
@@ -41,6 +45,7 @@ struct AnchorOptions {
   std::vector<std::vector<double>> sizes;
   std::vector<int> strides;
   std::vector<double> aspect_ratios;
+  Conventions conventions{};
 };
 
 struct MatcherOptions {
@@ -65,10 +70,13 @@ struct ProposalOptions {
   ProposalLimits test;
   double nms_threshold{};
   double min_size{};
+  Conventions conventions{};
 };
 
 struct RpnOptions {
   std::string head;
+  int convs{};
+  double beta{};
   AnchorOptions anchors;
   double straddle{};
   MatcherOptions matcher;
@@ -80,6 +88,7 @@ struct PoolerOptions {
   int resolution{};
   int sampling_ratio{};
   std::vector<double> scales;
+  Conventions conventions{};
 };
 
 struct DetectionFilterOptions {
@@ -94,6 +103,7 @@ struct BoxHeadOptions {
   std::optional<int> classes;
   bool class_agnostic{};
   std::vector<double> coder_weights;
+  double beta{};
   MatcherOptions matcher;
   SamplerOptions sampler;
   PoolerOptions pooler;
@@ -103,6 +113,8 @@ struct BoxHeadOptions {
   int convs{};
   int dilation{};
   bool group_norm{};
+  bool frozen_norm{};
+  Conventions conventions{};
 };
 
 struct MaskHeadOptions {
@@ -113,7 +125,9 @@ struct MaskHeadOptions {
   int resolution{};
   int dilation{};
   bool group_norm{};
+  bool frozen_norm{};
   bool shares_box_extractor{};
+  Conventions conventions{};
 };
 
 struct RetinaNetLossOptions {
@@ -140,6 +154,7 @@ struct DenseSelectionOptions {
   int per_level{};
   double min_size{};
   DetectionFilterOptions filter;
+  Conventions conventions{};
 };
 
 struct DenseOptions {
@@ -153,7 +168,9 @@ struct DenseOptions {
   bool p6_from_c5{};
   int convs{};
   bool group_norm{};
+  bool tower_norm{};
   double prior{};
+  std::vector<double> coder_weights;
   DenseSelectionOptions selection;
   RetinaNetLossOptions loss;
   FreeAnchorOptions free_anchor;
@@ -162,6 +179,9 @@ struct DenseOptions {
 struct ModelOptions {
   std::string architecture;
   std::string body;
+  std::string framework;  // the name of `conventions`
+  Conventions conventions{};
+  double frozen_norm_epsilon{};
   std::string dtype;
   bool cuda_graphs{};
   std::vector<std::vector<double>> replayed_shapes;  // no key: the padded shapes, if `cuda_graphs`
@@ -174,6 +194,15 @@ struct ModelOptions {
   BoxHeadOptions box_head;
   MaskHeadOptions mask_head;
   DenseOptions dense;
+
+  /// Whether the weights are yet to say what the model is.
+  bool awaits_weights() const { return body == "auto"; }
+
+  /// Whether the body has blocks of two 3×3 convolutions, and no bottlenecks.
+  bool has_basic_blocks() const { return body.starts_with("R-18-") || body.starts_with("R-34-"); }
+
+  /// Those of the detector in use.
+  AnchorOptions anchors() const;
 
   /// The class count of the detector in use, and the key that sets it.
   std::optional<int>& classes() { return dense.on ? dense.classes : box_head.classes; }
@@ -196,21 +225,34 @@ struct PixelOptions {
   bool left_to_device{};  // no key: the loader leaves the pixels at 8 bits
 };
 
+/// How far each may move from the image's own.
+struct ColourJitterOptions {
+  double brightness{};
+  double contrast{};
+  double saturation{};
+  double hue{};
+};
+
 struct InputOptions {
   std::vector<int> train_short_sides;
   int train_long_side{};
   int test_short_side{};
   int test_long_side{};
   double flip_probability{};
+  double vertical_flip_probability{};
   double least_crop{};
+  std::vector<double> scale_jitter;  // empty, or the least and the greatest factor
+  ColourJitterOptions colour;
   std::vector<std::vector<double>> padded_shapes;  // each a height and a width
   std::vector<double> deep_range;
   PixelOptions pixels;
+  Conventions conventions{};
 };
 
 struct DatasetOptions {
   std::vector<std::string> train;
   std::vector<std::string> test;
+  double held_out_share{};
   std::vector<std::string> classes;
   NameMap class_map;
   std::string crowds;
@@ -219,12 +261,17 @@ struct DatasetOptions {
   bool drop_empty_images{};
   NameMap exif;
   int max_unreadable{};
+
+  /// Whether validation takes its images from the entries of `train`.
+  bool splits_training() const { return test.empty() && held_out_share > 0; }
+  const std::vector<std::string>& validation() const { return splits_training() ? train : test; }
 };
 
 struct LoaderOptions {
   int workers{};
   int size_divisibility{};
   bool group_by_aspect_ratio{};
+  double repeat_threshold{};
 };
 
 struct OptimizerOptions {
@@ -256,11 +303,12 @@ struct ScheduleOptions {
   }
 };
 
-/// These replace their counterparts in ScheduleOptions once the number of images is known.
+/// These replace their counterparts in updates once the number of images is known.
 struct EpochOptions {
   double total{};
   std::vector<double> steps;
   double warmup{};
+  double checkpoint_period{};
 };
 
 struct GuardOptions {

@@ -67,7 +67,8 @@ std::string other_keys(const config::Schema& schema) {
       inert, choices, features);
 }
 
-/// The values in the text that `to_yaml` writes, by key.
+}  // namespace
+
 std::map<std::string, std::string> values_in(const std::string& yaml) {
   std::map<std::string, std::string> values;
   std::vector<std::string> path;
@@ -83,8 +84,6 @@ std::map<std::string, std::string> values_in(const std::string& yaml) {
   }
   return values;
 }
-
-}  // namespace
 
 std::vector<SettingChange> changes_since(const std::string& yaml, const Config& config) {
   const auto earlier = values_in(yaml);

@@ -41,6 +41,10 @@ void declare_schedule(const Section& solver, ScheduleOptions& schedule, EpochOpt
       .at_least(0);
   solver.add("STEP_EPOCHS", &epochs.steps, "()", "The same in place of STEPS").above(0);
   solver.add("WARMUP_EPOCHS", &epochs.warmup, "0", "The same in place of WARMUP_ITERS").at_least(0);
+  solver
+      .add("CHECKPOINT_EPOCHS", &epochs.checkpoint_period, "0",
+           "The same in place of CHECKPOINT_PERIOD")
+      .at_least(0);
 }
 
 void declare_optimizer(const Section& solver, OptimizerOptions& optimizer) {

@@ -57,13 +57,7 @@ void declare_other_models(const Section& model) {
                          {"RPN_BN_TYPE", ""}});
 }
 
-void declare_data_and_testing(const Section& root) {
-  const Section input = root / "INPUT";
-  input.unbuilt(
-      "colour jitter",
-      {{"BRIGHTNESS", "0.0"}, {"CONTRAST", "0.0"}, {"SATURATION", "0.0"}, {"HUE", "0.0"}});
-  input.unbuilt("vertical flips", {{"VERTICAL_FLIP_PROB_TRAIN", "0.0"}});
-
+void declare_testing(const Section& root) {
   const Section test = root / "TEST";
   test.unbuilt("expected results",
                {{"EXPECTED_RESULTS", "()"}, {"EXPECTED_RESULTS_SIGMA_TOL", "4"}});
@@ -83,7 +77,7 @@ void declare_data_and_testing(const Section& root) {
 
 void declare_unbuilt_keys(const Section& root) {
   declare_other_models(root / "MODEL");
-  declare_data_and_testing(root);
+  declare_testing(root);
 }
 
 }  // namespace goshawk::config

@@ -6,8 +6,8 @@
 
 namespace goshawk {
 
-/// Draws a crop, a size and a flip. A crop that has none of the image's objects is drawn again a
-/// few times, and the last then trains as background.
+/// Draws a crop, a size, flips and colours. A crop that has none of the image's objects is drawn
+/// again a few times, and the last then trains as background.
 View random_view(const Image& image, const InputOptions& options, const Random& random);
 
 }  // namespace goshawk

@@ -8,19 +8,26 @@
 namespace goshawk {
 namespace {
 
-/// Writes 8-bit BGR pixels as the network's input, through a table for each channel.
+/// Writes BGR pixels as the network's input; those of 8 bits through a table for each channel.
 class Normalizer {
  public:
   explicit Normalizer(const PixelOptions& options)
       : scale_(ops::pixel_scale(options.mean, options.deviation, options.bgr255)) {
     for (int channel = 0; channel < 3; ++channel) {
       for (int level = 0; level < kLevels; ++level)
-        tables_[channel][level] = scale_(level, channel);
+        tables_[channel][level] = scale_(static_cast<float>(level), channel);
     }
   }
 
-  float* operator()(std::span<const cv::Vec3b> row, float* out) const {
-    for (const cv::Vec3b& pixel : row) {
+  float* operator()(const cv::Mat& row, float* out) const {
+    if (row.depth() == CV_32F) {
+      for (const cv::Vec3f& pixel : std::span(row.ptr<cv::Vec3f>(), row.cols)) {
+        for (int channel = 0; channel < 3; ++channel)
+          *out++ = scale_(pixel[scale_.source_of(channel)], channel);
+      }
+      return out;
+    }
+    for (const cv::Vec3b& pixel : std::span(row.ptr<cv::Vec3b>(), row.cols)) {
       for (int channel = 0; channel < 3; ++channel)
         *out++ = tables_[channel][pixel[scale_.source_of(channel)]];
     }
@@ -34,8 +41,8 @@ class Normalizer {
   std::array<std::array<float, kLevels>, 3> tables_{};
 };
 
-uint8_t* copy_row(std::span<const cv::Vec3b> row, uint8_t* out) {
-  return std::copy_n(row.front().val, row.size_bytes(), out);
+uint8_t* copy_row(const cv::Mat& row, uint8_t* out) {
+  return std::copy_n(row.data, 3 * row.cols, out);
 }
 
 /// `write_row` turns a row of pixels into values, and returns their end.
@@ -50,7 +57,7 @@ Tensor collate_images(const std::vector<Example>& examples, cv::Size canvas,
     TORCH_CHECK(pixels.cols <= canvas.width && pixels.rows <= canvas.height,
                 "collate: an image is larger than the canvas");
     for (int y = 0; y < pixels.rows; ++y) {
-      out = write_row(std::span(pixels.ptr<cv::Vec3b>(y), pixels.cols), out);
+      out = write_row(pixels.row(y), out);
       out = std::fill_n(out, 3 * (canvas.width - pixels.cols), 0);
     }
     out = std::fill_n(out, int64_t{3} * canvas.width * (canvas.height - pixels.rows), 0);
@@ -108,7 +115,7 @@ cv::Size padded_size(cv::Size size, int divisibility) {
 }
 
 Batch collate(std::vector<Example> examples, cv::Size canvas, const PixelOptions& options) {
-  const Tensor images = options.left_to_device
+  const Tensor images = options.left_to_device && examples.front().pixels.depth() == CV_8U
                             ? collate_images<uint8_t>(examples, canvas, copy_row)
                             : collate_images<float>(examples, canvas, Normalizer(options));
   std::vector<float> sizes;

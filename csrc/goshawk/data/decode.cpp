@@ -6,6 +6,7 @@
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/data/image_header.h"
 #include "goshawk/data/jpeg.h"
 
 namespace goshawk {
@@ -93,6 +94,11 @@ cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range, const 
 
 cv::Mat decode_image(const Image& image, std::span<const double> deep_range) {
   return decode_reduced(image, deep_range, 1).pixels;
+}
+
+cv::Mat decode_upright(const fs::path& file, std::span<const double> deep_range) {
+  const cv::Mat pixels = to_bgr(decode_file(file), deep_range, file);
+  return oriented(pixels, read_image_header(file).value_or(ImageHeader()).orientation);
 }
 
 ReducedImage decode_reduced(const Image& image, std::span<const double> deep_range,

@@ -21,6 +21,9 @@ cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range,
 /// size.
 cv::Mat decode_image(const Image& image, std::span<const double> deep_range);
 
+/// The same for a file with no labels, turned as a viewer would show it.
+cv::Mat decode_upright(const std::filesystem::path& file, std::span<const double> deep_range);
+
 /// An image's pixels, perhaps fewer than it has. Its point p is at `origin + scale * p` in them.
 struct ReducedImage {
   cv::Mat pixels;

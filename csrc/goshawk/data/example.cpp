@@ -1,6 +1,7 @@
 #include "goshawk/data/example.h"
 
 #include <algorithm>
+#include <opencv2/imgproc.hpp>
 
 #include "goshawk/data/decode.h"
 #include "goshawk/data/resize.h"
@@ -13,11 +14,11 @@ using ops::kPixel;
 using Placement = BitmapMask::Placement;
 
 /// Takes `length` pixels from `first` on to `to` pixels.
-Placement placement_of(int first, int length, int to, bool mirrored) {
+Placement placement_of(int first, int length, int to, bool mirrored, float edge) {
   const auto scale = static_cast<float>(static_cast<double>(to) / length);
   const float skipped = scale * static_cast<float>(first);
   if (!mirrored) return {.scale = scale, .shift = -skipped};
-  return {.scale = -scale, .shift = static_cast<float>(to) - kPixel + skipped};
+  return {.scale = -scale, .shift = static_cast<float>(to) - kPixel + edge + skipped};
 }
 
 float placed(double coordinate, const Placement& placement) {
@@ -49,16 +50,19 @@ bool has_extent(const Corners& corners) {
 struct Projection {
   Projection(const Image& image, const View& view)
       : window(window_of(image, view.crop)),
-        x(placement_of(window.x, window.width, view.size.width, view.mirrored)),
-        y(placement_of(window.y, window.height, view.size.height, false)) {}
+        edge(far_edge(view.conventions)),
+        x(placement_of(window.x, window.width, view.size.width, view.mirrored, edge)),
+        y(placement_of(window.y, window.height, view.size.height, view.upside_down, edge)) {}
 
   Corners operator()(const Rect& box) const {
-    auto [left, top, right, bottom] = clipped_corners(box, window);
-    if (x.scale < 0) std::swap(left, right);
-    return {placed(left, x), placed(top, y), placed(right, x), placed(bottom, y)};
+    const auto [left, top, right, bottom] = clipped_corners(box, window);
+    const auto [x1, x2] = std::minmax({placed(left, x), placed(right + edge, x)});
+    const auto [y1, y2] = std::minmax({placed(top, y), placed(bottom + edge, y)});
+    return {x1, y1, x2 - edge, y2 - edge};
   }
 
   cv::Rect window;
+  float edge;
   Placement x;
   Placement y;
 };
@@ -77,6 +81,22 @@ InstanceMask place_mask(const Segmentation& segmentation, const Placement& x, co
   return mask;
 }
 
+/// torchvision's filter reads two pixels each way, however much it shrinks.
+cv::Mat resized_as_in_torchvision(const cv::Mat& pixels, const View& view) {
+  cv::Mat resized;
+  cv::resize(pixels, resized, view.size, 0, 0, cv::INTER_LINEAR);
+  if (view.mirrored) cv::flip(resized, resized, 1);
+  return resized;
+}
+
+/// What is left to do to pixels that are resized and mirrored.
+cv::Mat finished(const cv::Mat& resized, const View& view) {
+  if (!view.upside_down) return recoloured(resized, view.colour);
+  cv::Mat flipped;
+  cv::flip(resized, flipped, 0);
+  return recoloured(flipped, view.colour);
+}
+
 }  // namespace
 
 bool is_trainable(const Object& object, const Image& image, cv::Rect crop) {
@@ -84,28 +104,47 @@ bool is_trainable(const Object& object, const Image& image, cv::Rect crop) {
          has_extent(clipped_corners(object.box, window_of(image, crop)));
 }
 
+View test_view(cv::Size size, const InputOptions& options) {
+  return {.size = resized_size(size, options.test_short_side, options.test_long_side,
+                               options.conventions),
+          .conventions = options.conventions};
+}
+
+cv::Mat test_pixels(const cv::Mat& pixels, const View& view) {
+  if (view.conventions != Conventions::kTorchvision) return pixels_in_view(pixels, view);
+  return pixels_in_view(cv::Mat3f(pixels), view);
+}
+
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view) {
-  return resize_image(view.crop.empty() ? pixels : pixels(view.crop), view.size, view.mirrored);
+  const cv::Mat window = view.crop.empty() ? pixels : pixels(view.crop);
+  return finished(view.conventions == Conventions::kTorchvision
+                      ? resized_as_in_torchvision(window, view)
+                      : resize_image(window, view.size, view.mirrored),
+                  view);
 }
 
 cv::Mat reduced_pixels_in_view(const Image& image, std::span<const double> deep_range,
                                const View& view) {
   constexpr double kMargin =
       2;  // so that the resize's filter, and not the decoder's, sets the look
+  if (view.conventions == Conventions::kTorchvision)
+    return pixels_in_view(decode_image(image, deep_range), view);
   const cv::Rect2d window = window_of(image, view.crop);
   const auto [pixels, scale, origin] = decode_reduced(
       image, deep_range,
       kMargin * std::max(view.size.width / window.width, view.size.height / window.height));
   if (scale == 1) return pixels_in_view(pixels, view);
-  return resize_window(pixels, {origin + scale * window.tl(), window.size() * scale}, view.size,
-                       view.mirrored);
+  return finished(resize_window(pixels, {origin + scale * window.tl(), window.size() * scale},
+                                view.size, view.mirrored),
+                  view);
 }
 
 std::vector<Corners> ignored_in_view(const Image& image, const View& view) {
   const Projection project(image, view);
   std::vector<Corners> boxes;
   for (const Object& object : image.ignored) {
-    if (const Corners corners = project(object.box); has_extent(corners)) boxes.push_back(corners);
+    if (has_extent(clipped_corners(object.box, project.window)))
+      boxes.push_back(project(object.box));
   }
   return boxes;
 }

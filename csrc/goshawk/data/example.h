@@ -6,6 +6,8 @@
 #include <span>
 
 #include "goshawk/annotations/dataset.h"
+#include "goshawk/config/options.h"
+#include "goshawk/data/colour.h"
 #include "goshawk/structures/instance_mask.h"
 
 namespace goshawk {
@@ -15,6 +17,9 @@ struct View {
   cv::Size size;
   bool mirrored = false;
   cv::Rect crop;  // in the image's own pixels; empty for all of it
+  bool upside_down = false;
+  ColourChange colour;
+  Conventions conventions{};
 };
 
 /// The first and last pixel of a box: x1, y1, x2, y2.
@@ -29,7 +34,7 @@ struct Instance {
 
 /// One image of a batch, before normalisation and padding.
 struct Example {
-  cv::Mat pixels;  // 8-bit BGR
+  cv::Mat pixels;  // BGR in 0..255; 8 bits, or floats from `test_pixels`
   std::vector<Instance> instances;
   std::vector<Corners> ignored;
   uint64_t seed = 0;
@@ -39,7 +44,14 @@ struct Example {
 /// of it is in the image, or in `crop` if that is not empty.
 bool is_trainable(const Object& object, const Image& image, cv::Rect crop = {});
 
-/// Crops, resizes and mirrors the decoded image.
+/// How an image of this size is shown for testing.
+View test_view(cv::Size size, const InputOptions& options);
+
+/// The decoded image in such a view. torchvision resizes in floats, and so does this for its
+/// models.
+cv::Mat test_pixels(const cv::Mat& pixels, const View& view);
+
+/// Crops, resizes, flips and recolours the decoded image.
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view);
 
 /// Decodes the image too. A JPEG that has far more pixels than the view needs is decoded at a

@@ -46,9 +46,15 @@ ResizeFilter filter_for(int from, double start, double length, int to, bool reve
 
 }  // namespace
 
-cv::Size resized_size(cv::Size size, int short_side, int long_limit) {
+cv::Size resized_size(cv::Size size, int short_side, int long_limit, Conventions conventions) {
   const double shorter = std::min(size.width, size.height);
   const double longer = std::max(size.width, size.height);
+  if (conventions != Conventions::kMaskRcnnBenchmark) {
+    const double scale = std::min(short_side / shorter, long_limit / longer);
+    const double rounding = conventions == Conventions::kDetectron2 ? 0.5 : 0;
+    return {std::max(static_cast<int>(size.width * scale + rounding), 1),
+            std::max(static_cast<int>(size.height * scale + rounding), 1)};
+  }
   double target = short_side;
   if (longer / shorter * target > long_limit)
     target = std::nearbyint(long_limit * shorter / longer);

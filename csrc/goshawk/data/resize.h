@@ -2,11 +2,13 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include "goshawk/base/conventions.h"
+
 namespace goshawk {
 
 /// The size with the short side `short_side`, or less so that the long side is about `long_limit`.
-/// Rounding can pass the limit by a few pixels. No side becomes 0.
-cv::Size resized_size(cv::Size size, int short_side, int long_limit);
+/// maskrcnn-benchmark's rounding can pass the limit by a few pixels. No side becomes 0.
+cv::Size resized_size(cv::Size size, int short_side, int long_limit, Conventions conventions = {});
 
 /// Resizes an 8-bit, 3-channel image with exactly the pixels of Pillow's bilinear filter, which
 /// imported weights were trained on. Unlike OpenCV's, it averages when it shrinks.

@@ -4,7 +4,6 @@
 
 #include "goshawk/data/collate.h"
 #include "goshawk/data/decode.h"
-#include "goshawk/data/resize.h"
 
 namespace goshawk {
 
@@ -29,7 +28,7 @@ TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_l
 
 cv::Size TestBatches::input_size(int image) const {
   const Image& record = dataset_->images[image];
-  return resized_size({record.width, record.height}, input_.test_short_side, input_.test_long_side);
+  return test_view({record.width, record.height}, input_).size;
 }
 
 void TestBatches::add_objects(std::vector<int> label_of, bool with_masks) {
@@ -39,8 +38,8 @@ void TestBatches::add_objects(std::vector<int> label_of, bool with_masks) {
 
 Example TestBatches::example_of(int image) const {
   const Image& record = dataset_->images[image];
-  const View view{.size = input_size(image)};
-  Example example{.pixels = pixels_in_view(decode_image(record, input_.deep_range), view),
+  const View view = test_view({record.width, record.height}, input_);
+  Example example{.pixels = test_pixels(decode_image(record, input_.deep_range), view),
                   .seed = static_cast<uint64_t>(image)};
   if (label_of_.empty()) return example;
   example.ignored = ignored_in_view(record, view);

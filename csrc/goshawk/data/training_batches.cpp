@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
@@ -19,6 +20,13 @@ constexpr double kFrequent = 0.25;
 bool has_trainable(const Image& image) {
   return std::ranges::any_of(image.objects,
                              [&](const Object& object) { return is_trainable(object, image); });
+}
+
+std::vector<std::vector<int>> labels_by_dataset(std::span<const Dataset> datasets,
+                                                const LabelMap& labels) {
+  std::vector<std::vector<int>> all;
+  for (const Dataset& dataset : datasets) all.push_back(labels.labels_for(dataset));
+  return all;
 }
 
 cv::Size shrunk_to_fit(cv::Size size, cv::Size room) {
@@ -52,10 +60,9 @@ TrainingBatches::TrainingBatches(std::span<const Dataset> datasets, const LabelM
     : input_(std::move(input)),
       options_(options),
       sources_(list_sources(datasets)),
-      order_(groups(), options.batch_size, Random(options.seed).fork("order")),
-      unreadable_(options.max_unreadable) {
-  for (const Dataset& dataset : datasets) labels_.push_back(labels.labels_for(dataset));
-}
+      labels_(labels_by_dataset(datasets, labels)),
+      order_(groups(), options.batch_size, Random(options.seed).fork("order"), repeats()),
+      unreadable_(options.max_unreadable) {}
 
 std::vector<TrainingBatches::Source> TrainingBatches::list_sources(
     std::span<const Dataset> datasets) const {
@@ -91,6 +98,29 @@ std::vector<uint8_t> TrainingBatches::groups() const {
     return source.image->height >= source.image->width;
   });
   return groups;
+}
+
+std::vector<double> TrainingBatches::repeats() const {
+  if (options_.repeat_threshold == 0) return {};
+  const auto labels_in = [&](const Source& source) {
+    std::set<int> labels;
+    for (const Object& object : source.image->objects) {
+      if (is_trainable(object, *source.image))
+        labels.insert(labels_[source.dataset][object.category]);
+    }
+    return labels;
+  };
+  std::map<int, double> images_with;
+  for (const Source& source : sources_) {
+    for (const int label : labels_in(source)) ++images_with[label];
+  }
+  const double common = options_.repeat_threshold * static_cast<double>(sources_.size());
+  std::vector<double> repeats(sources_.size(), 1);
+  for (size_t i = 0; i < repeats.size(); ++i) {
+    for (const int label : labels_in(sources_[i]))
+      repeats[i] = std::max(repeats[i], std::sqrt(common / images_with[label]));
+  }
+  return repeats;
 }
 
 Random TrainingBatches::random_at(int64_t position) const {
@@ -152,7 +182,7 @@ Batch TrainingBatches::operator()(int64_t index) const {
 Batch TrainingBatches::largest() const {
   const auto size_of = [&](const Image& image) {
     return resized_size({image.width, image.height}, std::ranges::max(input_.train_short_sides),
-                        input_.train_long_side);
+                        input_.train_long_side, input_.conventions);
   };
   cv::Size canvas;
   for (const Source& source : sources_) {

@@ -13,6 +13,7 @@ struct TrainingBatchOptions {
   int batch_size = 1;
   int size_divisibility = 1;
   bool group_by_aspect_ratio = true;
+  double repeat_threshold = 0;
   bool masks = false;
   bool drop_empty_images = false;
   int max_unreadable = 0;
@@ -43,7 +44,8 @@ class TrainingBatches {
   /// The image files of the whole of batch `index`.
   std::vector<std::string> files(int64_t index) const;
 
-  int64_t images() const { return std::ssize(sources_); }
+  /// Of an epoch, with the repeats.
+  int64_t images() const { return order_.pass_length(); }
 
  private:
   struct Source {
@@ -57,6 +59,7 @@ class TrainingBatches {
   cv::Size canvas_for(cv::Size size) const;
   Example example_at(int64_t position, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
+  std::vector<double> repeats() const;
 
   InputOptions input_;
   TrainingBatchOptions options_;

@@ -7,6 +7,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/text.h"
+#include "goshawk/weights/foreign.h"
 #include "goshawk/weights/safetensors.h"
 
 namespace goshawk {
@@ -134,7 +135,10 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
     }
   }
   const auto format = file.metadata.find("goshawk_format");
-  if (format == file.metadata.end()) return checkpoint;
+  if (format == file.metadata.end()) {
+    auto [tensors, settings] = import_weights(std::move(checkpoint.model), path);
+    return {.model = std::move(tensors), .config = std::move(settings)};
+  }
   const int64_t number = parse_integer(format->second).value_or(0);
   if (number > Checkpoint::kFormat) {
     throw NewerFormatError(

@@ -12,7 +12,7 @@
 namespace goshawk {
 
 /// What a checkpoint holds; docs/outputs.md has the layout. Weights from elsewhere have only
-/// `model`.
+/// `model`, and in `config` the settings that they are known to need.
 struct Checkpoint {
   /// Raise it with any change that an older reader would misread, and keep reading the old ones.
   static constexpr int kFormat = 2;

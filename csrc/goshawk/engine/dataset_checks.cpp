@@ -43,20 +43,6 @@ Exif exif_policy(const Dataset& dataset, const NameMap& policies) {
   return policy->second == "apply" ? Exif::kApply : Exif::kIgnore;
 }
 
-/// The sizes of each level's anchors, and the aspect ratios.
-AnchorOptions anchors_of(const ModelOptions& model) {
-  if (!model.dense.on) return model.rpn.anchors;
-  const DenseOptions& dense = model.dense;
-  AnchorOptions anchors{.aspect_ratios = dense.aspect_ratios};
-  for (const double base : dense.base_sizes) {
-    auto& sizes = anchors.sizes.emplace_back();
-    for (int i = 0; i < dense.scales_per_octave; ++i)
-      sizes.push_back(base *
-                      std::pow(dense.octave, static_cast<double>(i) / dense.scales_per_octave));
-  }
-  return anchors;
-}
-
 void add_object(double width, double height, std::span<const double> ratios, AnchorFit& fit) {
   const double size = std::sqrt(width * height);
   ++std::ranges::min_element(fit.levels, {}, [&](const AnchorFit::Level& level) {
@@ -99,7 +85,7 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
 }
 
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit) {
-  const AnchorOptions anchors = anchors_of(config.model);
+  const AnchorOptions anchors = config.model.anchors();
   if (fit.levels.empty()) {
     for (const auto& sizes : anchors.sizes) {
       for (const double size : sizes) fit.levels.push_back({.size = size});

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/coco_classes.h"
+#include "goshawk/annotations/held_out.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -19,7 +21,16 @@ void warn_of(const std::optional<std::string>& warning) {
 }
 
 const std::vector<std::string>& entries_for(const Config& config, Purpose purpose) {
-  return purpose == Purpose::kTrain ? config.datasets.train : config.datasets.test;
+  return purpose == Purpose::kTrain ? config.datasets.train : config.datasets.validation();
+}
+
+bool holds_out(const Config& config, const std::string& entry) {
+  return config.datasets.splits_training() && !has_validation_split(entry);
+}
+
+DatasetSource source_for(const Config& config, const std::string& entry, Purpose purpose,
+                         const std::string& cited_key) {
+  return find_dataset(entry, holds_out(config, entry) ? Purpose::kTrain : purpose, cited_key);
 }
 
 /// Sets of one name, such as a/val.json and b/val.json, become val and val_2.
@@ -33,16 +44,19 @@ void make_names_distinct(std::vector<Dataset>& datasets) {
 }
 
 std::vector<Dataset> read_datasets(const Config& config, Purpose purpose, IfAbsent if_absent) {
-  const std::string key =
-      config.cite(purpose == Purpose::kTrain ? "DATASETS.TRAIN" : "DATASETS.TEST");
+  const std::string key = config.cite(
+      purpose == Purpose::kTrain || config.datasets.splits_training() ? "DATASETS.TRAIN"
+                                                                      : "DATASETS.TEST");
   std::vector<Dataset> datasets;
   for (const std::string& entry : entries_for(config, purpose)) {
-    const DatasetSource source = find_dataset(entry, purpose, key);
+    const DatasetSource source = source_for(config, entry, purpose, key);
     if (if_absent == IfAbsent::kSkip && !is_present(source.file)) {
       log::warn("{} is not checked, as {} is not there.", source.name, source.file.string());
       continue;
     }
     locate_images(datasets.emplace_back(read_dataset(source)), source);
+    if (holds_out(config, entry))
+      keep_part(datasets.back(), purpose, config.datasets.held_out_share);
   }
   make_names_distinct(datasets);
   return datasets;
@@ -53,7 +67,7 @@ std::vector<Dataset> annotations_at_hand(const Config& config, Purpose purpose) 
   std::vector<DatasetSource> sources;
   for (const std::string& entry : entries_for(config, purpose)) {
     if (!catalog_source(entry) && !is_present(entry)) return {};
-    sources.push_back(find_dataset(entry, purpose, "DATASETS"));
+    sources.push_back(source_for(config, entry, purpose, "DATASETS"));
     if (!is_present(sources.back().file)) return {};
   }
   std::vector<Dataset> datasets(sources.size());
@@ -122,10 +136,22 @@ LabelMap stand_in_classes(const Config& config) {
   return LabelMap(std::move(classes));
 }
 
+/// Whether the outputs are COCO's ids, as in torchvision's published models.
+bool numbers_coco_by_id(const Config& config, const Dataset& dataset) {
+  if (config.model.conventions != Conventions::kTorchvision) return false;
+  const std::vector<std::string> coco =
+      LabelMap(coco_classes_for(config.model.classes().value_or(0))).names();
+  return config.model.classes() == 91 &&
+         std::ranges::all_of(dataset.categories, [&](const Category& category) {
+           return category.placeholder || std::ranges::count(coco, category.name) > 0;
+         });
+}
+
 /// The older frameworks give every listed category an output, placeholders too, and cannot choose
 /// among them. So the names are the fullest list that the config's class count has room for.
 LabelMap classes_of_nameless_weights(const Config& config, std::vector<Dataset> naming,
                                      const ClassChoice& choice) {
+  if (numbers_coco_by_id(config, naming.front())) return LabelMap(coco_classes_for(91));
   log::info("The weights name no classes; taking them in the order of {}",
             naming.front().file.string());
   const std::optional<int> outputs = config.model.classes();

@@ -11,46 +11,11 @@
 #include "goshawk/data/test_batches.h"
 #include "goshawk/engine/gathering.h"
 #include "goshawk/engine/gradients.h"
+#include "goshawk/engine/image_results.h"
 #include "goshawk/ops/filter_cache.h"
-#include "goshawk/ops/paste_mask.h"
 
 namespace goshawk {
 namespace {
-
-/// Takes one image's detections, on the CPU, back from the network's input to the original image.
-struct ResultMaker {
-  const Dataset& dataset;
-  std::vector<std::optional<int>> categories;  // by output
-
-  void add(const Detections& found, int64_t row, int image, cv::Size input,
-           std::vector<Result>& results) const {
-    const Image& record = dataset.images[image];
-    const auto scale_x = static_cast<float>(static_cast<double>(record.width) / input.width);
-    const auto scale_y = static_cast<float>(static_cast<double>(record.height) / input.height);
-    const auto corners = found.boxes.corners.accessor<float, 3>()[row];
-    for (int64_t i = 0; i < found.boxes.counts.accessor<int64_t, 1>()[row]; ++i) {
-      const auto category = categories[found.labels.accessor<int64_t, 2>()[row][i]];
-      if (!category) continue;
-      const ops::Box box{.x1 = corners[i][0] * scale_x,
-                         .y1 = corners[i][1] * scale_y,
-                         .x2 = corners[i][2] * scale_x,
-                         .y2 = corners[i][3] * scale_y};
-      Result result{.image = image,
-                    .category = *category,
-                    .score = found.scores.accessor<float, 2>()[row][i],
-                    .box = Rect{.x = box.x1,
-                                .y = box.y1,
-                                .width = box.x2 - box.x1 + ops::kPixel,
-                                .height = box.y2 - box.y1 + ops::kPixel}};
-      if (found.masks.defined()) {
-        const Tensor mask = found.masks[row][i].contiguous();
-        result.mask = ops::paste_mask(mask.const_data_ptr<float>(), static_cast<int>(mask.size(0)),
-                                      box, record.height, record.width);
-      }
-      results.push_back(std::move(result));
-    }
-  }
-};
 
 /// Of one image, since a batch would share its divisors, and its size would change the result.
 std::vector<NamedValue> losses_of(const Model& model, const Batch& image) {
@@ -74,8 +39,8 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
   TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
                       options.max_unreadable);
   if (options.losses) batches.add_objects(detector.labels.labels_for(dataset), options.masks);
-  ResultMaker maker{.dataset = dataset, .categories = detector.labels.categories_in(dataset)};
-  maker.categories.resize(detector.outputs);
+  std::vector<std::optional<int>> categories = detector.labels.categories_in(dataset);
+  categories.resize(detector.outputs);
   const int64_t turns = (batches.size() - ranks.rank() + ranks.size() - 1) / ranks.size();
   Prefetcher<TestBatch> loader(
       [&](int64_t turn) {
@@ -97,7 +62,13 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
     for (int64_t row = 0; const int image : loaded->images) {
       if (options.losses)
         inference.add_losses(losses_of(*detector.model, batch.slice(row, row + 1)));
-      maker.add(found, row++, image, batches.input_size(image), inference.results);
+      const cv::Size size(dataset.images[image].width, dataset.images[image].height);
+      const Sight sight{.image = size,
+                        .window = {{}, size},
+                        .input = batches.input_size(image),
+                        .conventions = options.input.conventions};
+      for (Result& result : results_of(found, row++, sight, categories))
+        inference.results.emplace_back(std::move(result)).image = image;
       inference.images.push_back(image);
     }
     progress.update(static_cast<double>(

@@ -100,6 +100,16 @@ Warnings plan_warnings(const Config& config, std::span<const Dataset> training, 
   return warnings;
 }
 
+std::vector<Fact> run_facts(const Config& config, const Detector& detector) {
+  std::vector<Fact> facts = {
+      {"Model", fmt::format("{} on {}", model_name(config.model), config.model.body)},
+      {"Classes", listed(detector.labels.names(), 20)}};
+  if (!config.datasets.train.empty())
+    facts.push_back({"Training data", listed(config.datasets.train)});
+  if (!config.weight.empty()) facts.push_back({"First weights", config.weight});
+  return facts;
+}
+
 void log_plan(const TrainingState& state, int ranks) {
   const Config& config = state.config;
   const Detector& detector = state.detector;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "goshawk/engine/training_state.h"
+#include "goshawk/report/run_report.h"
 
 namespace goshawk {
 
@@ -13,5 +14,8 @@ std::vector<std::string> plan_warnings(const Config& config, std::span<const Dat
 
 /// Logs what the run is about to do.
 void log_plan(const TrainingState& state, int ranks);
+
+/// What a report says of the run.
+std::vector<Fact> run_facts(const Config& config, const Detector& detector);
 
 }  // namespace goshawk

@@ -9,26 +9,28 @@
 #include "goshawk/engine/checkpoint_folder.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/device.h"
+#include "goshawk/engine/plan.h"
+#include "goshawk/engine/pretrained.h"
 #include "goshawk/engine/validator.h"
-#include "goshawk/weights/assign.h"
-#include "goshawk/weights/weight_source.h"
+#include "goshawk/weights/class_rows.h"
 
 namespace goshawk {
 namespace {
 
-WeightSource choose_weights(const Config& config, const std::string& checkpoint) {
-  if (!checkpoint.empty()) return find_weights(checkpoint, "--ckpt");
-  if (const auto last = last_checkpoint_in(config.output_dir)) return {.file = *last};
-  if (!config.weight.empty()) return find_weights(config.weight, config.cite("MODEL.WEIGHT"));
+SavedCheckpoint choose_weights(const Config& config, const std::string& checkpoint) {
+  if (!checkpoint.empty()) return read_weights(checkpoint, "--ckpt");
+  if (const auto last = last_checkpoint_in(config.output_dir))
+    return read_weights(*last, "last_checkpoint");
+  if (!config.weight.empty()) return read_weights(config.weight, config.cite("MODEL.WEIGHT"));
   throw InputError(
       "there are no weights to test.\nGive --ckpt, the OUTPUT_DIR of a training run, or MODEL.WEIGHT.");
 }
 
 }  // namespace
 
-void run_testing(const Config& config, const std::string& checkpoint, Ranks& ranks) {
+void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const at::Device device = agree_and_prepare_device(ranks, "test_net", config);
-  if (config.datasets.test.empty()) {
+  if (config.datasets.validation().empty()) {
     throw InputError(
         "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
         config.cite("DATASETS.TEST"));
@@ -39,24 +41,29 @@ void run_testing(const Config& config, const std::string& checkpoint, Ranks& ran
   const Doing doing("reading the weights and the data", Pace::kStarting);
   SavedCheckpoint weights;
   const Checkpoint about = unpack_metadata(ranks.from_leader([&] {
-    const WeightSource source = choose_weights(config, checkpoint);
-    fetch_weights(source);
-    weights = {.file = source.file, .content = load_checkpoint(source.file)};
-    weights.content.optimizer.clear();
+    weights = choose_weights(config, checkpoint);
     return pack_metadata(weights.content);
   }));
+  const bool is_described = config.model.awaits_weights();
+  adopt_settings(config, about.config, ranks.from_leader([&] { return weights.file.string(); }));
+  const auto outputs = static_cast<int>(ranks.most(outputs_of(weights.content.model).value_or(0)));
+  if (is_described && !config.model.classes() && outputs > 0) config.model.classes() = outputs;
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
   require_same_data(ranks, data);
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);
   if (ranks.leads()) {
-    assign_weights(detector.parameters, std::move(weights.content.model), WeightUse::kWholeModel,
-                   weights.file);
+    load_weights(detector, config, std::move(weights), WeightUse::kWholeModel);
     if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
   }
   ranks.broadcast(detector.parameters.values());
   log::info("Testing on {}", describe(device, ranks.size()));
-  Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false)
-      .run(Validator::Files::kRequired);
+  const std::vector<ValidationRecord> records =
+      Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false)
+          .run(Validator::Files::kRequired);
+  if (ranks.leads() && !config.output_dir.empty())
+    RunReport(fs::path(config.output_dir) / "inference" / "report.html",
+              run_facts(config, detector))
+        .write({}, records);
 }
 
 }  // namespace goshawk

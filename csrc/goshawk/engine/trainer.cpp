@@ -4,6 +4,7 @@
 #include <array>
 
 #include "goshawk/base/log.h"
+#include "goshawk/base/progress.h"
 #include "goshawk/base/stop_request.h"
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/base/text.h"
@@ -57,6 +58,7 @@ void Trainer::train() {
       meter_ = {};
     }
   }
+  if (parts_.validator.datasets().empty()) parts_.report.write(parts_.metrics.text(), {});
   log::info("Total training time: {} ({:.4f} s / it)", clock_time(watch.seconds()),
             watch.seconds() / static_cast<double>(std::max<int64_t>(parts_.state.done - first, 1)));
 }
@@ -67,9 +69,11 @@ void Trainer::train_while_healthy() {
       [&](int64_t index) { return parts_.state.detector.uploader.send(parts_.batches(index)); },
       done, options_.schedule.updates, options_.workers);
   validate_if_due();  // the run may have been stopped in the middle of one
+  Progress progress("Training", "updates", Progress::Lines::kNone, static_cast<double>(done));
   while (!stalled_) {
     if (done >= options_.schedule.updates) return;
     update(loader);
+    progress.update(static_cast<double>(done), options_.schedule.updates, meter_.brief());
     if (done % options_.checkpoint_period == 0) {
       parts_.metrics.sync();
       parts_.recovery.save_checkpoint();
@@ -124,7 +128,7 @@ void Trainer::update(Prefetcher<Batch>& loader) {
 
 void Trainer::log_progress() const {
   const size_t memory = peak_bytes(parts_.state.detector.device);
-  log::info("{}", meter_.line(options_.schedule.updates, rate(), memory));
+  log::write(log::Level::kProgress, meter_.line(options_.schedule.updates, rate(), memory));
   if (options_.profile) log::info("{}", clock_.table());
 }
 
@@ -235,6 +239,7 @@ void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
     parts_.checkpoints.save_best(std::move(best));
   }
   for (const ValidationRecord& record : records) parts_.metrics.add(state.done, record);
+  parts_.report.write(parts_.metrics.text(), records);
 }
 
 }  // namespace goshawk

@@ -7,6 +7,7 @@
 #include "goshawk/engine/recovery.h"
 #include "goshawk/engine/validator.h"
 #include "goshawk/report/metrics_file.h"
+#include "goshawk/report/run_report.h"
 #include "goshawk/report/training_meter.h"
 #include "goshawk/structures/stage_clock.h"
 
@@ -29,7 +30,7 @@ struct TrainerOptions {
 /// answer, so all take the same path through the same collectives.
 class Trainer {
  public:
-  /// What the loop drives. The trainer owns none of it. Only the leader's folder and file are
+  /// What the loop drives. The trainer owns none of it. Only the leader's folder and files are
   /// on disk.
   struct Parts {
     TrainingState& state;
@@ -39,6 +40,7 @@ class Trainer {
     Recovery& recovery;
     const Validator& validator;
     MetricsFile& metrics;
+    const RunReport& report;
   };
 
   Trainer(const Parts& parts, TrainerOptions options)

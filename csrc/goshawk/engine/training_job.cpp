@@ -13,40 +13,42 @@
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/gradients.h"
 #include "goshawk/engine/plan.h"
+#include "goshawk/engine/pretrained.h"
 #include "goshawk/engine/resume.h"
 #include "goshawk/engine/trainer.h"
 #include "goshawk/solver/schedule.h"
-#include "goshawk/weights/assign.h"
-#include "goshawk/weights/weight_source.h"
 
 namespace goshawk {
 namespace {
 
-void load_initial_weights(const Config& config, const Detector& detector, bool may_download) {
-  if (config.weight.empty()) {
-    if (config.model.resnet.block != "BottleneckWithFixedBatchNorm") return;
-    log::warn(
-        "MODEL.WEIGHT is empty, so frozen batch norm has no statistics and normalises nothing. To train from scratch, use a GroupNorm recipe such as scratch_e2e_mask_rcnn_R_50_FPN_3x_gn.yaml.");
-    return;
-  }
-  const WeightSource source = find_weights(config.weight, config.cite("MODEL.WEIGHT"));
-  if (!may_download && !is_present(source.file)) {
-    log::info("The weights would be downloaded from {}", source.url);
-    return;
-  }
-  fetch_weights(source);
-  const Checkpoint weights = load_checkpoint(source.file);
-  assign_weights(detector.parameters, weights.model, WeightUse::kStartingPoint, source.file);
-  const std::vector<std::string> names = LabelMap(weights.classes).names();
-  if (!names.empty() && names != detector.labels.names()) {
-    log::warn("The weights were trained on the classes {}, and will now learn {}.", listed(names),
-              listed(detector.labels.names()));
-  }
+/// What the leader starts from: the last checkpoint of the run, or else MODEL.WEIGHT, or neither.
+struct Start {
+  std::optional<SavedCheckpoint> saved;
+  std::optional<SavedCheckpoint> initial;
+};
+
+/// Every rank's config takes in the settings that come with it.
+Start read_start(Config& config, const CheckpointFolder* resumable, bool may_download,
+                 const Ranks& ranks) {
+  Start start;
+  std::string source;
+  const std::string settings = ranks.from_leader([&] {
+    if (resumable != nullptr) start.saved = resumable->load_last();
+    if (!start.saved) start.initial = read_initial_weights(config, may_download);
+    const std::optional<SavedCheckpoint>& found = start.saved ? start.saved : start.initial;
+    if (!found) return std::string();
+    source = found->file;
+    return found->content.config;
+  });
+  source = ranks.from_leader([&] { return source; });
+  if (!source.empty() || config.weight.empty()) adopt_settings(config, settings, source);
+  return start;
 }
 
 Checkpoint state_at_start(const Config& config, const LabelMap& labels) {
   const Detector detector(config, at::kCPU, labels);
-  if (!config.weight.empty()) load_initial_weights(config, detector, /*may_download=*/true);
+  if (auto weights = read_initial_weights(config, /*may_download=*/true))
+    load_weights(detector, config, std::move(*weights), WeightUse::kStartingPoint);
   return TrainingState(config, detector).snapshot();
 }
 
@@ -116,14 +118,18 @@ void require_whole_shares(const Config& config, int ranks) {
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
 }
 
-/// Resumes, or else takes MODEL.WEIGHT.
-void load_state(TrainingState& state, const std::optional<SavedCheckpoint>& saved,
-                bool may_download) {
-  if (saved) {
-    resume(state, *saved);
+void load_state(TrainingState& state, Start start) {
+  const Config& config = state.config;
+  if (start.saved) {
+    resume(state, *start.saved);
     return;
   }
-  load_initial_weights(state.config, state.detector, may_download);
+  if (start.initial)
+    load_weights(state.detector, config, std::move(*start.initial), WeightUse::kStartingPoint);
+  if (config.weight.empty() && config.model.resnet.block == "BottleneckWithFixedBatchNorm") {
+    log::warn(
+        "MODEL.WEIGHT is empty, so frozen batch norm has no statistics and normalises nothing. To train from scratch, use a GroupNorm recipe such as scratch_e2e_mask_rcnn_R_50_FPN_3x_gn.yaml.");
+  }
   state.average.reset();
 }
 
@@ -149,11 +155,19 @@ void run_training(TrainingJob job, Ranks& ranks) {
   if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
 
   const Doing doing("reading the data and the weights", Pace::kStarting);
+  CheckpointFolder checkpoints(folder, config.solver.checkpoints_kept);
+  // The data is checked before a long download, unless only the weights can say what it must hold.
+  const bool weights_first = config.model.awaits_weights();
+  Start start;
+  if (weights_first) start = read_start(config, &checkpoints, !job.dry_run, ranks);
+  if (config.model.awaits_weights()) return;  // a dry run, with no weights at hand
   RunData data =
       open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0 ||
                                      config.solver.patience > 0,
                          job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
   require_same_data(ranks, data);
+  if (!weights_first)
+    start = read_start(config, data.training.empty() ? nullptr : &checkpoints, !job.dry_run, ranks);
   const Detector detector(config, device, data.labels);
   config.model.classes() = detector.outputs;
   std::optional<TrainingBatches> batches;
@@ -167,10 +181,8 @@ void run_training(TrainingJob job, Ranks& ranks) {
   const Validator validator(config, detector, ranks, std::move(data.validation), config.test.loss);
 
   TrainingState state(config, detector);
-  CheckpointFolder checkpoints(folder, config.solver.checkpoints_kept);
   ranks.on_leader([&] {
-    load_state(state, batches ? checkpoints.load_last() : std::nullopt,
-               /*may_download=*/!job.dry_run);
+    load_state(state, std::move(start));
     for (const std::string& warning : plan_warnings(config, data.training, ranks.size()))
       log::warn("{}", warning);
     log_plan(state, ranks.size());
@@ -188,6 +200,8 @@ void run_training(TrainingJob job, Ranks& ranks) {
     open_output_folder(state);
   }
   MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);
+  const RunReport report(folder.empty() ? folder : folder / "report.html",
+                         run_facts(config, detector));
   Recovery recovery(state, ranks, checkpoints,
                     [&] { return state_at_start(config, detector.labels); });
   catch_stop_signals();
@@ -197,7 +211,8 @@ void run_training(TrainingJob job, Ranks& ranks) {
            .checkpoints = checkpoints,
            .recovery = recovery,
            .validator = validator,
-           .metrics = metrics},
+           .metrics = metrics,
+           .report = report},
           trainer_options(job, choose_micro_batches(state, *batches, ranks)))
       .run();
 }

@@ -17,7 +17,11 @@
 namespace goshawk {
 namespace {
 
-constexpr double kLeastDrawnScore = 0.5;
+std::vector<Result> results_from(double least_score, const Inference& inference, int image) {
+  const auto own = std::ranges::equal_range(inference.results, image, {}, &Result::image);
+  return {own.begin(), std::ranges::find_if(
+                           own, [&](const Result& result) { return result.score < least_score; })};
+}
 
 /// The scorer's limit is the model's, and no less than COCO's.
 int scoring_limit(int detections, std::span<const Result> results) {
@@ -100,7 +104,32 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
     record.voc = score_voc(dataset, results);
     log::info("Pascal VOC {}", score_table(*record.voc));
   }
+  if (!output_dir_.empty()) add_diagnosis(dataset, inference, record);
   return record;
+}
+
+void Validator::add_diagnosis(const Dataset& dataset, const Inference& inference,
+                              ValidationRecord& record) const {
+  constexpr size_t kShown = 8;
+  const cv::Size room(560, 480);
+  record.diagnosis = diagnose(dataset, inference.results);
+  for (const ImageErrors& errors : record.diagnosis.faulty_images) {
+    if (record.worst_images.size() == kShown) break;
+    if (!std::ranges::binary_search(inference.images, errors.image)) continue;
+    const Image& image = dataset.images[errors.image];
+    try {
+      const cv::Mat pixels = decode_image(image, inference_.input.deep_range);
+      const std::vector<Result> sure =
+          results_from(record.diagnosis.overall.best.threshold, inference, errors.image);
+      record.worst_images.push_back(
+          {.file = image.file,
+           .errors = errors,
+           .labelled = draw_small_labels(pixels, image, dataset.categories, room),
+           .detected = draw_small_results(pixels, sure, dataset.categories, room)});
+    } catch (const InputError& error) {  // it may have been on another node only
+      log::warn("The report leaves out an image: {}", error.what());
+    }
+  }
 }
 
 void Validator::write_files(const Dataset& dataset, const Inference& inference,
@@ -119,14 +148,11 @@ void Validator::write_pictures(const Dataset& dataset, const Inference& inferenc
                                const fs::path& folder) const {
   make_folder(folder);
   for (const int index : inference.images | std::views::take(pictures_)) {
-    const auto own = std::ranges::equal_range(inference.results, index, {}, &Result::image);
-    std::vector<Result> confident(own.begin(), own.end());
-    std::erase_if(confident, [](const Result& result) { return result.score < kLeastDrawnScore; });
     const Image& image = dataset.images[index];
     write_picture(
         folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()),
-        draw_results(decode_image(image, inference_.input.deep_range), confident,
-                     dataset.categories));
+        draw_results(decode_image(image, inference_.input.deep_range),
+                     results_from(kSureScore, inference, index), dataset.categories));
   }
   log::info("Pictures of the detections are in {}", folder.string());
 }

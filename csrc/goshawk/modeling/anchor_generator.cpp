@@ -1,5 +1,6 @@
 #include "goshawk/modeling/anchor_generator.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "goshawk/base/error.h"
@@ -8,9 +9,10 @@
 namespace goshawk {
 namespace {
 
-/// Each shape is first made at the size of one cell, in whole pixels, and then scaled.
-Tensor anchors_of_first_cell(double stride, const std::vector<double>& sizes,
-                             const std::vector<double>& ratios) {
+/// maskrcnn-benchmark makes each shape at the size of one cell, in whole pixels, and then scales
+/// it.
+std::vector<double> centred_in_cell(double stride, const std::vector<double>& sizes,
+                                    const std::vector<double>& ratios) {
   const double centre = (stride - ops::kPixel) / 2;
   std::vector<double> corners;
   for (const double ratio : ratios) {
@@ -28,19 +30,43 @@ Tensor anchors_of_first_cell(double stride, const std::vector<double>& sizes,
                      {centre - reach_x, centre - reach_y, centre + reach_x, centre + reach_y});
     }
   }
+  return corners;
+}
+
+/// The others centre them on the cell's corner. torchvision rounds them, and goes by ratio first.
+std::vector<double> centred_on_corner(const std::vector<double>& sizes,
+                                      const std::vector<double>& ratios, bool as_torchvision) {
+  std::vector<double> corners;
+  for (size_t i = 0; i < sizes.size() * ratios.size(); ++i) {
+    const double size = sizes[as_torchvision ? i % sizes.size() : i / ratios.size()];
+    const double root = std::sqrt(ratios[as_torchvision ? i / sizes.size() : i % ratios.size()]);
+    const auto reach = [&](double side) {
+      return as_torchvision ? std::max(std::nearbyint(side / 2), 1.0) : side / 2;
+    };
+    const double x = reach(size / root);
+    const double y = reach(size * root);
+    corners.insert(corners.end(), {-x, -y, x - ops::kPixel, y - ops::kPixel});
+  }
+  return corners;
+}
+
+Tensor anchors_of_first_cell(const AnchorOptions& options, size_t level) {
+  const std::vector<double> corners =
+      options.conventions == Conventions::kMaskRcnnBenchmark
+          ? centred_in_cell(options.strides[level], options.sizes[level], options.aspect_ratios)
+          : centred_on_corner(options.sizes[level], options.aspect_ratios,
+                              options.conventions == Conventions::kTorchvision);
   return at::tensor(corners, at::kDouble).to(at::kFloat).view({-1, 4});
 }
 
 }  // namespace
 
 AnchorGenerator::AnchorGenerator(const Scope& scope, const AnchorOptions& options)
-    : strides_(options.strides) {
+    : strides_(options.strides), conventions_(options.conventions) {
   for (size_t level = 0; level < strides_.size(); ++level) {
     cell_anchors_.push_back(
         (scope / "cell_anchors")
-            .derived(std::to_string(level),
-                     anchors_of_first_cell(strides_[level], options.sizes[level],
-                                           options.aspect_ratios)));
+            .derived(std::to_string(level), anchors_of_first_cell(options, level)));
   }
 }
 
@@ -50,9 +76,17 @@ std::vector<Tensor> AnchorGenerator::operator()(at::TensorList features) const {
     const Tensor& cell = cell_anchors_[level];
     const int64_t height = features[level].size(2);
     const int64_t width = features[level].size(3);
-    const Tensor x = at::arange(width, cell.options()).expand({height, width});
-    const Tensor y = at::arange(height, cell.options()).unsqueeze(1).expand({height, width});
-    const Tensor shifts = at::stack({x, y, x, y}, 2).view({-1, 1, 4}) * strides_[level];
+    const auto steps_along = [&](int axis) {
+      const int64_t cells = features[level].size(axis);
+      // torchvision divides the padded image by the cells, and so falls short on the top levels.
+      const int64_t stride = conventions_ == Conventions::kTorchvision
+                                 ? features.front().size(axis) * strides_.front() / cells
+                                 : strides_[level];
+      return at::arange(0, cells * stride, stride, cell.options());
+    };
+    const Tensor x = steps_along(3).expand({height, width});
+    const Tensor y = steps_along(2).unsqueeze(1).expand({height, width});
+    const Tensor shifts = at::stack({x, y, x, y}, 2).view({-1, 1, 4});
     anchors.push_back((shifts + cell).view({-1, 4}));
   }
   return anchors;

@@ -13,7 +13,7 @@ class AnchorGenerator {
  public:
   AnchorGenerator(const Scope& scope, const AnchorOptions& options);
 
-  /// For each of `features` [N, C, H, W], its anchors [H·W·A, 4]: by row, column, ratio and size.
+  /// For each of `features` [N, C, H, W], its anchors [H·W·A, 4]: by row, column and shape.
   std::vector<Tensor> operator()(at::TensorList features) const;
 
   /// A, the anchors of one cell.
@@ -21,6 +21,7 @@ class AnchorGenerator {
 
  private:
   std::vector<int> strides_;
+  Conventions conventions_;
   std::vector<Tensor> cell_anchors_;  // [A, 4] for each level
 };
 

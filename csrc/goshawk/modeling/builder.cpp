@@ -2,7 +2,6 @@
 
 #include "goshawk/modeling/builder.h"
 
-#include <cmath>
 #include <map>
 
 #include "goshawk/modeling/backbone/fpn.h"
@@ -16,14 +15,22 @@
 namespace goshawk {
 namespace {
 
-Norm group_norm_if(bool wanted, const ModelOptions& options) {
-  return {.kind = wanted ? Norm::Kind::kGroup : Norm::Kind::kNone, .group = options.group_norm};
+Norm norm_of(Norm::Kind kind, const ModelOptions& options) {
+  return {.kind = kind, .group = options.group_norm, .frozen_epsilon = options.frozen_norm_epsilon};
+}
+
+/// Of a part whose options have switches for GroupNorm and frozen batch norm.
+template <class PartOptions>
+Norm norm_for(const PartOptions& part, const ModelOptions& options) {
+  if (part.group_norm) return norm_of(Norm::Kind::kGroup, options);
+  return norm_of(part.frozen_norm ? Norm::Kind::kFrozenBatch : Norm::Kind::kNone, options);
 }
 
 /// `name` is that of a stem or a block.
 Norm norm_in(const std::string& name, const ModelOptions& options) {
-  if (name.ends_with("WithGN")) return group_norm_if(true, options);
-  return {.kind = name.ends_with("WithBatchNorm") ? Norm::Kind::kBatch : Norm::Kind::kFrozenBatch};
+  if (name.ends_with("WithGN")) return norm_of(Norm::Kind::kGroup, options);
+  return norm_of(name.ends_with("WithBatchNorm") ? Norm::Kind::kBatch : Norm::Kind::kFrozenBatch,
+                 options);
 }
 
 at::ScalarType precision_of(const ModelOptions& options) {
@@ -32,10 +39,17 @@ at::ScalarType precision_of(const ModelOptions& options) {
 }
 
 ResNet build_body(const Scope& scope, const ModelOptions& options) {
-  const std::map<std::string, std::vector<int>> depths = {
-      {"R-50", {3, 4, 6, 3}}, {"R-101", {3, 4, 23, 3}}, {"R-152", {3, 8, 36, 3}}};
-  return {scope, depths.at(options.body.substr(0, options.body.find("-FPN"))), options.resnet,
-          norm_in(options.resnet.stem, options), norm_in(options.resnet.block, options)};
+  const std::map<std::string, std::vector<int>> depths = {{"R-18", {2, 2, 2, 2}},
+                                                          {"R-34", {3, 4, 6, 3}},
+                                                          {"R-50", {3, 4, 6, 3}},
+                                                          {"R-101", {3, 4, 23, 3}},
+                                                          {"R-152", {3, 8, 36, 3}}};
+  return {scope,
+          {.blocks = depths.at(options.body.substr(0, options.body.find("-FPN"))),
+           .bottlenecks = !options.has_basic_blocks()},
+          options.resnet,
+          norm_in(options.resnet.stem, options),
+          norm_in(options.resnet.block, options)};
 }
 
 std::unique_ptr<Backbone> build_pyramid(const Scope& root, const ModelOptions& options,
@@ -53,7 +67,7 @@ std::unique_ptr<Backbone> build_pyramid(const Scope& root, const ModelOptions& o
 std::unique_ptr<BoxExtractor> build_box_extractor(const Scope& scope, int64_t channels,
                                                   const ModelOptions& options) {
   const BoxHeadOptions& head = options.box_head;
-  const Norm norm = group_norm_if(head.group_norm, options);
+  const Norm norm = norm_for(head, options);
   if (head.extractor == "FPNXconv1fcFeatureExtractor") {
     return std::make_unique<ConvExtractor>(scope, channels, head, norm);
   }
@@ -61,8 +75,8 @@ std::unique_ptr<BoxExtractor> build_box_extractor(const Scope& scope, int64_t ch
 }
 
 std::unique_ptr<Model> build_rcnn(const Scope& root, const ModelOptions& options, int classes) {
-  auto backbone = build_pyramid(root, options, Fpn::Levels::kP2ToP6,
-                                group_norm_if(options.fpn.group_norm, options));
+  auto backbone =
+      build_pyramid(root, options, Fpn::Levels::kP2ToP6, norm_for(options.fpn, options));
   const int64_t channels = backbone->channels();
   Rpn rpn(root / "rpn", channels, options.rpn);
 
@@ -72,22 +86,10 @@ std::unique_ptr<Model> build_rcnn(const Scope& root, const ModelOptions& options
   std::optional<MaskHead> mask_head;
   if (options.masks) {
     mask_head.emplace(root / "roi_heads" / "mask", channels, classes, options.mask_head,
-                      group_norm_if(options.mask_head.group_norm, options));
+                      norm_for(options.mask_head, options));
   }
   return std::make_unique<Rcnn>(std::move(backbone), std::move(rpn), std::move(box_head),
                                 std::move(mask_head));
-}
-
-AnchorOptions anchors_in_octaves(const DenseOptions& dense) {
-  AnchorOptions anchors{.strides = dense.strides, .aspect_ratios = dense.aspect_ratios};
-  for (const double base : dense.base_sizes) {
-    std::vector<double>& sizes = anchors.sizes.emplace_back();
-    for (int i = 0; i < dense.scales_per_octave; ++i) {
-      sizes.push_back(base *
-                      std::pow(dense.octave, static_cast<double>(i) / dense.scales_per_octave));
-    }
-  }
-  return anchors;
 }
 
 std::unique_ptr<DenseLoss> build_dense_loss(const BoxCoder& coder, const DenseOptions& dense) {
@@ -98,12 +100,13 @@ std::unique_ptr<DenseLoss> build_dense_loss(const BoxCoder& coder, const DenseOp
 std::unique_ptr<Model> build_dense_detector(const Scope& root, const ModelOptions& options,
                                             int classes) {
   const DenseOptions& dense = options.dense;
-  Norm norm = group_norm_if(dense.group_norm, options);
-  norm.keeps_bias = true;
+  Norm norm = norm_of(dense.group_norm || dense.tower_norm ? Norm::Kind::kGroup : Norm::Kind::kNone,
+                      options);
+  norm.keeps_bias = dense.group_norm;
   auto backbone = build_pyramid(
       root, options, dense.p6_from_c5 ? Fpn::Levels::kP3ToP7FromC5 : Fpn::Levels::kP3ToP7FromP5,
-      dense.group_norm ? norm : group_norm_if(options.fpn.group_norm, options));
-  AnchorGenerator anchors(root / "rpn" / "anchor_generator", anchors_in_octaves(dense));
+      dense.group_norm ? norm : norm_for(options.fpn, options));
+  AnchorGenerator anchors(root / "rpn" / "anchor_generator", options.anchors());
   DenseHead head(root / "rpn" / "head",
                  {.channels = backbone->channels(),
                   .anchors_per_cell = anchors.per_cell(),
@@ -111,7 +114,7 @@ std::unique_ptr<Model> build_dense_detector(const Scope& root, const ModelOption
                   .convs = dense.convs,
                   .prior = dense.prior},
                  norm);
-  const BoxCoder coder({10, 10, 5, 5});
+  const BoxCoder coder(dense.coder_weights);
   return std::make_unique<DenseDetector>(std::move(backbone), std::move(anchors), std::move(head),
                                          coder, build_dense_loss(coder, dense), dense.selection);
 }

@@ -32,11 +32,12 @@ Tensor GroupNorm::operator()(const Tensor& input) const {
       .contiguous(input.suggest_memory_format());
 }
 
-FrozenBatchNorm::FrozenBatchNorm(const Scope& scope, int64_t channels)
+FrozenBatchNorm::FrozenBatchNorm(const Scope& scope, int64_t channels, double added_variance)
     : weight(scope.statistic("weight", {channels}, 1)),
       bias(scope.statistic("bias", {channels}, 0)),
       mean(scope.statistic("running_mean", {channels}, 0)),
-      variance(scope.statistic("running_var", {channels}, 1)) {}
+      variance(scope.statistic("running_var", {channels}, 1)),
+      epsilon(added_variance) {}
 
 Conv::Conv(const Scope& scope, const ConvSpec& spec, const Norm& norm)
     : Conv(layer_scope(scope, norm), spec, scope / 1, norm) {}
@@ -48,15 +49,17 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
   if (norm.kind == Norm::Kind::kNone || norm.keeps_bias) {
     bias_ = scope.learned("bias", {spec.out}, Init::constant(spec.initial_bias));
   }
-  if (norm.kind == Norm::Kind::kFrozenBatch) frozen_norm_.emplace(norm_scope, spec.out);
+  if (norm.kind == Norm::Kind::kFrozenBatch)
+    frozen_norm_.emplace(norm_scope, spec.out, norm.frozen_epsilon);
   if (norm.kind == Norm::Kind::kBatch) batch_norm_.emplace(norm_scope, spec.out);
   if (norm.kind == Norm::Kind::kGroup) group_norm_.emplace(norm_scope, spec.out, norm.group);
 }
 
 ops::Filters Conv::filters() const {
   if (!frozen_norm_) return {.weight = weight_, .bias = bias_};
-  const Tensor gain = frozen_norm_->weight * frozen_norm_->variance.rsqrt();
-  return {.weight = weight_, .bias = frozen_norm_->bias - frozen_norm_->mean * gain, .gain = gain};
+  const auto& [weight, bias, mean, variance, epsilon] = *frozen_norm_;
+  const Tensor gain = weight * (epsilon > 0 ? variance + epsilon : variance).rsqrt();
+  return {.weight = weight_, .bias = bias - mean * gain, .gain = gain};
 }
 
 Tensor Conv::normalized(const Tensor& output) const {

@@ -16,6 +16,7 @@ struct Norm {
 
   Kind kind = Kind::kNone;
   GroupNormOptions group;
+  double frozen_epsilon = 0;
   bool keeps_bias = false;
 };
 
@@ -33,15 +34,16 @@ class GroupNorm {
   Tensor bias_;
 };
 
-/// Batch norm on fixed statistics, with no epsilon. It is never run as a layer: its convolution
+/// Batch norm on fixed statistics. It is never run as a layer: its convolution
 /// folds it into the filters, which saves a pass over the features in each direction.
 struct FrozenBatchNorm {
-  FrozenBatchNorm(const Scope& scope, int64_t channels);
+  FrozenBatchNorm(const Scope& scope, int64_t channels, double added_variance);
 
   Tensor weight;
   Tensor bias;
   Tensor mean;
   Tensor variance;
+  double epsilon;
 };
 
 struct ConvSpec {

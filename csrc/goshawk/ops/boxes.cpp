@@ -34,10 +34,24 @@ int64_t objects_at_once(int64_t boxes) {
   return at::divup(kPairs, std::max<int64_t>(boxes, 1));
 }
 
-Tensor clip_boxes(const Tensor& corners, const Tensor& sizes) {
-  Tensor last = sizes.repeat({1, 2}) - kPixel;
+Tensor clip_boxes(const Tensor& corners, const Tensor& sizes, Conventions conventions) {
+  const float edge = far_edge(conventions);
+  Tensor last = sizes - kPixel;
   while (last.dim() < corners.dim()) last = last.unsqueeze(1);
-  return at::minimum(corners.clamp_min(0), last);
+  return at::cat({at::minimum(corners.narrow(-1, 0, 2).clamp_min(0), last + edge),
+                  at::minimum(corners.narrow(-1, 2, 2).clamp_min(-edge), last)},
+                 -1);
+}
+
+Tensor has_sides_of(const Tensor& corners, double least) {
+  constexpr double kEmpty = 1e-3;
+  return (box_sides(corners) >= std::max(least, kEmpty)).all(-1);
+}
+
+Tensor framework_corners(const Tensor& corners, Conventions conventions) {
+  const float edge = far_edge(conventions);
+  if (edge == 0) return corners;
+  return at::cat({corners.narrow(-1, 0, 2), corners.narrow(-1, 2, 2) + edge}, -1);
 }
 
 Tensor gather_boxes(const Tensor& corners, const Tensor& indices) {

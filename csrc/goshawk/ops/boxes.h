@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goshawk/base/conventions.h"
 #include "goshawk/structures/boxes.h"
 
 // Box geometry in ATen. `corners` is [..., 4].
@@ -19,8 +20,15 @@ Tensor box_iou(const Tensor& a, const Tensor& b);
 /// How many objects to give `box_iou` against this many boxes, so that its result stays small.
 int64_t objects_at_once(int64_t boxes);
 
-/// `corners` [N, ..., 4] moved inside images of `sizes` [N, 2].
-Tensor clip_boxes(const Tensor& corners, const Tensor& sizes);
+/// `corners` [N, ..., 4] moved inside images of `sizes` [N, 2]. A box that was outside keeps a
+/// pixel under maskrcnn-benchmark's conventions, and is empty under the others.
+Tensor clip_boxes(const Tensor& corners, const Tensor& sizes, Conventions conventions);
+
+/// [...] bool: whether both sides reach `least`, and the box is not empty. False for NaN.
+Tensor has_sides_of(const Tensor& corners, double least);
+
+/// The corners as that framework writes them.
+Tensor framework_corners(const Tensor& corners, Conventions conventions);
 
 /// [N, S, 4]: of each image's `corners` [N or 1, K, 4], those at `indices` [N, S].
 Tensor gather_boxes(const Tensor& corners, const Tensor& indices);

@@ -9,8 +9,7 @@
 
 namespace goshawk::ops {
 
-/// The box convention: corners are the indices of the first and last pixel, so a box's width is
-/// x2 - x1 + kPixel. Everything that depends on the convention names this constant.
+/// Corners are the indices of the first and last pixel, so a box's width is x2 - x1 + kPixel.
 constexpr float kPixel = 1;
 
 /// What a box is matched to, if not to an object.
@@ -60,12 +59,15 @@ struct Tap {
 
 /// Where ROIAlign samples one RoI along one axis.
 struct RoiAxis {
-  static constexpr int kMaxSamples = 256;  // bounds the work on a box of absurd size
+  static constexpr int kMaxSamples = 256;     // bounds the work on a box of absurd size
+  static constexpr float kNarrowest = 1e-6F;  // leaves an empty box one sample
 
-  /// `first` and `last` are the RoI's edges in cells, and `size` is the map's side.
-  GOSHAWK_HOST_DEVICE RoiAxis(float first, float last, int size, int bins, int sampling_ratio)
-      : start(first),
-        bin_size(fmaxf(last - first, 1) / static_cast<float>(bins)),
+  /// `first` and `last` are the RoI's edges in cells, and `size` is the map's side. If `aligned`,
+  /// cell i has its middle at i + ½ and not at i, and a RoI may be narrower than a cell.
+  GOSHAWK_HOST_DEVICE RoiAxis(float first, float last, int size, int bins, int sampling_ratio,
+                              bool aligned)
+      : start(aligned ? first - 0.5F : first),
+        bin_size(fmaxf(last - first, aligned ? kNarrowest : 1) / static_cast<float>(bins)),
         cells(size),
         samples(sampling_ratio > 0 ? sampling_ratio
                                    : static_cast<int>(fminf(ceilf(bin_size), kMaxSamples))) {}
@@ -115,6 +117,7 @@ struct RoiAlignProblem {
   int sampling_ratio;
   Element
       element;  // of `pooled`, and of the levels in the forward pass; their gradients are floats
+  bool aligned;
   bool backward;
   const float* largest;  // the greatest magnitude in `pooled`, or null
 };
@@ -142,9 +145,9 @@ struct RoiGrid {
             image * level.height * level.width * problem.channels),
         channels(problem.channels),
         y(box.y1 * level.scale, box.y2 * level.scale, level.height, problem.bins,
-          problem.sampling_ratio),
+          problem.sampling_ratio, problem.aligned),
         x(box.x1 * level.scale, box.x2 * level.scale, level.width, problem.bins,
-          problem.sampling_ratio) {}
+          problem.sampling_ratio, problem.aligned) {}
 };
 
 /// One NMS call, as the kernels see it. Each row holds `counts[row]` boxes, by group and then by

@@ -12,36 +12,44 @@ struct Stretch {
   int first_pixel = 0;
   std::vector<Tap> taps;
 
-  Stretch(float low, float high, int side, int pixels) {
-    constexpr float kFarthest = 1e9;
-    const auto whole = [](float edge) {
-      return static_cast<int>(fminf(fmaxf(edge, -kFarthest), kFarthest));
-    };
+  Stretch(float low, float high, int side, int pixels, Conventions conventions) {
     const int cells = side + 2;
+    if (conventions == Conventions::kDetectron2) {
+      const float step = static_cast<float>(side) / (high - low);
+      cover(whole(low), whole(high) + 1, pixels, cells,
+            [&](int pixel) { return step * (static_cast<float>(pixel) + 0.5F - low) + 0.5F; });
+      return;
+    }
+    // The box grows to hold the ring, and is then cut to whole pixels.
     const float middle = (high + low) / 2;
     const float half = (high - low) / 2 * static_cast<float>(static_cast<double>(cells) / side);
     const int start = whole(middle - half);
     const int length = std::max(whole(middle + half) - start + static_cast<int>(kPixel), 1);
     const float step = static_cast<float>(cells) / static_cast<float>(length);
-    first_pixel = std::max(start, 0);
-    for (int pixel = first_pixel; pixel < std::min(start + length, pixels); ++pixel) {
-      const float position =
-          std::max(step * (static_cast<float>(pixel - start) + 0.5F) - 0.5F, 0.F);
-      const int cell = std::min(static_cast<int>(position), cells - 1);
-      const float fraction = position - static_cast<float>(cell);
-      taps.push_back({.low = cell,
-                      .high = std::min(cell + 1, cells - 1),
-                      .low_weight = 1 - fraction,
-                      .high_weight = fraction});
-    }
+    cover(start, start + length, pixels, cells,
+          [&](int pixel) { return step * (static_cast<float>(pixel - start) + 0.5F) - 0.5F; });
+  }
+
+ private:
+  static int whole(float edge) {
+    constexpr float kFarthest = 1e9;
+    return static_cast<int>(fminf(fmaxf(edge, -kFarthest), kFarthest));
+  }
+
+  template <class Position>
+  void cover(int begin, int end, int pixels, int cells, const Position& position_of) {
+    first_pixel = std::max(begin, 0);
+    for (int pixel = first_pixel; pixel < std::min(end, pixels); ++pixel)
+      taps.push_back(Tap::around(position_of(pixel), cells));
   }
 };
 
 }  // namespace
 
-Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width) {
-  const Stretch across(box.x1, box.x2, side, width);
-  const Stretch down(box.y1, box.y2, side, height);
+Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width,
+               Conventions conventions) {
+  const Stretch across(box.x1, box.x2, side, width, conventions);
+  const Stretch down(box.y1, box.y2, side, height, conventions);
   const auto cell = [&](int row, int column) {
     return column >= 1 && column <= side ? probabilities[(row - 1) * side + column - 1] : 0;
   };

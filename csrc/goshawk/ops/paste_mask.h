@@ -1,12 +1,15 @@
 #pragma once
 
 #include "goshawk/annotations/rle.h"
+#include "goshawk/base/conventions.h"
 #include "goshawk/ops/geometry.h"
 
 namespace goshawk::ops {
 
-/// Stretches `probabilities` [side, side] over `box` in an image of the given size, and keeps what
-/// is above one half. It goes straight to runs, so the cost follows the box and not the image.
-Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width);
+/// Stretches a mask of side × side probabilities over `box` in an image, and keeps the pixels above
+/// one half. The box is as the framework writes it. It goes straight to runs, so the cost follows
+/// the box and not the image.
+Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width,
+               Conventions conventions = {});
 
 }  // namespace goshawk::ops

@@ -89,9 +89,8 @@ struct PixelScale {
 
   GOSHAWK_HOST_DEVICE int source_of(int channel) const { return bgr255 ? channel : 2 - channel; }
 
-  GOSHAWK_HOST_DEVICE float operator()(int level, int channel) const {
-    return (static_cast<float>(level) / 255 * (bgr255 ? 255.F : 1.F) - mean[channel]) /
-           deviation[channel];
+  GOSHAWK_HOST_DEVICE float operator()(float level, int channel) const {
+    return (level / 255 * (bgr255 ? 255.F : 1.F) - mean[channel]) / deviation[channel];
   }
 };
 

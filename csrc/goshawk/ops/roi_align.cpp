@@ -40,7 +40,8 @@ struct Call : torch::CustomClassHolder {
                             .channels = pooled.size(1),
                             .bins = options.resolution,
                             .sampling_ratio = options.sampling_ratio,
-                            .element = element_of(pooled)};
+                            .element = element_of(pooled),
+                            .aligned = options.aligned()};
     for (size_t i = 0; i < levels.size(); ++i) {
       problem.levels[i] = {.data = levels[i].data_ptr(),
                            .height = static_cast<int>(levels[i].size(2)),
@@ -135,9 +136,9 @@ Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions&
               "roi_align: the RoIs are not on ", finest.device());
 
   const auto call = c10::make_intrusive<Call>();
-  call->corners = rois.corners.detach().contiguous();
+  call->corners = framework_corners(rois.corners.detach(), options.conventions).contiguous();
   call->image_of = rois.images.clamp(0, finest.size(0) - 1).contiguous();
-  call->level_of = pyramid_levels(call->corners, options.scales);
+  call->level_of = pyramid_levels(rois.corners.detach(), options.scales);
   call->options = options;
   for (const Tensor& level : levels.slice(0, used)) {
     TORCH_CHECK(level.dim() == 4 && level.options().type_equal(finest.options()) &&

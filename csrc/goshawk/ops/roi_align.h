@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "goshawk/base/conventions.h"
 #include "goshawk/structures/boxes.h"
 
 namespace goshawk::ops {
@@ -12,6 +13,10 @@ struct RoiAlignOptions {
   int resolution = 7;
   /// Samples along each side of a bin; 0 takes one per feature cell.
   int sampling_ratio = 2;
+  Conventions conventions{};
+
+  /// Whether the middle of cell i is at i + ½, and not at i.
+  bool aligned() const { return conventions == Conventions::kDetectron2; }
 };
 
 /// Pools each RoI from the level that suits its size. `levels` are [N, C, H, W], finest first, and

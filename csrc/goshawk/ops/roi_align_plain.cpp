@@ -1,5 +1,6 @@
 // Each output is a weighted sum of feature cells: list the cells and weights, then sum.
 
+#include "goshawk/ops/boxes.h"
 #include "goshawk/ops/geometry.h"
 #include "goshawk/ops/roi_align.h"
 
@@ -14,12 +15,14 @@ struct Taps {
 /// `first` and `last` [R] are the RoIs' edges in cells, along an axis of `size` cells.
 Taps taps_along(const Tensor& first, const Tensor& last, int64_t size,
                 const RoiAlignOptions& options) {
+  const float narrowest = options.aligned() ? RoiAxis::kNarrowest : 1;
   const Tensor bin =
-      ((last - first).nan_to_num(1).clamp_min(1) / options.resolution).view({-1, 1, 1});
+      ((last - first).nan_to_num(narrowest).clamp_min(narrowest) / options.resolution)
+          .view({-1, 1, 1});
   const Tensor samples = options.sampling_ratio > 0 ? at::full_like(bin, options.sampling_ratio)
                                                     : bin.ceil().clamp_max(RoiAxis::kMaxSamples);
   const Tensor sample = at::arange(samples.max().item(), bin.options());
-  const Tensor position = first.view({-1, 1, 1}) +
+  const Tensor position = first.view({-1, 1, 1}) - (options.aligned() ? 0.5 : 0) +
                           at::arange(options.resolution, bin.options()).unsqueeze(1) * bin +
                           (sample + 0.5) * bin / samples;
   const Tensor share = ((position >= -1) & (position <= size) & (sample < samples)) / samples;
@@ -32,7 +35,7 @@ Taps taps_along(const Tensor& first, const Tensor& last, int64_t size,
 /// [R, bins, bins, C] from one level.
 Tensor pool_level(const Tensor& level, double scale, const Rois& rois,
                   const RoiAlignOptions& options) {
-  const Tensor edges = rois.corners.detach() * scale;
+  const Tensor edges = framework_corners(rois.corners.detach(), options.conventions) * scale;
   const Taps y = taps_along(edges.select(1, 1), edges.select(1, 3), level.size(2), options);
   const Taps x = taps_along(edges.select(1, 0), edges.select(1, 2), level.size(3), options);
   // Both become [R, row bin, column bin, row tap, column tap].

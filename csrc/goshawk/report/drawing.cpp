@@ -24,16 +24,23 @@ cv::Scalar colour_of(int category) {
   return pixel(0, 0);
 }
 
+/// Its cost follows the mask, and not the picture.
 void draw_mask(cv::Mat& picture, const Rle& mask, const cv::Scalar& colour, int thickness) {
-  std::vector<uint8_t> bitmap = to_bitmap(mask);
+  const Rect bounds = bounds_of(mask);
+  const cv::Rect window =
+      cv::Rect(cv::Rect2d(bounds.x - 1, bounds.y - 1, bounds.width + 2, bounds.height + 2)) &
+      cv::Rect(0, 0, mask.width, mask.height);
+  const double zoom = static_cast<double>(picture.cols) / mask.width;
+  const cv::Rect place =
+      cv::Rect(window.tl() * zoom, window.br() * zoom) & cv::Rect({}, picture.size());
+  if (bounds.area() == 0 || place.empty()) return;
   cv::Mat inside;
-  cv::resize(cv::Mat(mask.height, mask.width, CV_8UC1, bitmap.data()) * 255, inside,
-             picture.size());
+  cv::resize(bitmap_in(mask, window), inside, place.size());
   inside = inside > 127;
-  const cv::Mat tinted = picture * (1 - kMaskOpacity) + colour * kMaskOpacity;
-  tinted.copyTo(picture, inside);
+  const cv::Mat tinted = picture(place) * (1 - kMaskOpacity) + colour * kMaskOpacity;
+  tinted.copyTo(picture(place), inside);
   std::vector<std::vector<cv::Point>> outlines;
-  cv::findContours(inside, outlines, cv::RETR_LIST, cv::CHAIN_APPROX_SIMPLE);
+  cv::findContours(inside, outlines, cv::RETR_LIST, cv::CHAIN_APPROX_SIMPLE, place.tl());
   cv::drawContours(picture, outlines, -1, colour, thickness, cv::LINE_AA);
 }
 
@@ -72,27 +79,76 @@ void draw_object(cv::Mat& picture, const Object& object, const Image& record,
   draw_tag(picture, excerpt(name), frame.tl(), colour, 1);
 }
 
+void draw_boxes(cv::Mat& picture, std::span<const Result> results,
+                std::span<const Category> categories, double zoom, int thickness) {
+  const auto frame_of = [&](const Result& result) -> cv::Rect {
+    const Rect box = result.box.value_or(Rect{});
+    return cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
+  };
+  for (const Result& result : results | std::views::reverse)
+    cv::rectangle(picture, frame_of(result), colour_of(result.category), 2 * thickness);
+  for (const Result& result : results | std::views::reverse) {  // no line crosses a name
+    draw_tag(picture,
+             fmt::format("{} {:.2f}", excerpt(categories[result.category].name), result.score),
+             frame_of(result).tl(), colour_of(result.category), thickness);
+  }
+}
+
+cv::Mat fitted(const cv::Mat& image, cv::Size room) {
+  const double zoom = std::min(static_cast<double>(room.width) / image.cols,
+                               static_cast<double>(room.height) / image.rows);
+  cv::Mat picture;
+  cv::resize(image, picture,
+             {std::max(static_cast<int>(image.cols * zoom), 1),
+              std::max(static_cast<int>(image.rows * zoom), 1)},
+             0, 0, cv::INTER_AREA);
+  return picture;
+}
+
 }  // namespace
+
+cv::Mat1b bitmap_in(const Rle& mask, cv::Rect window) {
+  cv::Mat1b bitmap(window.size(), 0);
+  int64_t first = 0;
+  for (size_t run = 0; run < mask.runs.size(); first += mask.runs[run++]) {
+    for (int64_t i = first; run % 2 == 1 && i < first + mask.runs[run]; ++i)
+      bitmap(cv::Point(static_cast<int>(i / mask.height), static_cast<int>(i % mask.height)) -
+             window.tl()) = 255;
+  }
+  return bitmap;
+}
 
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
                      std::span<const Category> categories) {
+  constexpr int kThickest = 3;  // a larger image is looked at in parts
   const double side = std::max(image.cols, image.rows);
   const double zoom = std::max(kLeastSide / side, 1.0);
-  const int thickness = std::max(static_cast<int>(side / kLeastSide), 1);
+  const int thickness = std::clamp(static_cast<int>(side / kLeastSide), 1, kThickest);
   cv::Mat picture;
   cv::resize(image, picture, {}, zoom, zoom, cv::INTER_CUBIC);
   for (const Result& result : results) {
     if (result.mask) draw_mask(picture, *result.mask, colour_of(result.category), thickness);
   }
-  for (const Result& result : results | std::views::reverse) {
-    const Rect box = result.box.value_or(Rect{});
-    const cv::Rect frame =
-        cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
-    const cv::Scalar colour = colour_of(result.category);
-    cv::rectangle(picture, frame, colour, 2 * thickness);
-    draw_tag(picture,
-             fmt::format("{} {:.2f}", excerpt(categories[result.category].name), result.score),
-             frame.tl(), colour, thickness);
+  draw_boxes(picture, results, categories, zoom, thickness);
+  return picture;
+}
+
+cv::Mat draw_small_results(const cv::Mat& image, std::span<const Result> results,
+                           std::span<const Category> categories, cv::Size room) {
+  cv::Mat picture = fitted(image, room);
+  draw_boxes(picture, results, categories, static_cast<double>(picture.cols) / image.cols, 1);
+  return picture;
+}
+
+cv::Mat draw_small_labels(const cv::Mat& image, const Image& record,
+                          std::span<const Category> categories, cv::Size room) {
+  const cv::Scalar grey = cv::Scalar::all(190);
+  cv::Mat picture = fitted(image, room);
+  for (const Object& object : record.ignored) draw_object(picture, object, record, "ignored", grey);
+  for (const Object& object : record.objects) {
+    const std::string& name = categories[object.category].name;
+    draw_object(picture, object, record, object.crowd ? name + " (crowd)" : name,
+                object.crowd ? grey : colour_of(object.category));
   }
   return picture;
 }
@@ -101,21 +157,10 @@ cv::Mat draw_labels(const cv::Mat& image, const Image& record, std::span<const C
                     int side) {
   constexpr int kMargin = 4;
   constexpr int kCaption = 22;
-  const cv::Scalar grey = cv::Scalar::all(190);
-  const double zoom =
-      std::min((side - 2.0 * kMargin) / image.cols, (side - 2.0 * kMargin - kCaption) / image.rows);
-  const cv::Size size(std::max(static_cast<int>(image.cols * zoom), 1),
-                      std::max(static_cast<int>(image.rows * zoom), 1));
-  cv::Mat picture;
-  cv::resize(image, picture, size, 0, 0, cv::INTER_AREA);
-  for (const Object& object : record.ignored) draw_object(picture, object, record, "ignored", grey);
-  for (const Object& object : record.objects) {
-    const std::string& name = categories[object.category].name;
-    draw_object(picture, object, record, object.crowd ? name + " (crowd)" : name,
-                object.crowd ? grey : colour_of(object.category));
-  }
+  const cv::Mat picture = draw_small_labels(image, record, categories,
+                                            {side - 2 * kMargin, side - 2 * kMargin - kCaption});
   cv::Mat tile(side, side, CV_8UC3, cv::Scalar::all(32));
-  picture.copyTo(tile(cv::Rect({kMargin, kMargin + kCaption}, size)));
+  picture.copyTo(tile(cv::Rect({kMargin, kMargin + kCaption}, picture.size())));
   cv::putText(tile, excerpt(fs::path(record.file).filename().string()),
               {kMargin, kCaption - kMargin}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(230),
               1, cv::LINE_AA);

@@ -8,13 +8,26 @@
 
 namespace goshawk {
 
+/// The least score of what is drawn, unless a user says otherwise.
+constexpr double kSureScore = 0.5;
+
+/// The mask's pixels within `window`, which holds all that are set. Those are 255.
+cv::Mat1b bitmap_in(const Rle& mask, cv::Rect window);
+
 /// A copy of the BGR `image` with the masks, boxes, class names and scores of `results`. A small
 /// image is enlarged, so that the names can be read. Earlier results lie on top.
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
                      std::span<const Category> categories);
 
-/// The BGR `image` with its objects, in a square tile of this side that is captioned with its
-/// file's name. Crowds and ignored objects are grey.
+/// The image, fitted into `room`, with only the boxes of `results`.
+cv::Mat draw_small_results(const cv::Mat& image, std::span<const Result> results,
+                           std::span<const Category> categories, cv::Size room);
+
+/// Likewise with its labelled objects. Crowds and ignored objects are grey.
+cv::Mat draw_small_labels(const cv::Mat& image, const Image& record,
+                          std::span<const Category> categories, cv::Size room);
+
+/// That, in a square tile of this side that is captioned with its file's name.
 cv::Mat draw_labels(const cv::Mat& image, const Image& record, std::span<const Category> categories,
                     int side);
 

@@ -8,6 +8,7 @@
 
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -28,17 +29,36 @@ std::string text_of(const Json& object, int indent = -1) {
   return object.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+std::vector<NamedValue> scalars_in(const Json& line, const std::string& group) {
+  std::vector<NamedValue> scalars;
+  for (const auto& entry : line.items()) {
+    if (entry.key() != "iter" && entry.value().is_number())
+      scalars.push_back({.name = group + "/" + entry.key(), .value = entry.value().get<double>()});
+  }
+  return scalars;
+}
+
 }  // namespace
 
-MetricsFile::MetricsFile(fs::path path, int64_t done) : path_(std::move(path)) {
+MetricsFile::MetricsFile(fs::path path, int64_t done)
+    : path_(std::move(path)), events_(path_.empty() ? path_ : path_.parent_path() / "tensorboard") {
   if (is_present(path_)) written_ = fs::file_size(path_);
   drop_after(done);
+}
+
+std::string MetricsFile::written_text() const {
+  return is_present(path_) ? read_bytes(path_).substr(0, written_) : "";
+}
+
+std::string MetricsFile::text() const {
+  return written_text() + waiting_;
 }
 
 void MetricsFile::drop_after(int64_t done) {
   for (auto& [dataset, aps] : box_aps_) aps.erase(aps.upper_bound(done), aps.end());
   if (path_.empty()) return;
-  const std::string on_disk = is_present(path_) ? read_bytes(path_).substr(0, written_) : "";
+  events_.drop_after(done);
+  const std::string on_disk = written_text();
   std::string kept;
   std::istringstream lines(on_disk + waiting_);
   for (std::string line; done > 0 && std::getline(lines, line);) {
@@ -65,6 +85,7 @@ void MetricsFile::add(const UpdateRecord& update) {
   if (update.skipped > 0) line["skipped"] = update.skipped;
   if (update.returns > 0) line["returns"] = update.returns;
   append(text_of(line));
+  events_.add(update.iteration, scalars_in(line, "train"));
 }
 
 void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
@@ -74,6 +95,9 @@ void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
   add_figures(line, validation);
   for (const auto& [name, value] : validation.losses) line["val_" + name] = value;
   append(text_of(line));
+  // A tag must be UTF-8, which the name of a file need not be.
+  events_.add(iteration,
+              scalars_in(line, validation.dataset.substr(0, utf8_prefix(validation.dataset))));
 }
 
 void MetricsFile::append(const std::string& line) {

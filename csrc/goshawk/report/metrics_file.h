@@ -3,12 +3,13 @@
 #include <filesystem>
 #include <map>
 
-#include "goshawk/report/records.h"
+#include "goshawk/report/event_file.h"
 
 namespace goshawk {
 
 /// metrics.jsonl: a line for each update and each validation, written as it happens. Lines that a
-/// full disk refuses wait in memory until it takes them.
+/// full disk refuses wait in memory until it takes them. TensorBoard gets the same numbers, in a
+/// folder beside it.
 class MetricsFile {
  public:
   /// Keeps the file's lines of the first `done` updates. With an empty path nothing is written.
@@ -25,6 +26,9 @@ class MetricsFile {
   /// The data set's box AP at each iteration at which it was validated.
   const std::map<int64_t, double>& box_aps(const std::string& dataset) { return box_aps_[dataset]; }
 
+  /// All its lines.
+  std::string text() const;
+
   /// Has the lines so far outlast a power cut, as far as the disk takes them.
   void sync();
 
@@ -32,9 +36,11 @@ class MetricsFile {
   void flush();
 
  private:
+  std::string written_text() const;
   void append(const std::string& line);
 
   std::filesystem::path path_;
+  EventFile events_;
   uintmax_t written_ = 0;  // bytes of whole lines
   std::string waiting_;
   std::map<std::string, std::map<int64_t, double>> box_aps_;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <opencv2/core/mat.hpp>
 #include <string>
 #include <vector>
 
+#include "goshawk/evaluation/diagnosis.h"
 #include "goshawk/evaluation/voc_scores.h"
 
 namespace goshawk {
@@ -25,6 +27,14 @@ struct UpdateRecord {
   int returns = 0;        // to the last good state, so far
 };
 
+/// An image that the model does badly on, drawn twice.
+struct WorstImage {
+  std::string file;
+  ImageErrors errors;
+  cv::Mat labelled;
+  cv::Mat detected;
+};
+
 /// The scores on one data set.
 struct ValidationRecord {
   std::string dataset;
@@ -32,6 +42,8 @@ struct ValidationRecord {
   std::optional<VocScores> voc;  // for a Pascal VOC data set
   int64_t unreadable_images = 0;
   std::vector<NamedValue> losses;  // as in an UpdateRecord, if they were measured
+  Diagnosis diagnosis;
+  std::vector<WorstImage> worst_images;
 };
 
 }  // namespace goshawk

@@ -7,6 +7,15 @@
 #include "goshawk/base/text.h"
 
 namespace goshawk {
+namespace {
+
+double median_of(const std::deque<double>& values) {
+  std::vector<double> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  return sorted[(sorted.size() - 1) / 2];
+}
+
+}  // namespace
 
 void TrainingMeter::add(const UpdateRecord& update) {
   std::vector<NamedValue> values = update.losses;
@@ -29,12 +38,14 @@ std::string TrainingMeter::line(int64_t last_iteration, double next_rate, size_t
   const double eta = seconds_ / updates_ * static_cast<double>(last_iteration - iteration_);
   std::string text = fmt::format("eta: {}  iter: {}", clock_time(eta), iteration_);
   for (const Series& series : series_) {
-    std::vector<double> sorted(series.recent.begin(), series.recent.end());
-    std::ranges::sort(sorted);
-    text += fmt::format("  {}: {:.4f} ({:.4f})", series.name, sorted[(sorted.size() - 1) / 2],
+    text += fmt::format("  {}: {:.4f} ({:.4f})", series.name, median_of(series.recent),
                         series.total / updates_);
   }
   return text + fmt::format("  lr: {:.6f}  max mem: {}", next_rate, peak_bytes >> 20);
+}
+
+std::string TrainingMeter::brief() const {
+  return series_.empty() ? "" : fmt::format("loss: {:.3f}", median_of(series_.front().recent));
 }
 
 }  // namespace goshawk

@@ -18,6 +18,9 @@ class TrainingMeter {
   /// mean so far. Needs at least one update.
   std::string line(int64_t last_iteration, double next_rate, size_t peak_bytes) const;
 
+  /// "loss: 1.794", with its recent median; nothing before the first update.
+  std::string brief() const;
+
  private:
   struct Series {
     std::string name;

@@ -47,6 +47,8 @@ void resolve_epochs(SolverOptions& solver, int64_t images) {
   ScheduleOptions& schedule = solver.schedule;
   if (epochs.total > 0) schedule.updates = static_cast<int>(updates_of(epochs.total));
   if (epochs.warmup > 0) schedule.warmup_updates = updates_of(epochs.warmup);
+  if (epochs.checkpoint_period > 0)
+    solver.checkpoint_period = static_cast<int>(updates_of(epochs.checkpoint_period));
   if (epochs.steps.empty()) return;
   schedule.steps = epochs.steps;
   for (double& step : schedule.steps) step = updates_of(step);

@@ -25,8 +25,8 @@ bool is_finite(const at::Tensor& tensor) {
   return std::isfinite(tensor.sum().item<double>()) || tensor.isfinite().all().item<bool>();
 }
 
-void require_usable(const Parameter& parameter, const at::Tensor& tensor,
-                    const std::string& source) {
+void require_usable(const Parameter& parameter, const at::Tensor& tensor, const std::string& source,
+                    double epsilon) {
   const std::string& name = parameter.name;
   if (tensor.sizes() != parameter.value.sizes()) {
     const bool by_class = std::ranges::any_of(
@@ -36,7 +36,7 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor,
         "{}: {} has the shape {}, but the model needs {}.\n{}", source, name,
         c10::str(tensor.sizes()), c10::str(parameter.value.sizes()),
         by_class
-            ? "The weights seem to be for another number of classes. Set NUM_CLASSES to theirs, or start from backbone weights."
+            ? "The weights seem to be for another number of classes. Set NUM_CLASSES to theirs, or remove it."
             : "Use the config that the weights were trained with.");
   }
   if (!is_finite(tensor.to(at::kFloat))) {
@@ -44,9 +44,9 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor,
         "{}: {} holds NaN or infinity.\nThe run that saved it had diverged; use an earlier checkpoint.",
         source, name);
   }
-  if (name.ends_with(".running_var") && (tensor <= 0).any().item<bool>()) {
+  if (name.ends_with(".running_var") && (tensor.to(at::kFloat) <= -epsilon).any().item<bool>()) {
     throw InputError(
-        "{}: {} holds a variance of 0 or less, and frozen batch norm divides by its root.\nAdd the epsilon that the weights were trained with to each variance.",
+        "{}: {} holds a variance of 0 or less, and frozen batch norm divides by its root.\nSet MODEL.FROZEN_BN_EPSILON to the one that the weights were trained with, most likely 1e-5.",
         source, name);
   }
 }
@@ -62,7 +62,7 @@ bool assign_derived(const Parameter& parameter, const at::Tensor& tensor, Weight
 }  // namespace
 
 void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUse use,
-                    const std::string& source) {
+                    const std::string& source, double epsilon) {
   const at::NoGradGuard no_gradient;
   int loaded = 0;
   bool other_anchors = false;
@@ -73,7 +73,7 @@ void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUs
     if (parameter.role == Parameter::Role::kDerived) {
       other_anchors |= tensor.defined() && assign_derived(parameter, tensor, use);
     } else if (tensor.defined()) {
-      require_usable(parameter, tensor, source);
+      require_usable(parameter, tensor, source, epsilon);
       parameter.value.copy_(tensor);
       ++loaded;
     } else {

@@ -15,7 +15,8 @@ enum class WeightUse {
 /// Copies a file's tensors into the model. Each parameter takes the longest name that is its own or
 /// a tail of it, so a bare ResNet's "layer1.0.conv1.weight" is found too; no tensor is taken twice.
 /// Throws InputError, naming `source`, for a tensor that is missing, misshapen or unusable.
+/// `epsilon` is what frozen batch norm adds to its variance.
 void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUse use,
-                    const std::string& source);
+                    const std::string& source, double epsilon = 0);
 
 }  // namespace goshawk

@@ -49,6 +49,15 @@ at::Tensor read_array(const Node& node) {
   return make_array(state.item(1), state.item(2), state.item(4), state.item(3).as_integer() != 0);
 }
 
+NamedTensors arrays_in(const Node& dict) {
+  NamedTensors tensors;
+  for (const auto& [name, node] : dict.named_entries()) {
+    if (const at::Tensor array = read_array(*node); array.defined())
+      tensors[std::string(name)] = array;
+  }
+  return tensors;
+}
+
 }  // namespace
 
 bool is_pickle(std::string_view bytes) {
@@ -58,8 +67,7 @@ bool is_pickle(std::string_view bytes) {
 NamedTensors parse_caffe2(std::string_view bytes) {
   pickle::Reader reader(bytes);
   const Node& root = reader.next();
-  if (root.find("__author__") != nullptr)
-    throw InputError("it is a detectron2 file, which Goshawk does not read");
+  if (const Node* const model = root.find("model")) return arrays_in(*model);
   const Node* const blobs = root.find("blobs");
   NamedTensors tensors;
   for (const auto& [blob, node] : (blobs != nullptr ? *blobs : root).named_entries()) {

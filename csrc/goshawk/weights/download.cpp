@@ -1,6 +1,8 @@
 #include "goshawk/weights/download.h"
 
 #include <curl/curl.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
 
 #include <array>
 #include <cstdlib>
@@ -13,6 +15,7 @@
 #include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/progress.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -20,12 +23,28 @@ namespace {
 constexpr long kConnectSeconds = 20;
 constexpr long kStallSeconds = 60;
 
+/// The certificates that the user names, or else the system's. libcurl's own lack those of a
+/// company's proxy, and do not move with an installation.
+const char* certificate_bundle() {
+  for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"}) {
+    if (const char* const bundle = std::getenv(name); bundle != nullptr && *bundle != 0)
+      return bundle;
+  }
+  for (const char* bundle :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (is_file(bundle)) return bundle;
+  }
+  return nullptr;
+}
+
 /// One attempt at a download.
 class Transfer {
  public:
-  Transfer(const std::string& url, const fs::path& destination)
-      : file(destination), url_(url), progress_("Downloading", "MB") {
-    if (!curl_) throw std::runtime_error("libcurl could not start");
+  Transfer(const std::string& url, const fs::path& destination, const DownloadOptions& options)
+      : file(destination), url_(url), advice_(options.advice), progress_("Downloading", "MB") {
+    if (!curl_ || !digest_ || EVP_DigestInit(digest_.get(), EVP_sha256()) != 1)
+      throw std::runtime_error("libcurl could not start");
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, ("goshawk/" + version()).c_str());
@@ -38,22 +57,24 @@ class Transfer {
     set(CURLOPT_ERRORBUFFER, message_.data());
     set(CURLOPT_WRITEFUNCTION, &Transfer::receive);
     set(CURLOPT_WRITEDATA, this);
-    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-      if (const char* const bundle = std::getenv(name)) set(CURLOPT_CAINFO, bundle);
-    }
+    if (const char* const bundle = certificate_bundle()) set(CURLOPT_CAINFO, bundle);
+    if (const char* const folder = std::getenv("SSL_CERT_DIR")) set(CURLOPT_CAPATH, folder);
+    if (options.token.empty()) return;
+    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    set(CURLOPT_XOAUTH2_BEARER, options.token.c_str());
   }
 
   /// Returns why it failed, if another attempt could do better.
   std::optional<std::string> run() {
     const CURLcode result = curl_easy_perform(curl_.get());
     if (write_error_) std::rethrow_exception(write_error_);
-    if (result == CURLE_OK) return std::nullopt;
+    if (result == CURLE_OK) return checksum_fault();
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     const bool refused = status >= 400 && status < 500 && status != 408 && status != 429;
     std::string reason = message_[0] != 0 ? message_.data() : curl_easy_strerror(result);
     if (refused || result == CURLE_URL_MALFORMAT) {
-      throw InputError("cannot download {}: {}.\nCheck the address.", url_, reason);
+      throw InputError("cannot download {}: {}.\n{}", url_, reason, advice_);
     }
     return reason;
   }
@@ -66,10 +87,24 @@ class Transfer {
     curl_easy_setopt(curl_.get(), option, value);
   }
 
+  std::optional<std::string> checksum_fault() {
+    std::array<unsigned char, 32> digest{};
+    EVP_DigestFinal(digest_.get(), digest.data(), nullptr);
+    curl_header* header = nullptr;
+    if (curl_easy_header(curl_.get(), "X-Linked-Etag", 0, CURLH_HEADER, 0, &header) != CURLHE_OK)
+      return std::nullopt;
+    std::string stated = lower_case(header->value);
+    std::erase(stated, '"');
+    const std::string found = fmt::format("{:02x}", fmt::join(digest, ""));
+    if (stated.size() != found.size() || stated == found) return std::nullopt;
+    return fmt::format("its SHA-256 is {}, but the server states {}", found, excerpt(stated));
+  }
+
   static size_t receive(char* bytes, size_t /*always one*/, size_t count, void* self) {
     auto& transfer = *static_cast<Transfer*>(self);
     try {
       transfer.file.write({bytes, count});
+      EVP_DigestUpdate(transfer.digest_.get(), bytes, count);
       transfer.received_ += static_cast<double>(count);
       curl_off_t total = 0;
       curl_easy_getinfo(transfer.curl_.get(), CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &total);
@@ -82,10 +117,12 @@ class Transfer {
   }
 
   std::string url_;
+  std::string advice_;
   Progress progress_;
   double received_ = 0;
   std::exception_ptr write_error_;
   std::array<char, CURL_ERROR_SIZE> message_{};
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest_{EVP_MD_CTX_new(), &EVP_MD_CTX_free};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), &curl_easy_cleanup};
 };
 
@@ -97,7 +134,7 @@ void download(const std::string& url, const fs::path& destination, const Downloa
   log::info("Downloading {} to {}", url, destination.string());
   auto wait = options.first_wait;
   for (int attempt = 1;; ++attempt, wait *= 2) {
-    Transfer transfer(url, destination);
+    Transfer transfer(url, destination, options);
     const auto failure = transfer.run();
     if (!failure) {
       if (options.check) options.check(transfer.file.draft());

@@ -81,8 +81,7 @@ NamedTensors parse_torch_zip(std::string_view bytes) {
 }
 
 bool is_torch_legacy(std::string_view bytes) {
-  constexpr std::string_view kMagicNumber = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-  return bytes.substr(0, 32).find(kMagicNumber) != std::string_view::npos;
+  return bytes.substr(0, 32).find(kTorchMagicNumber) != std::string_view::npos;
 }
 
 NamedTensors parse_torch_legacy(std::string_view bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 #include "goshawk/structures/parameters.h"
@@ -13,8 +14,14 @@ namespace goshawk {
 bool is_torch_zip(std::string_view bytes);
 NamedTensors parse_torch_zip(std::string_view bytes);
 
-/// The container before that.
+/// The container before that, and the pickled number that it starts with.
+constexpr std::string_view kTorchMagicNumber = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
 bool is_torch_legacy(std::string_view bytes);
 NamedTensors parse_torch_legacy(std::string_view bytes);
+
+/// Writes the tensors atomically, as float32, in the older container, which every PyTorch reads.
+/// They are the entry `wrapper` of a dict, or the whole if that is empty.
+void write_torch_file(const std::filesystem::path& path, const NamedTensors& tensors,
+                      const std::string& wrapper);
 
 }  // namespace goshawk

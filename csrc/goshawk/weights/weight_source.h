@@ -9,10 +9,11 @@ namespace goshawk {
 struct WeightSource {
   std::filesystem::path file;
   std::string url;  // empty for a local file; otherwise `file` is its place in the cache
+  bool on_hub = false;
 };
 
-/// Resolves a path, a URL or a `catalog://` name, without downloading. Throws InputError if it is
-/// none of them; `cited_key` opens the message.
+/// Resolves a path, a URL, a `catalog://` name or `hf://owner/name[@revision][/file]`, without
+/// downloading. Throws InputError if it is none of them; `cited_key` opens the message.
 WeightSource find_weights(const std::string& name, const std::string& cited_key);
 
 /// Downloads the file unless it is there. Only what reads as weights enters the cache.

@@ -5,34 +5,37 @@
 
 namespace goshawk {
 
-struct BottleneckSpec {
+struct BlockSpec {
   int64_t in = 0;
-  int64_t inner = 0;
+  int64_t inner = 0;  // 0 for a basic block
   int64_t out = 0;
   int64_t stride = 1;
   int64_t groups = 1;
   bool stride_in_1x1 = true;
 };
 
-/// 1×1, grouped 3×3 and 1×1 convolutions, added to a shortcut.
-class Bottleneck {
+/// Convolutions added to a shortcut. A bottleneck has a 1×1, a grouped 3×3 and a 1×1; a basic block
+/// has two 3×3.
+class ResidualBlock {
  public:
-  Bottleneck(const Scope& scope, const BottleneckSpec& spec, const Norm& norm);
+  ResidualBlock(const Scope& scope, const BlockSpec& spec, const Norm& norm);
 
   Tensor operator()(const Tensor& input) const;
 
  private:
   std::optional<Conv> shortcut_;
-  Conv reduce_;
-  Conv spatial_;
-  Conv expand_;
+  std::vector<Conv> convs_;
+};
+
+struct ResNetDepth {
+  std::vector<int> blocks;  // of each stage
+  bool bottlenecks = true;
 };
 
 /// ResNet, or ResNeXt when the options ask for groups.
 class ResNet {
  public:
-  /// `depths` has the number of blocks in each stage.
-  ResNet(const Scope& scope, const std::vector<int>& depths, const ResNetOptions& options,
+  ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions& options,
          const Norm& stem_norm, const Norm& block_norm);
 
   /// The output of each stage, at strides of 4, 8, 16, ...
@@ -42,7 +45,7 @@ class ResNet {
 
  private:
   Conv stem_;
-  std::vector<std::vector<Bottleneck>> stages_;
+  std::vector<std::vector<ResidualBlock>> stages_;
   std::vector<int64_t> stage_channels_;
 };
 

@@ -23,10 +23,16 @@ Detections select_detections(const std::vector<AnchorPredictions>& levels, at::T
     logits.push_back(best);
     labels.push_back(indices % classes + 1);
   }
-  const Tensor clipped = ops::clip_boxes(at::cat(boxes, 1), sizes);
+  const Tensor whole = at::cat(boxes, 1);
+  const Tensor clipped = ops::clip_boxes(whole, sizes, options.conventions);
   const Tensor large_enough = (ops::box_sides(clipped) >= options.min_size).all(2);
   const Tensor scores = at::cat(logits, 1).sigmoid().masked_fill_(~large_enough, ops::kAbsent);
-  return filter_detections(clipped, scores, at::cat(labels, 1), options.filter);
+  const bool clips_last = options.conventions == Conventions::kDetectron2;
+  Detections found =
+      filter_detections(clips_last ? whole : clipped, scores, at::cat(labels, 1), options.filter);
+  if (clips_last)
+    found.boxes.corners = ops::clip_boxes(found.boxes.corners, sizes, options.conventions);
+  return found;
 }
 
 }  // namespace goshawk

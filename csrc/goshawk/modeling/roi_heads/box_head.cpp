@@ -7,11 +7,6 @@
 #include "goshawk/ops/nms.h"
 
 namespace goshawk {
-namespace {
-
-constexpr double kSmoothL1Beta = 1;
-
-}  // namespace
 
 BoxHead::BoxHead(const Scope& scope, std::unique_ptr<BoxExtractor> extractor, int64_t classes,
                  const BoxHeadOptions& options)
@@ -24,7 +19,9 @@ BoxHead::BoxHead(const Scope& scope, std::unique_ptr<BoxExtractor> extractor, in
       class_agnostic_(options.class_agnostic),
       assigner_(Assigner::Candidates::kProposals, options.matcher, options.sampler),
       coder_(options.coder_weights),
-      filter_(options.filter) {}
+      beta_(options.beta),
+      filter_(options.filter),
+      conventions_(options.conventions) {}
 
 Assignment BoxHead::sample(const Boxes& proposals, const Batch& batch) const {
   const Boxes& truth = batch.objects.boxes;
@@ -45,8 +42,8 @@ Losses BoxHead::losses(const Features& features, const Assignment& rois, Collect
   const Tensor labels = rois.labels.unsqueeze(2);
   const Tensor log_likelihoods = logits.log_softmax(2).gather(2, labels).squeeze(2);
   const Tensor own_deltas = deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
-  const Tensor errors = box_errors(own_deltas, coder_.encode(rois.targets, rois.boxes),
-                                   rois.sample.positive, kSmoothL1Beta);
+  const Tensor errors =
+      box_errors(own_deltas, coder_.encode(rois.targets, rois.boxes), rois.sample.positive, beta_);
   const Tensor sampled = normalizer(rois.sample.present, ranks);
   return {{.name = "loss_classifier",
            .value = (-log_likelihoods * rois.sample.present).sum() / sampled},
@@ -57,12 +54,12 @@ Detections BoxHead::detect(const Features& features, const Boxes& proposals,
                            const Tensor& sizes) const {
   const auto [logits, deltas] = predict(features, proposals.corners);
   const auto by_class = [](const Tensor& values) { return values.slice(2, 1).transpose(1, 2); };
-  const Tensor boxes = coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1));
-  const Tensor scores =
-      by_class(logits.softmax(2)).masked_fill(~proposals.present().unsqueeze(1), ops::kAbsent);
+  const Tensor boxes = ops::clip_boxes(
+      coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1)), sizes, conventions_);
+  const Tensor present = proposals.present().unsqueeze(1) & ops::has_sides_of(boxes, 0);
+  const Tensor scores = by_class(logits.softmax(2)).masked_fill(~present, ops::kAbsent);
   const Tensor labels = at::arange(1, logits.size(2), proposals.counts.options()).unsqueeze(1);
-  return filter_detections(ops::clip_boxes(boxes, sizes), scores, labels.expand_as(scores),
-                           filter_);
+  return filter_detections(boxes, scores, labels.expand_as(scores), filter_);
 }
 
 }  // namespace goshawk

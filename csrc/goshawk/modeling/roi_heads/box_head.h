@@ -40,7 +40,9 @@ class BoxHead {
   bool class_agnostic_;
   Assigner assigner_;
   BoxCoder coder_;
+  double beta_;
   DetectionFilterOptions filter_;
+  Conventions conventions_;
 };
 
 }  // namespace goshawk

@@ -1,6 +1,7 @@
 #include "goshawk/modeling/roi_heads/mask_head.h"
 
 #include "goshawk/modeling/losses/normalizer.h"
+#include "goshawk/ops/boxes.h"
 #include "goshawk/ops/mask_targets.h"
 
 namespace goshawk {
@@ -30,7 +31,8 @@ MaskHead::MaskHead(const Scope& scope, int64_t channels, int64_t classes,
       convs_(make_convs(scope / "feature_extractor", channels, options, norm)),
       predictor_(scope / "predictor", convs_.back().channels(), classes,
                  /*upsample=*/options.resolution != options.pooler.resolution),
-      side_(options.resolution) {}
+      side_(options.resolution),
+      conventions_(options.conventions) {}
 
 Tensor MaskHead::logits(const Features& features, const Rois& rois, const Tensor& labels) const {
   Tensor hidden = pooler_(features, rois);
@@ -41,7 +43,8 @@ Tensor MaskHead::logits(const Features& features, const Rois& rois, const Tensor
 Loss MaskHead::loss(const Features& features, const Assignment& rois, const Objects& truth,
                     Collective& ranks) const {
   const auto [chosen, rounded_up, targets] = ops::mask_targets(
-      rois.boxes, rois.objects.masked_fill(~rois.sample.positive, ops::kBackground), truth, side_);
+      ops::framework_corners(rois.boxes, conventions_),
+      rois.objects.masked_fill(~rois.sample.positive, ops::kBackground), truth, side_);
   const Tensor pixels = normalizer(at::ones_like(chosen), ranks) * side_ * side_;
   if (chosen.numel() == 0) return {.name = "loss_mask", .value = at::zeros_like(pixels)};
   const Tensor predicted = logits(features, Rois::all_of(rois.boxes).select(rounded_up),

@@ -29,6 +29,7 @@ class MaskHead {
   std::vector<Conv> convs_;
   MaskPredictor predictor_;
   int side_;
+  Conventions conventions_;
 };
 
 }  // namespace goshawk

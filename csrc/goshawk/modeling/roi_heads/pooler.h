@@ -12,7 +12,8 @@ class Pooler {
   explicit Pooler(const PoolerOptions& options)
       : options_{.scales = options.scales,
                  .resolution = options.resolution,
-                 .sampling_ratio = options.sampling_ratio} {}
+                 .sampling_ratio = options.sampling_ratio,
+                 .conventions = options.conventions} {}
 
   /// [R, C, resolution, resolution]
   Tensor operator()(const Features& features, const Rois& rois) const {

@@ -47,9 +47,8 @@ Boxes select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorL
                        const Tensor& sizes, const ProposalOptions& options,
                        const ProposalLimits& limits) {
   auto [boxes, scores] = best_of_each_level(levels, anchors, limits.before_nms);
-  boxes = ops::clip_boxes(boxes, sizes);
-  const Tensor large_enough = (ops::box_sides(boxes) >= options.min_size).all(-1);  // false for NaN
-  scores.masked_fill_(~large_enough, kAbsent);
+  boxes = ops::clip_boxes(boxes, sizes, options.conventions);
+  scores.masked_fill_(~ops::has_sides_of(boxes, options.min_size), kAbsent);
   if (options.nms_threshold > 0) {
     const Tensor survives =
         ops::nms(boxes, scores, {.threshold = options.nms_threshold, .limit = limits.after_nms});

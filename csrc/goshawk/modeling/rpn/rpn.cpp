@@ -8,8 +8,6 @@
 namespace goshawk {
 namespace {
 
-constexpr double kSmoothL1Beta = 1. / 9;
-
 /// [N, A]: which `anchors` [1, A, 4] reach no further than `straddle` outside each image.
 Tensor visible(const Tensor& anchors, const Tensor& sizes, double straddle) {
   if (straddle < 0)
@@ -25,9 +23,10 @@ Tensor visible(const Tensor& anchors, const Tensor& sizes, double straddle) {
 
 Rpn::Rpn(const Scope& scope, int64_t channels, const RpnOptions& options)
     : anchors_(scope / "anchor_generator", options.anchors),
-      head_(scope / "head", channels, anchors_.per_cell()),
+      head_(scope / "head", channels, anchors_.per_cell(), options.convs),
       assigner_(Assigner::Candidates::kAnchors, options.matcher, options.sampler),
       straddle_(options.straddle),
+      beta_(options.beta),
       proposals_(options.proposals) {}
 
 Boxes Rpn::propose(const Features& features, const Tensor& sizes, Phase phase) const {
@@ -46,7 +45,7 @@ Losses Rpn::losses(const Features& features, const Batch& batch, Collective& ran
       logits, sample.positive.to(at::kFloat), /*weight=*/sample.present.to(at::kFloat), {},
       at::Reduction::Sum);
   const Tensor wanted = BoxCoder().encode(assignment.targets, assignment.boxes);
-  const Tensor regression = box_errors(deltas, wanted, sample.positive, kSmoothL1Beta).sum();
+  const Tensor regression = box_errors(deltas, wanted, sample.positive, beta_).sum();
   const Tensor sampled = normalizer(sample.present, ranks);
   return {{.name = "loss_objectness", .value = objectness / sampled},
           {.name = "loss_rpn_box_reg", .value = regression / sampled}};

@@ -25,6 +25,7 @@ class Rpn {
   RpnHead head_;
   Assigner assigner_;
   double straddle_;
+  double beta_;
   ProposalOptions proposals_;
 };
 

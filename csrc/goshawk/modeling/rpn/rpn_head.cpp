@@ -4,8 +4,10 @@
 
 namespace goshawk {
 
-RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell)
-    : hidden_(scope / "conv",
+RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell, int convs)
+    : early_(scope / "early_convs", convs - 1,
+             {.in = channels, .out = channels, .kernel = 3, .init = Init::normal(0.01)}, {}),
+      hidden_(scope / "conv",
               {.in = channels, .out = channels, .kernel = 3, .init = Init::normal(0.01)}),
       logits_(scope / "cls_logits",
               {.in = channels, .out = anchors_per_cell, .init = Init::normal(0.01)}),
@@ -14,7 +16,7 @@ RpnHead::RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell)
 
 std::vector<AnchorPredictions> RpnHead::operator()(const Features& features) const {
   std::vector<AnchorPredictions> levels;
-  for (const Tensor& hidden : hidden_.on_each(features, {.relu = true})) {
+  for (const Tensor& hidden : hidden_.on_each(early_.on_each(features), {.relu = true})) {
     levels.push_back({.logits = by_anchor(logits_(hidden), 1).squeeze(2),
                       .deltas = by_anchor(deltas_(hidden), 4)});
   }
@@ -24,7 +26,9 @@ std::vector<AnchorPredictions> RpnHead::operator()(const Features& features) con
 AnchorPredictions RpnHead::at_anchors(const Features& features, const Tensor& anchors) const {
   const int64_t per_cell = logits_.channels();
   const Tensor hidden =
-      hidden_.on_patches(ops::gather_patches(features, anchors.floor_divide(per_cell))).relu();
+      hidden_
+          .on_patches(ops::gather_patches(early_.on_each(features), anchors.floor_divide(per_cell)))
+          .relu();
   const Tensor within_cell = (anchors % per_cell).unsqueeze(2);
   return {.logits = widened(logits_.on_patches(hidden)).gather(2, within_cell).squeeze(2),
           .deltas = widened(deltas_.on_patches(hidden))

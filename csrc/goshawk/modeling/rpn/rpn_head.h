@@ -6,10 +6,10 @@
 
 namespace goshawk {
 
-/// A 3×3 convolution, shared by all levels, and then an objectness and deltas for each anchor.
+/// 3×3 convolutions, shared by all levels, and then an objectness and deltas for each anchor.
 class RpnHead {
  public:
-  RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell);
+  RpnHead(const Scope& scope, int64_t channels, int64_t anchors_per_cell, int convs = 1);
 
   /// All anchors of one level.
   std::vector<AnchorPredictions> operator()(const Features& features) const;
@@ -19,6 +19,7 @@ class RpnHead {
   AnchorPredictions at_anchors(const Features& features, const Tensor& anchors) const;
 
  private:
+  ConvStack early_;  // all but the last convolution; they run densely in training too
   Conv hidden_;
   Conv logits_;
   Conv deltas_;

@@ -1,0 +1,29 @@
+# Run at installation: copies the libraries of `environment` that `programs` need into lib/goshawk.
+# Each finds the others beside itself, so the result can be moved, and outlasts the checkout.
+
+execute_process(COMMAND ldd ${programs} OUTPUT_VARIABLE loaded COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "=> /[^\n]+ \\(0x" loaded "${loaded}")
+list(TRANSFORM loaded REPLACE "^=> (.+) \\(0x$" "\\1")
+
+# These are opened at run time: MKL's kernels for each processor, and cuDNN's engines.
+foreach(name mkl_avx mkl_def mkl_mc3 mkl_vml_ cudnn_ nvrtc torch_cuda_linalg)
+  file(GLOB more ${environment}/lib/lib${name}*.so*)
+  list(APPEND opened ${more})
+endforeach()
+
+file(REAL_PATH ${environment} environment)
+set(bundle $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/goshawk)
+file(REMOVE_RECURSE ${bundle})
+file(MAKE_DIRECTORY ${bundle})
+foreach(library IN LISTS loaded opened)
+  file(REAL_PATH ${library} real)
+  cmake_path(IS_PREFIX environment ${real} is_ours)
+  cmake_path(GET library FILENAME name)
+  cmake_path(GET real FILENAME real_name)
+  if(is_ours AND NOT EXISTS ${bundle}/${real_name})
+    file(COPY_FILE ${real} ${bundle}/${real_name})
+  endif()
+  if(is_ours AND NOT EXISTS ${bundle}/${name})
+    file(CREATE_LINK ${real_name} ${bundle}/${name} SYMBOLIC)
+  endif()
+endforeach()

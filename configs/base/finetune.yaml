@@ -1,0 +1,25 @@
+# How the recipes in finetune/ train. It suits a few hundred to a few thousand images.
+INPUT:
+  BRIGHTNESS: 0.2
+  CONTRAST: 0.2
+  SATURATION: 0.2
+  HUE: 0.02
+  SCALE_JITTER: (0.75, 1.33)
+DATASETS:
+  VAL_FRACTION: 0.15
+DATALOADER:
+  REPEAT_THRESHOLD: 0.1
+SOLVER:
+  IMS_PER_BATCH: 2
+  OPTIMIZER: AdamW
+  BASE_LR: 0.0004
+  BIAS_LR_FACTOR: 1
+  WEIGHT_DECAY: 0.05
+  CLIP_GRAD_NORM: 10
+  DECAY: cosine
+  EPOCHS: 12
+  WARMUP_ITERS: 0.05
+  WARMUP_FACTOR: 0.01
+  CHECKPOINT_EPOCHS: 3
+  KEEP_CHECKPOINTS: 2
+OUTPUT_DIR: outputs/finetune

@@ -1,0 +1,3 @@
+_BASE_: faster_rcnn_R_50.yaml
+MODEL:
+  MASK_ON: True

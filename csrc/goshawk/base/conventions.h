@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace goshawk {
+
+/// Whose geometry a model follows; docs/conventions.md lists the differences.
+///
+/// Under all three, a box is kept as its first and last pixel. Widths, IoU, NMS and the box coder
+/// then need no cases, since the other two frameworks differ only in naming the far edge instead.
+enum class Conventions { kMaskRcnnBenchmark, kDetectron2, kTorchvision };
+
+constexpr std::array<std::string_view, 3> kConventionNames = {"maskrcnn-benchmark", "detectron2",
+                                                              "torchvision"};
+
+constexpr std::string_view name_of(Conventions conventions) {
+  return kConventionNames[static_cast<size_t>(conventions)];
+}
+
+/// What the framework's own x2 and y2 are beyond ours. It scales, mirrors and clips those.
+constexpr float far_edge(Conventions conventions) {
+  return conventions == Conventions::kMaskRcnnBenchmark ? 0 : 1;
+}
+
+}  // namespace goshawk

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "goshawk/config/schema.h"
+
+// The two cases of `adopt_settings`.
+
+namespace goshawk::config {
+
+void adopt_model(Config& config, const Schema& schema, const std::string& yaml,
+                 const std::string& source);
+void adopt_bound_settings(Config& config, const Schema& schema, const std::string& yaml,
+                          const std::string& source);
+
+}  // namespace goshawk::config

@@ -1,0 +1,90 @@
+#include "goshawk/engine/export_job.h"
+
+#include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+#include "goshawk/engine/pretrained.h"
+#include "goshawk/modeling/batch_norm.h"
+#include "goshawk/weights/foreign.h"
+#include "goshawk/weights/layer_names.h"
+#include "goshawk/weights/torch_file.h"
+
+namespace goshawk {
+namespace {
+
+/// Has each batch norm give the same result with the framework's epsilon as it does with its own.
+void move_epsilon(NamedTensors& tensors, const ModelOptions& model) {
+  const double theirs = model.conventions == Conventions::kMaskRcnnBenchmark ? 0 : kUsualEpsilon;
+  for (auto& [name, tensor] : tensors) {
+    if (!name.ends_with(".running_var")) continue;
+    const std::string& norm =
+        name.starts_with("backbone.body.stem.") ? model.resnet.stem : model.resnet.block;
+    const bool trained = name.starts_with("backbone.body.") && norm.ends_with("WithBatchNorm");
+    tensor = tensor + ((trained ? BatchNorm::kEpsilon : model.frozen_norm_epsilon) - theirs);
+  }
+}
+
+void require_place_in_maskrcnn_benchmark(const ModelOptions& model) {
+  if (model.has_basic_blocks()) throw InputError("it has no {}", model.body);
+  if (model.fpn.frozen_norm || model.box_head.frozen_norm || model.mask_head.frozen_norm ||
+      model.dense.tower_norm || model.rpn.convs > 1)
+    throw InputError("it has no such norms in the heads, and only one convolution in the RPN");
+}
+
+NamedTensors tensors_for_python(const SavedCheckpoint& saved, const ModelOptions& model) {
+  NamedTensors tensors = saved.content.model;
+  move_epsilon(tensors, model);
+  try {
+    if (model.conventions != Conventions::kMaskRcnnBenchmark)
+      return export_weights(std::move(tensors), model.conventions);
+    require_place_in_maskrcnn_benchmark(model);
+    return tensors;
+  } catch (const InputError& error) {
+    throw InputError(
+        "{} cannot load the model of {}: {}.\nUse --format safetensors. To export to detectron2 or torchvision, train with that name as MODEL.CONVENTIONS.",
+        model.framework, saved.file.string(), error.what());
+  }
+}
+
+void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const Config& config) {
+  const std::string& framework = config.model.framework;
+  if (job.format != "pth" && job.format != framework) {
+    throw InputError(
+        "{0} follows the conventions of {1}, and would give other boxes in {2}.\nUse --format {1}, or fine-tune it with MODEL.CONVENTIONS {2}.",
+        saved.file.string(), framework, job.format);
+  }
+  write_torch_file(job.output, tensors_for_python(saved, config.model),
+                   config.model.conventions == Conventions::kTorchvision ? "" : "model");
+  std::string settings;
+  const auto values = values_in(to_yaml(config));
+  for (const char* key :
+       {"MODEL.BACKBONE.CONV_BODY", "MODEL.RESNETS.STRIDE_IN_1X1", "INPUT.TO_BGR255",
+        "INPUT.PIXEL_MEAN", "INPUT.PIXEL_STD", "INPUT.MIN_SIZE_TEST", "INPUT.MAX_SIZE_TEST"})
+    settings += fmt::format("\n{}: {}", key, values.at(key));
+  log::info("The file holds only tensors. Build the model in {} as it was here, with:{}", framework,
+            settings);
+}
+
+}  // namespace
+
+void run_export(const ExportJob& job) {
+  SavedCheckpoint saved = read_weights(job.checkpoint, "--ckpt");
+  if (std::error_code absent;
+      fs::equivalent(saved.file, job.output, absent) || is_folder(job.output))
+    throw InputError(
+        "--output is {}, which is a folder or the checkpoint itself.\nGive a new file's name.",
+        job.output.string());
+  const Config config = config_of(saved);
+  make_folder(fs::absolute(job.output).parent_path());
+  if (job.format == "safetensors") {
+    save_checkpoint(job.output, {.model = saved.content.model,
+                                 .classes = saved.content.classes,
+                                 .class_choice = saved.content.class_choice,
+                                 .config = to_yaml(config)});
+  } else {
+    write_for_python(job, saved, config);
+  }
+  log::info("Wrote {}", job.output.string());
+}
+
+}  // namespace goshawk

@@ -1,0 +1,78 @@
+#include "goshawk/engine/image_detector.h"
+
+#include "goshawk/annotations/coco_classes.h"
+#include "goshawk/base/log.h"
+#include "goshawk/data/collate.h"
+#include "goshawk/engine/device.h"
+#include "goshawk/engine/image_results.h"
+#include "goshawk/engine/pretrained.h"
+#include "goshawk/ops/filter_cache.h"
+
+namespace goshawk {
+namespace {
+
+LabelMap labels_of(const Checkpoint& weights, const Config& config) {
+  const int outputs = config.model.classes().value_or(2);
+  if (!weights.classes.empty()) {
+    LabelMap labels(weights.classes);
+    require_outputs(labels, outputs, config.cite(config.model.classes_key()), {});
+    return labels;
+  }
+  std::vector<Category> classes = coco_classes_for(outputs);
+  log::info("The weights name no classes; {}",
+            classes.empty() ? "numbering them from 1" : "by their number, they are COCO's");
+  while (std::ssize(classes) < outputs - 1) {
+    const std::string number = std::to_string(classes.size() + 1);
+    classes.push_back({.id = {.text = number}, .name = "class " + number});
+  }
+  return LabelMap(std::move(classes));
+}
+
+at::Device device_for(const Config& config) {
+  const at::Device device = prepare_device(config.device, config.cite("MODEL.DEVICE"));
+  prepare_arithmetic(device, config);
+  return device;
+}
+
+}  // namespace
+
+ImageDetector::ImageDetector(const Config& config, SavedCheckpoint weights,
+                             const TileOptions& tiles)
+    : detector_(config, device_for(config), labels_of(weights.content, config),
+                Detector::Weights::kToBeLoaded),
+      input_(detector_.input_options(config)),
+      tiles_(tiles),
+      categories_(detector_.outputs) {
+  const bool overlap_fits = tiles.overlap >= 0 && tiles.overlap <= TileOptions::kMostOverlap;
+  if ((tiles.side != 0 && tiles.side < TileOptions::kLeastSide) || !overlap_fits) {
+    throw InputError(
+        "the tiles have a side of {} and an overlap of {}.\nGive a side of {} pixels or more, and an overlap from 0 to {}.",
+        tiles.side, tiles.overlap, TileOptions::kLeastSide, TileOptions::kMostOverlap);
+  }
+  load_weights(detector_, config, std::move(weights), WeightUse::kWholeModel);
+  for (int label = 1; label < detector_.labels.size(); ++label) categories_[label] = label - 1;
+}
+
+std::vector<Result> ImageDetector::detect(const cv::Mat& image, cv::Rect window) const {
+  const View view = test_view(window.size(), input_);
+  const Batch batch =
+      detector_.upload(collate({{.pixels = test_pixels(image(window), view)}},
+                               padded_size(view.size, detector_.size_divisibility), input_.pixels));
+  return results_of(detector_.model->detect(batch).to(at::kCPU), 0,
+                    {.image = image.size(),
+                     .window = window,
+                     .input = view.size,
+                     .conventions = view.conventions},
+                    categories_);
+}
+
+std::vector<Result> ImageDetector::operator()(const cv::Mat& image) const {
+  const ops::FilterCache filters;
+  const std::vector<cv::Rect> windows = windows_of(image.size(), tiles_);
+  std::vector<std::vector<Result>> found(windows.size());
+  std::ranges::transform(windows, found.begin(),
+                         [&](cv::Rect window) { return detect(image, window); });
+  return merge_windows(std::move(found), windows);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <opencv2/core/types.hpp>
+
+#include "goshawk/annotations/results.h"
+#include "goshawk/base/conventions.h"
+#include "goshawk/structures/detections.h"
+
+namespace goshawk {
+
+/// What the network saw: `window` of an `image`, resized to `input`.
+struct Sight {
+  cv::Size image;
+  cv::Rect window;
+  cv::Size input;
+  Conventions conventions{};
+};
+
+/// Takes one row of detections, on the CPU, back to the pixels of the image. `categories` has the
+/// category of each of the model's outputs; those that have none are left out.
+std::vector<Result> results_of(const Detections& found, int64_t row, const Sight& sight,
+                               std::span<const std::optional<int>> categories);
+
+}  // namespace goshawk

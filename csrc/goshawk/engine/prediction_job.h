@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "goshawk/engine/tiles.h"
+
+namespace goshawk {
+
+struct PredictionJob {
+  std::string checkpoint;
+  std::filesystem::path config_file;  // may be empty
+  std::vector<std::string> overrides;
+  std::vector<std::filesystem::path> inputs;
+  std::filesystem::path output;
+  /// Without one, all that the model keeps is written, and what it is sure of is drawn.
+  std::optional<double> threshold;
+  bool skip_overlays = false;
+  TileOptions tiles;
+};
+
+/// What predict_net does. Files that cannot be decoded are an InputError once the rest is written.
+void run_prediction(const PredictionJob& job);
+
+}  // namespace goshawk

@@ -1,0 +1,92 @@
+#include "goshawk/engine/pretrained.h"
+
+#include "goshawk/annotations/coco_classes.h"
+#include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+#include "goshawk/weights/class_rows.h"
+#include "goshawk/weights/implied_settings.h"
+#include "goshawk/weights/weight_source.h"
+
+namespace goshawk {
+namespace {
+
+fs::path checkpoint_of_run(const fs::path& folder, const std::string& cited_key) {
+  if (fs::path best = folder / "model_best.safetensors"; is_file(best)) return best;
+  if (auto last = last_checkpoint_in(folder)) return std::move(*last);
+  throw InputError(
+      "{} is the folder {}, which holds no checkpoint.\nGive a file of weights, or the OUTPUT_DIR of a run.",
+      cited_key, folder.string());
+}
+
+void require_same_body(const Config& config, const SavedCheckpoint& weights) {
+  const std::string& body = config.model.body;
+  const std::optional<std::string> theirs = body_of(weights.content.model);
+  if (!theirs || body.starts_with(*theirs + "-")) return;
+  throw InputError("{} is {}, but {} holds an {}.\nSet it to {}{}, or use other weights.",
+                   config.cite("MODEL.BACKBONE.CONV_BODY"), body, weights.file.string(), *theirs,
+                   *theirs, body.substr(body.find("-FPN")));
+}
+
+void fit_to_classes(Checkpoint& weights, const Detector& detector) {
+  const std::optional<int> outputs = outputs_of(weights.model);
+  if (!outputs) return;
+  const std::vector<std::string> names = detector.labels.names();
+  std::vector<std::string> trained = LabelMap(weights.classes).names();
+  if (outputs == detector.outputs && (trained.empty() || trained == names)) return;
+
+  if (trained.empty()) trained = LabelMap(coco_classes_for(*outputs)).names();
+  const std::string former = trained.empty() ? fmt::format("{} classes with no names", *outputs - 1)
+                             : weights.classes.empty() ? "COCO's classes, it seems"
+                                                       : "the classes " + listed(trained);
+  trained.resize(std::min<size_t>(trained.size(), *outputs - 1));
+  const std::vector<std::optional<int>> sources = match_classes(names, trained);
+  carry_class_rows(weights.model, detector.parameters, sources);
+  std::vector<std::string> kept;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (sources[i]) kept.push_back(names[i]);
+  }
+  log::warn("The weights were trained on {}, and will now learn {}. Of the last layers' rows, {}.",
+            former, listed(names),
+            kept.empty() ? "all start afresh" : fmt::format("those of {} are kept", listed(kept)));
+}
+
+}  // namespace
+
+SavedCheckpoint read_weights(const std::string& name, const std::string& cited_key) {
+  const WeightSource source = find_weights(name, cited_key);
+  fetch_weights(source);
+  const fs::path file =
+      is_folder(source.file) ? checkpoint_of_run(source.file, cited_key) : source.file;
+  SavedCheckpoint weights{.file = file, .content = load_checkpoint(file)};
+  weights.content.optimizer.clear();
+  return weights;
+}
+
+std::optional<SavedCheckpoint> read_initial_weights(const Config& config, bool may_download) {
+  if (config.weight.empty()) return std::nullopt;
+  const std::string key = config.cite("MODEL.WEIGHT");
+  const WeightSource source = find_weights(config.weight, key);
+  if (may_download || is_present(source.file)) return read_weights(config.weight, key);
+  log::info("The weights would be downloaded from {}", source.url);
+  return std::nullopt;
+}
+
+Config config_of(const SavedCheckpoint& weights, const fs::path& file,
+                 std::vector<std::string> overrides) {
+  if (file.empty()) overrides.insert(overrides.begin(), {"MODEL.BACKBONE.CONV_BODY", "auto"});
+  Config config = load_config(file, overrides);
+  adopt_settings(config, weights.content.config, weights.file);
+  if (!config.model.classes()) config.model.classes() = outputs_of(weights.content.model);
+  return config;
+}
+
+void load_weights(const Detector& detector, const Config& config, SavedCheckpoint weights,
+                  WeightUse use) {
+  require_same_body(config, weights);
+  if (use == WeightUse::kStartingPoint) fit_to_classes(weights.content, detector);
+  assign_weights(detector.parameters, std::move(weights.content.model), use, weights.file,
+                 config.model.frozen_norm_epsilon);
+}
+
+}  // namespace goshawk

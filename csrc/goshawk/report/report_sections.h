@@ -1,0 +1,14 @@
+#pragma once
+
+#include "goshawk/report/html.h"
+#include "goshawk/report/records.h"
+
+namespace goshawk {
+
+/// The curves and the guards' events in the lines of metrics.jsonl; nothing if there are none.
+Html training_section(const std::string& metrics);
+
+/// The scores on one data set, and where they were lost.
+Html validation_section(const ValidationRecord& record);
+
+}  // namespace goshawk
