@@ -10,6 +10,7 @@ dependencies:
   - detectron2
   - pycocotools
   - safetensors
+  - tensorboard
   - pip
   - pip:
       - hotcoco

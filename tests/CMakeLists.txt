@@ -47,6 +47,7 @@ goshawk_tests(distributed TORCH goshawk::distributed)
 goshawk_tests(report goshawk::report)
 goshawk_tests(engine TORCH goshawk::engine)
 goshawk_tests(programs TORCH goshawk::engine httplib::httplib)
+goshawk_tests(library goshawk::goshawk goshawk_opencv)
 
 add_dependencies(programs_tests programs misbehave)
 set_source_files_properties(programs/process.cpp PROPERTIES
@@ -65,3 +66,18 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME Finishing.AKilledRunEqualsAnUnbrokenOne COMMAND Python3::Interpreter
   ${CMAKE_CURRENT_SOURCE_DIR}/programs/kill_and_resume.py $<TARGET_FILE:train_net> --kills 6)
 set_tests_properties(Finishing.AKilledRunEqualsAnUnbrokenOne PROPERTIES TIMEOUT 180)
+
+# These need the peers that ./dev peers installs, and are skipped without them.
+function(goshawk_peer_test name script)
+  add_test(NAME Peers.${name} COMMAND sh -c "[ -x \"$0\" ] || exit 77; exec \"$0\" \"$@\""
+    ${PROJECT_SOURCE_DIR}/.envs/peers/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/peers/${script}
+    ${PROJECT_BINARY_DIR}/bin ${ARGN})
+  set_tests_properties(Peers.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT OMP_NUM_THREADS=1)
+endfunction()
+
+goshawk_peer_test(ReadOurFiles read_outputs.py)
+foreach(kind detectron2_faster detectron2_mask detectron2_altered detectron2_retinanet
+    torchvision_faster torchvision_faster_v2 torchvision_mask torchvision_mask_v2
+    torchvision_retinanet torchvision_retinanet_v2)
+  goshawk_peer_test(ExchangeWeights/${kind} exchange_weights.py ${kind})
+endforeach()

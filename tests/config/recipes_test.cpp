@@ -20,7 +20,8 @@ TEST(Recipes, AllLoadAndCapProposalsPerImage) {
   EXPECT_GE(recipes.size(), 14U);
   for (const fs::path& recipe : recipes) {
     const ModelOptions model = load_config(recipe).model;
-    EXPECT_TRUE(model.dense.on || !model.rpn.proposals.train.over_batch) << recipe;
+    EXPECT_TRUE(model.awaits_weights() || model.dense.on || !model.rpn.proposals.train.over_batch)
+        << recipe;
   }
 }
 
@@ -44,6 +45,7 @@ TEST(Recipes, ResolveToTheOriginalsOfTheirNames) {
   if (!is_present(folder)) GTEST_SKIP() << folder << " is not there";
 
   for (const fs::path& recipe : yaml_files_under(source_path("configs"))) {
+    if (recipe.parent_path().filename() == "finetune") continue;
     const char* const project =
         recipe.filename().string().starts_with("free_anchor") ? "FreeAnchor" : "maskrcnn-benchmark";
     Config ours = load_config(recipe);

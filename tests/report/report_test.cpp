@@ -4,6 +4,7 @@
 #include "goshawk/annotations/polygon.h"
 #include "goshawk/report/drawing.h"
 #include "goshawk/report/metrics_file.h"
+#include "goshawk/report/run_report.h"
 #include "goshawk/report/training_meter.h"
 #include "tests/support/json.h"
 #include "tests/support/scratch.h"
@@ -50,6 +51,21 @@ TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
   EXPECT_EQ(
       lines[2],
       Json::parse(R"({"iter": 2, "loss": 2, "lr": 0.1, "time": 2, "data": 0.5, "grad_norm": 0})"));
+}
+
+TEST(RunReport, ListsWhatTheGuardsDid) {
+  const Scratch scratch;
+  MetricsFile metrics(scratch / "metrics.jsonl", 0);
+  for (const int iteration : {1, 4, 5, 6}) {
+    UpdateRecord record = update(iteration);
+    record.skipped = iteration > 1 ? 2 : 0;
+    record.returns = iteration / 6;
+    metrics.add(record);
+  }
+  RunReport(scratch / "report.html", {}).write(metrics.text(), {});
+  EXPECT_THAT(read_text(scratch / "report.html"),
+              AllOf(Mentions("Before update 4: 2 skipped", "Before update 6: the run had diverged"),
+                    Not(HasSubstr("update 5"))));
 }
 
 TEST(Drawing, TintsTheMaskAndLeavesTheRest) {

@@ -52,7 +52,8 @@ struct TinyRun {
     CheckpointFolder folder(ranks.leads() ? scratch.folder() : "", 0);
     Recovery recovery(state, ranks, folder, [start = state.snapshot()] { return start; });
     MetricsFile metrics(scratch / "metrics.jsonl", 0);
-    Trainer({state, ranks, batches, folder, recovery, validator, metrics},
+    const RunReport report(scratch / "report.html", {});
+    Trainer({state, ranks, batches, folder, recovery, validator, metrics, report},
             {.schedule = config.solver.schedule,
              .workers = 1,
              .checkpoint_period = config.solver.checkpoint_period})

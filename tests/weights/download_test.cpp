@@ -79,6 +79,70 @@ TEST_F(Download, CachesWeightsButNotAnErrorPage) {
   EXPECT_EQ(server.requests(), 2);
 }
 
+class Hub : public Download {
+ protected:
+  Hub() {
+    for (const char* name : {"HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_TOKEN"}) ::unsetenv(name);
+    ::setenv("HF_HOME", home.folder().c_str(), 1);
+  }
+
+  static WeightSource find(const Server& server, const std::string& name) {
+    ::setenv("HF_ENDPOINT", server.url("").c_str(), 1);
+    return find_weights(name, "KEY");
+  }
+
+  Scratch home;
+  std::string weights = read_bytes(source_path("tests/data/oracles/python.safetensors"));
+};
+
+TEST_F(Hub, IsAskedOnceAndOnlyItGetsTheToken) {
+  const Server store([&](int /*number*/, const Request& request, Response& response) {
+    EXPECT_FALSE(request.has_header("Authorization"));
+    response.set_content(weights, "text/plain");
+  });
+  const Server hub([&](int /*number*/, const Request& request, Response& response) {
+    EXPECT_EQ(request.path, "/timm/resnet18.a1_in1k/resolve/main/model.safetensors");
+    EXPECT_EQ(request.get_header_value("Authorization"), "Bearer word");
+    response.set_redirect(store.url("/blob"));
+  });
+  home.write("token", "word\n");
+  const WeightSource source = find(hub, "hf://timm/resnet18.a1_in1k");
+  ::setenv("HF_HUB_OFFLINE", "1", 1);
+  EXPECT_THAT(error_of([&] { fetch_weights(source); }),
+              Mentions("HF_HUB_OFFLINE", source.file.string()));
+  ::unsetenv("HF_HUB_OFFLINE");
+  fetch_weights(source);
+  ::setenv("HF_HUB_OFFLINE", "1", 1);
+  fetch_weights(source);
+  EXPECT_EQ(read_bytes(source.file), weights);
+  EXPECT_EQ(hub.requests(), 1);
+}
+
+TEST_F(Hub, NamesResolveAndPythonsCacheIsUsed) {
+  const Server hub([](int /*number*/, const Request& /*request*/, Response& /*response*/) {});
+  EXPECT_EQ(find(hub, "hf://a/b@v2/in/c.pth").url, hub.url("/a/b/resolve/v2/in/c.pth"));
+  home.write("hub/models--a--b/refs/main", "f00d");
+  const fs::path file = home.write("hub/models--a--b/snapshots/f00d/model.safetensors", weights);
+  EXPECT_EQ(find(hub, "hf://a/b").file, file);
+  for (const char* name : {"hf://a", "hf://a/b/../../c", "hf://a/b?c"})
+    EXPECT_THAT(error_of([&] { find(hub, name); }), Mentions("KEY", "hf://owner/name"));
+}
+
+TEST_F(Download, AFileThatFailsItsStatedHashIsFetchedAgain) {
+  const Server server([](int number, const Request& request, Response& response) {
+    if (request.path == "/blob") {
+      response.set_content(number == 2 ? "abd" : "abc", "text/plain");
+      return;
+    }
+    response.set_header("X-Linked-Etag",
+                        R"("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad")");
+    response.set_redirect("/blob");
+  });
+  fetch(server);
+  EXPECT_EQ(read_bytes(cache / "file"), "abc");
+  EXPECT_EQ(server.requests(), 4);
+}
+
 TEST_F(Download, NamesResolveWithoutAConnection) {
   const WeightSource detector =
       find_weights("catalog://Caffe2Detectron/COCO/35858933/e2e_mask_rcnn_R-50-FPN_1x", "KEY");

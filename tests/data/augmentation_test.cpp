@@ -1,0 +1,75 @@
+#include "goshawk/data/augmentation.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "goshawk/config/config.h"
+#include "goshawk/data/sample_order.h"
+#include "tests/support/scratch.h"
+
+namespace goshawk::test {
+namespace {
+
+TEST(Augmentation, BoxesStayOnTheirPixelsUnderEveryConvention) {
+  const cv::Rect object(60, 30, 50, 40);
+  cv::Mat3b pixels(120, 200, cv::Vec3b());
+  pixels(object).setTo(cv::Scalar::all(255));
+  const Image image{.width = 200,
+                    .height = 120,
+                    .objects = {{.box = {.x = 60, .y = 30, .width = 50, .height = 40}}}};
+  InputOptions options =
+      default_config(std::vector<std::string>{"INPUT.MIN_SIZE_TRAIN", "120", "INPUT.SCALE_JITTER",
+                                              "(0.3, 2)", "INPUT.VERTICAL_FLIP_PROB_TRAIN", "0.5"})
+          .input;
+  int cropped = 0;
+  int flipped = 0;
+  for (int seed = 0; seed < 90; ++seed) {
+    options.conventions = static_cast<Conventions>(seed % 3);
+    const View view = random_view(image, options, Random(seed));
+    cropped += view.crop.width < image.width ? 1 : 0;
+    flipped += view.upside_down ? 1 : 0;
+    EXPECT_LE(view.size.height, 120);
+    cv::Mat blue;
+    cv::extractChannel(pixels_in_view(pixels, view), blue, 0);
+    const cv::Rect seen = cv::boundingRect(blue > 127);
+    const std::vector<Instance> instances = instances_in_view(image, view, std::vector{1}, false);
+    ASSERT_EQ(instances.size(), 1U) << seed;
+    // maskrcnn-benchmark scales the last pixel as if it were an edge.
+    const float slack = options.conventions == Conventions::kMaskRcnnBenchmark ? 2 : 0.6;
+    EXPECT_THAT(
+        instances[0].corners,
+        ::testing::Pointwise(
+            ::testing::FloatNear(slack),
+            std::vector<float>({cv::Point2f(seen.tl()).x, cv::Point2f(seen.tl()).y,
+                                cv::Point2f(seen.br()).x - 1, cv::Point2f(seen.br()).y - 1})))
+        << seed;
+  }
+  EXPECT_THAT(cropped, AllOf(::testing::Gt(30), ::testing::Lt(70)));
+  EXPECT_THAT(flipped, AllOf(::testing::Gt(30), ::testing::Lt(60)));
+}
+
+TEST(Augmentation, EachColourChangeDoesWhatItsNameSays) {
+  const cv::Mat3b pixels = (cv::Mat3b(1, 2) << cv::Vec3b(0, 0, 200), cv::Vec3b(100, 100, 100));
+  const auto changed = [&](const ColourChange& change, int place) {
+    return cv::Mat3b(recoloured(pixels, change))(0, place);
+  };
+  EXPECT_EQ(changed({}, 0), cv::Vec3b(0, 0, 200));
+  EXPECT_EQ(changed({.brightness = 1.5}, 0), cv::Vec3b(0, 0, 255));
+  EXPECT_EQ(changed({.brightness = 1.5}, 1), cv::Vec3b(150, 150, 150));
+  EXPECT_EQ(changed({.contrast = 0}, 0), cv::Vec3b(80, 80, 80));
+  EXPECT_EQ(changed({.saturation = 0}, 0), cv::Vec3b(60, 60, 60));
+  EXPECT_EQ(changed({.hue = 1.0 / 3}, 0), cv::Vec3b(0, 200, 0));
+  EXPECT_EQ(changed({.hue = 1.0 / 3}, 1), cv::Vec3b(100, 100, 100));
+}
+
+TEST(SampleOrder, RepeatsImagesAsOftenAsAskedOnAverage) {
+  constexpr int kPasses = 400;
+  const SampleOrder order({0, 0, 1, 0}, 2, Random(0), {1, 1.25, 3, 1.75});
+  ASSERT_EQ(order.pass_length(), 7);
+  std::vector<double> times(4);
+  for (int position = 0; position < 7 * kPasses; ++position)
+    times[order[position]] += 1.0 / kPasses;
+  EXPECT_THAT(times, ::testing::Pointwise(::testing::DoubleNear(0.08), {1.0, 1.25, 3.0, 1.75}));
+}
+
+}  // namespace
+}  // namespace goshawk::test

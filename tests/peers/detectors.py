@@ -1,0 +1,160 @@
+"""Detectors as detectron2 and torchvision build them, behind one interface."""
+
+import logging
+import pickle
+
+import numpy as np
+import torch
+from PIL import Image
+
+CLASSES = 3
+SHORT_SIDE = 150
+LONG_SIDE = 230
+
+
+def pixels_of(file):
+    return np.array(Image.open(file).convert("RGB"))
+
+
+class Torchvision:
+    settings = ("INPUT.MIN_SIZE_TEST", SHORT_SIDE, "INPUT.MAX_SIZE_TEST", LONG_SIDE)
+
+    def __init__(self, name):
+        from torchvision.models import get_model
+
+        self.model = get_model(
+            name,
+            weights_backbone=None,
+            num_classes=CLASSES + 1,
+            min_size=SHORT_SIDE,
+            max_size=LONG_SIDE,
+        )
+
+    def input_of(self, file):
+        return torch.from_numpy(pixels_of(file)).permute(2, 0, 1) / 255
+
+    def losses(self, examples):
+        targets = [{"boxes": e.boxes, "labels": e.labels, "masks": e.masks} for e in examples]
+        return self.model([self.input_of(e.file) for e in examples], targets)
+
+    def detect(self, file):
+        [found] = self.model([self.input_of(file)])
+        objects = found["labels"] > 0  # RetinaNet scores the background too
+        masks = found["masks"][objects, 0] > 0.5 if "masks" in found else None
+        return found["boxes"][objects], found["scores"][objects], found["labels"][objects], masks
+
+    def save(self, folder):
+        torch.save(self.model.state_dict(), folder / "model.pth")
+        return folder / "model.pth"
+
+    def load(self, file):
+        self.model.load_state_dict(torch.load(file, weights_only=True))
+
+
+class Detectron2:
+    def __init__(self, recipe, changes=(), *, as_published=False):
+        """A published model is a .pkl, and has no config.yaml beside it."""
+        from detectron2 import model_zoo
+        from detectron2.modeling import build_model
+        from detectron2.utils.file_io import PathManager
+
+        logging.disable(logging.WARNING)
+        PathManager.set_logging(False)
+        sizes = ["INPUT.MIN_SIZE_TEST", SHORT_SIDE, "INPUT.MAX_SIZE_TEST", LONG_SIDE]
+        self.as_published = as_published
+        self.settings = sizes if as_published else []
+        self.config = model_zoo.get_config(recipe)
+        # From random weights, frozen batch norm would normalise nothing.
+        self.config.merge_from_list(["MODEL.RESNETS.NORM", "BN", "MODEL.BACKBONE.FREEZE_AT", 0])
+        self.config.merge_from_list(["MODEL.DEVICE", "cpu", *sizes, *changes])
+        self.config.MODEL.ROI_HEADS.NUM_CLASSES = self.config.MODEL.RETINANET.NUM_CLASSES = CLASSES
+        self.model = build_model(self.config)
+
+    def input_of(self, file, *, resized):
+        from detectron2.data.transforms import ResizeShortestEdge
+
+        pixels = pixels_of(file)[..., :: -1 if self.config.INPUT.FORMAT == "BGR" else 1]
+        height, width, _ = pixels.shape
+        if resized:
+            pixels = (
+                ResizeShortestEdge(SHORT_SIDE, LONG_SIDE).get_transform(pixels).apply_image(pixels)
+            )
+        image = torch.from_numpy(pixels.copy()).permute(2, 0, 1).float()
+        return {"image": image, "height": height, "width": width}
+
+    def losses(self, examples):
+        from detectron2.structures import BitMasks, Boxes, Instances
+        from detectron2.utils.events import EventStorage
+
+        inputs = [self.input_of(e.file, resized=False) for e in examples]
+        for one, e in zip(inputs, examples, strict=True):
+            truth = {
+                "gt_boxes": Boxes(e.boxes),
+                "gt_classes": e.labels - 1,
+                "gt_masks": BitMasks(e.masks),
+            }
+            one["instances"] = Instances(e.masks.shape[1:], **truth)
+        with EventStorage():
+            return self.model(inputs)
+
+    def detect(self, file):
+        found = self.model([self.input_of(file, resized=True)])[0]["instances"]
+        masks = found.pred_masks if found.has("pred_masks") else None
+        return found.pred_boxes.tensor, found.scores, found.pred_classes + 1, masks
+
+    def save(self, folder):
+        state = self.model.state_dict()
+        if self.as_published:
+            arrays = {name: tensor.numpy() for name, tensor in state.items()}
+            (folder / "model.pkl").write_bytes(
+                pickle.dumps({"model": arrays, "__author__": "a test"})
+            )
+            return folder / "model.pkl"
+        (folder / "config.yaml").write_text(self.config.dump())
+        torch.save({"model": state, "iteration": 1}, folder / "model.pth")
+        return folder / "model.pth"
+
+    def load(self, file):
+        from detectron2.checkpoint import DetectionCheckpointer
+
+        names = {name for name in self.model.state_dict() if "num_batches_tracked" not in name}
+        assert set(torch.load(file, weights_only=True)["model"]) == names
+        DetectionCheckpointer(self.model).load(str(file))
+
+
+MASK_RCNN = "COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_1x.yaml"
+ALTERED = {
+    "INPUT.FORMAT": "RGB",
+    "MODEL.PIXEL_STD": [58.0, 57.0, 56.0],
+    "MODEL.ANCHOR_GENERATOR.SIZES": [[20, 40]],
+    "MODEL.ANCHOR_GENERATOR.ASPECT_RATIOS": [[0.7, 1.4]],
+    "MODEL.RESNETS.DEPTH": 18,
+    "MODEL.RESNETS.RES2_OUT_CHANNELS": 64,
+    "MODEL.FPN.OUT_CHANNELS": 64,
+    "MODEL.FPN.NORM": "GN",
+    "MODEL.RPN.CONV_DIMS": [-1, -1],
+    "MODEL.ROI_BOX_HEAD.NUM_CONV": 2,
+    "MODEL.ROI_BOX_HEAD.NUM_FC": 1,
+    "MODEL.ROI_BOX_HEAD.CONV_DIM": 64,
+    "MODEL.ROI_BOX_HEAD.NORM": "BN",
+    "MODEL.ROI_BOX_HEAD.CLS_AGNOSTIC_BBOX_REG": True,
+    "MODEL.ROI_MASK_HEAD.CONV_DIM": 32,
+    "MODEL.ROI_MASK_HEAD.NORM": "GN",
+}
+
+KINDS = {
+    "detectron2_faster": lambda: Detectron2(
+        "COCO-Detection/faster_rcnn_R_50_FPN_1x.yaml", as_published=True
+    ),
+    "detectron2_mask": lambda: Detectron2(MASK_RCNN),
+    "detectron2_altered": lambda: Detectron2(
+        MASK_RCNN, [word for pair in ALTERED.items() for word in pair]
+    ),
+    "detectron2_retinanet": lambda: Detectron2("COCO-Detection/retinanet_R_50_FPN_1x.yaml"),
+    "torchvision_faster": lambda: Torchvision("fasterrcnn_resnet50_fpn"),
+    "torchvision_faster_v2": lambda: Torchvision("fasterrcnn_resnet50_fpn_v2"),
+    "torchvision_mask": lambda: Torchvision("maskrcnn_resnet50_fpn"),
+    "torchvision_mask_v2": lambda: Torchvision("maskrcnn_resnet50_fpn_v2"),
+    "torchvision_retinanet": lambda: Torchvision("retinanet_resnet50_fpn"),
+    "torchvision_retinanet_v2": lambda: Torchvision("retinanet_resnet50_fpn_v2"),
+}

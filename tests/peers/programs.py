@@ -1,0 +1,15 @@
+"""Runs Goshawk's programs for the tests in this folder."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SHAPES = ROOT / "tests/data/reference/shapes"
+
+
+def run(program, *words):
+    """The programs' folder is the script's first argument."""
+    command = [str(word) for word in (Path(sys.argv[1]) / program, *words)]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, f"{command}\n{finished.stdout}{finished.stderr}"
