@@ -72,7 +72,8 @@ function(goshawk_peer_test name script)
   add_test(NAME Peers.${name} COMMAND sh -c "[ -x \"$0\" ] || exit 77; exec \"$0\" \"$@\""
     ${PROJECT_SOURCE_DIR}/.envs/peers/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/peers/${script}
     ${PROJECT_BINARY_DIR}/bin ${ARGN})
-  set_tests_properties(Peers.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT OMP_NUM_THREADS=1)
+  set_tests_properties(Peers.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77
+    ENVIRONMENT "OMP_NUM_THREADS=1;MALLOC_MMAP_MAX_=0;MALLOC_TRIM_THRESHOLD_=4294967296") # for speed
 endfunction()
 
 goshawk_peer_test(ReadOurFiles read_outputs.py)

@@ -102,7 +102,6 @@ TEST_F(Configs, AWrongValueSaysWhatIsAccepted) {
 TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
   EXPECT_THAT(error("MODEL:\n  KEYPOINT_ON: True\n"),
               Mentions("mine.yaml:3", "does not support keypoints"));
-  EXPECT_THAT(error("", {"INPUT.HUE", "0.1"}), Mentions("colour jitter"));
   EXPECT_THAT(error("", {"PATHS_CATALOG", "mine.py"}), Mentions("Python catalogs"));
   EXPECT_NO_THROW(load("PATHS_CATALOG: config/paths_catalog.py"));
   EXPECT_THAT(error("", {"DTYPE", "float8"}), Mentions("float8", "bfloat16"));

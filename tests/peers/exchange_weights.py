@@ -85,6 +85,14 @@ def our_detections(picture):
     )
 
 
+def is_pasted_alike(box, gap):
+    """torchvision cuts a mask's grown box to whole pixels. On the very edge of one, the slightest
+    gap between two boxes moves the mask by a pixel."""
+    middle, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 * 30 / 28
+    corners = torch.cat([middle - half, middle + half])
+    return (corners - corners.round()).abs().min() > 2 * gap
+
+
 def differences(ours, theirs):
     """For the best detections of each side, how far the other side's nearest is."""
     boxes, scores, labels, masks = ours
@@ -99,7 +107,8 @@ def differences(ours, theirs):
     ]
     for i, j in pairs:
         assert labels[i] == their_labels[j]
-        pixels = 0 if their_masks is None else (masks[i].bool() != their_masks[j]).sum()
+        has_mask = their_masks is not None and is_pasted_alike(their_boxes[j], box_gaps[i, j])
+        pixels = (masks[i].bool() != their_masks[j]).sum() if has_mask else 0
         area = (boxes[i, 2:] - boxes[i, :2]).prod().clamp(min=1 / MASK_TOLERANCE)
         yield box_gaps[i, j].item(), score_gaps[i, j].item(), (pixels / area).item()
 

@@ -78,7 +78,7 @@ TEST_F(FineTuning, ARecipeNeedsOnlyDataAndTwoRanksDownloadOnce) {
   EXPECT_THAT(validations(), ElementsAre(::testing::StartsWith("val_held_out"),
                                          ::testing::StartsWith("val_held_out")));
   EXPECT_THAT(read_text(scratch / "run/config.yml"),
-              Mentions("TO_BGR255: False", "0.485", "STRIDE_IN_1X1: False"));
+              Mentions("TO_BGR255: false", "0.485", "STRIDE_IN_1X1: false"));
 
   // Going on needs no weights, and test_net finds the same split.
   fs::remove_all(scratch / "cache");

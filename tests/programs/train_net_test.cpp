@@ -16,8 +16,8 @@ TEST_F(Programs, ARunWritesItsFolder) {
                          "log.txt", "config.yml", "labels.json", "metrics.jsonl", "last_checkpoint",
                          "model_0000002.safetensors", "model_0000004.safetensors",
                          "model_final.safetensors", "model_best.safetensors",
-                         "inference/val/bbox.json", "inference/val/segm.json",
-                         "inference/val/metrics.json", "inference/val/pictures/0001_11.jpg"));
+                         "report.html", ::testing::StartsWith("tensorboard/events.out.tfevents."), "inference/val/bbox.json", "inference/val/segm.json",
+"inference/val/metrics.json", "inference/val/pictures/0001_11.jpg"));
   EXPECT_EQ(read_text(scratch / "run/log.txt"), finished.out);
   EXPECT_EQ(read_json(scratch / "run/labels.json"),
             Json::parse(R"({"3": "disc", "7": "slab", "12": "wedge"})"));

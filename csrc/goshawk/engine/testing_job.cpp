@@ -60,10 +60,12 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const std::vector<ValidationRecord> records =
       Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false)
           .run(Validator::Files::kRequired);
-  if (ranks.leads() && !config.output_dir.empty())
-    RunReport(fs::path(config.output_dir) / "inference" / "report.html",
+  if (config.output_dir.empty()) return;
+  for (const ValidationRecord& record : records) {
+    RunReport(fs::path(config.output_dir) / "inference" / record.dataset / "report.html",
               run_facts(config, detector))
-        .write({}, records);
+        .write({}, {&record, 1});
+  }
 }
 
 }  // namespace goshawk
