@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
     const TrainingBatches batches(datasets, LabelMap::from(datasets), config.input,
                                   {.batch_size = batch_size,
                                    .size_divisibility = config.loader.size_divisibility,
-                                   .masks = config.model.masks,
+                                   .details = {.masks = config.model.masks},
                                    .reduce_large_photos = std::string_view(argv[2]) == "reduced"});
     const int64_t per_pass = batches.images() / batch_size;
 

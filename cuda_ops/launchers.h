@@ -11,6 +11,7 @@ namespace goshawk::ops::cuda {
 
 cudaError_t launch(const BoxProbabilityProblem& problem, cudaStream_t stream);
 cudaError_t launch(const DecodeProblem& problem, cudaStream_t stream);
+cudaError_t launch(const DeformProblem& problem, cudaStream_t stream);
 cudaError_t launch(const FocalProblem& problem, cudaStream_t stream);
 cudaError_t launch(const MaskTargetProblem& problem, cudaStream_t stream);
 cudaError_t launch(const MatchProblem& problem, cudaStream_t stream);

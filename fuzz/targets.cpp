@@ -8,6 +8,7 @@
 #include "goshawk/annotations/box_convention.h"
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/class_choice.h"
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
@@ -37,7 +38,8 @@ void use_labels(const fs::path& path) {
   Dataset dataset = read_dataset(find_dataset(path, Purpose::kTrain, ""));
   choose_classes(dataset, {.renames = {{"b", "ignore"}}});
   for (Image& image : dataset.images) {
-    if (dataset.format == Format::kYolo) image.width = image.height = 50;
+    if (dataset.format == Format::kYolo || dataset.format == Format::kCityscapes)
+      image.width = image.height = 50;
     require_size(dataset, image);
   }
   if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
@@ -49,12 +51,17 @@ void use_labels(const fs::path& path) {
       results.push_back({.image = index,
                          .category = object.category,
                          .box = object.box,
-                         .mask = mask_of(object, image)});
+                         .mask = mask_of(object, image),
+                         .keypoints = std::vector<Keypoint>(
+                             dataset.categories[object.category].skeleton.size())});
     ++index;
   }
   expect(score_voc(dataset, results).mean_ap <= 1);
   require_masks(dataset);
   expect(score_coco(dataset, results, Task::kMasks).ap() <= 1);
+  expect(score_coco(dataset, results, Task::kProposals).ap() <= 1);
+  require_keypoints(dataset);
+  expect(score_coco(dataset, results, Task::kKeypoints).ap() <= 1);
 }
 
 void fuzz_rle(std::string_view bytes) {
@@ -94,14 +101,27 @@ void fuzz_yolo(std::string_view bytes) {
   use_labels(written("yolo/data.yaml", yaml));
 }
 
+void fuzz_cityscapes(std::string_view bytes) {
+  written("city/leftImg8bit/train/a/a_leftImg8bit.png", "");
+  written("city/gtFine/train/a/a_gtFine_polygons.json", bytes);
+  use_labels("input/city");
+}
+
+void fuzz_pickle(std::string_view bytes) {
+  const fs::path file = written("weights", bytes);
+  read_weight_file(file);
+  read_torch_training_state(file);
+}
+
 using Target = void (*)(std::string_view);
 
 Target target_named(const char* name) {
   const std::map<std::string, Target> targets = {
+      {"cityscapes", fuzz_cityscapes},
       {"coco", [](std::string_view bytes) { use_labels(written("coco.json", bytes)); }},
       {"config", [](std::string_view bytes) { load_config(written("config.yaml", bytes)); }},
       {"image_header", [](std::string_view bytes) { read_image_header(written("image", bytes)); }},
-      {"pickle", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},
+      {"pickle", fuzz_pickle},
       {"polygon", fuzz_polygon},
       {"rle", fuzz_rle},
       {"safetensors", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},

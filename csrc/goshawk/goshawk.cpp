@@ -43,6 +43,17 @@ Detection::Mask mask_in_bounds(const Rle& mask) {
           .pixels = {bitmap.begin(), bitmap.end()}};
 }
 
+std::vector<Detection::Keypoint> keypoints_of(const Result& result, const Skeleton& skeleton) {
+  std::vector<Detection::Keypoint> joints;
+  for (const auto& [x, y, confidence] : result.keypoints) {
+    joints.push_back({.name = skeleton.joints[joints.size()],
+                      .x = static_cast<float>(x),
+                      .y = static_cast<float>(y),
+                      .score = static_cast<float>(confidence)});
+  }
+  return joints;
+}
+
 std::vector<std::string> overrides_in(const PredictorOptions& options) {
   std::vector<std::string> words = {"MODEL.DEVICE", options.device};
   words.insert(words.end(), options.settings.begin(), options.settings.end());
@@ -73,7 +84,8 @@ struct Predictor::State {
                    .y = static_cast<float>(box.y),
                    .width = static_cast<float>(box.width),
                    .height = static_cast<float>(box.height)},
-           .mask = result.mask ? mask_in_bounds(*result.mask) : Detection::Mask()});
+           .mask = result.mask ? mask_in_bounds(*result.mask) : Detection::Mask(),
+           .keypoints = keypoints_of(result, detector.classes()[result.category].skeleton)});
     }
     return detections;
   }

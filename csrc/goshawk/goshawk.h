@@ -41,11 +41,19 @@ struct Detection {
     std::vector<uint8_t> pixels;
   };
 
+  struct Keypoint {
+    std::string name;
+    float x = 0;
+    float y = 0;
+    float score = 0;  // from 0 to 1; low for a joint that is hidden or outside
+  };
+
   int class_index = 0;  // into Predictor::class_names
   std::string class_name;
   float score = 0;
   Box box;
-  Mask mask;  // empty unless the model has masks
+  Mask mask;                        // empty unless the model has masks
+  std::vector<Keypoint> keypoints;  // likewise
 };
 
 struct PredictorOptions {

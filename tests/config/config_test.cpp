@@ -36,6 +36,8 @@ TEST_F(Configs, LaterLayersWin) {
 }
 
 TEST_F(Configs, TuplesHaveManySpellings) {
+  EXPECT_THAT(load("INPUT:\n  PAD_TO_SHAPES: [(32, 64), (96, 32)]").input.padded_shapes,
+              ElementsAre(ElementsAre(32, 64), ElementsAre(96, 32)));
   for (const char* text : {"(4, 8)", "(4, 8, )", "[4, 8]", "4,8", "\"(4, 8)\"",
                            "\n    - 4\n    - 8", "!!python/tuple [4, 8]", "(4.0, 8e0)"}) {
     EXPECT_THAT(load(std::string("SOLVER:\n  STEPS: ") + text).solver.schedule.steps,
@@ -100,16 +102,14 @@ TEST_F(Configs, AWrongValueSaysWhatIsAccepted) {
 }
 
 TEST_F(Configs, FeaturesThatAreNotBuiltAreRefused) {
-  EXPECT_THAT(error("MODEL:\n  KEYPOINT_ON: True\n"),
-              Mentions("mine.yaml:3", "does not support keypoints"));
+  EXPECT_THAT(error("MODEL:\n  SPARSE_MASK_ON: True\n"),
+              Mentions("mine.yaml:3", "does not support sparse masks"));
   EXPECT_THAT(error("", {"PATHS_CATALOG", "mine.py"}), Mentions("Python catalogs"));
   EXPECT_NO_THROW(load("PATHS_CATALOG: config/paths_catalog.py"));
   EXPECT_THAT(error("", {"DTYPE", "float8"}), Mentions("float8", "bfloat16"));
   EXPECT_THAT(error("", {"MODEL.CUDA_GRAPHS", "True"}), Mentions("Set INPUT.PAD_TO_SHAPES"));
   for (const char* shapes : {"(800, 1344)", "((800, 1333),)"})
     EXPECT_THAT(error("", {"INPUT.PAD_TO_SHAPES", shapes}), Mentions("multiple of 32"));
-  EXPECT_THAT(error_of([&] { load_config(scratch.write("empty.yaml", "")); }),
-              Mentions("left at its default", "R-50-C4"));
   EXPECT_NO_THROW(load(
       "MODEL:\n  KEYPOINT_ON: false\n  RETINANET:\n    ASPECT_RATIOS: [0.5, 1, 2]\n  FBNET:\n    ARCH_DEF: ''\n"));
 }
@@ -124,6 +124,36 @@ TEST_F(Configs, KeysMustFitTogether) {
   EXPECT_THAT(error("", {"MODEL.RPN.BG_IOU_THRESHOLD", "0.8"}), Mentions("above FG_IOU_THRESHOLD"));
   EXPECT_THAT(error("", {"MODEL.GROUP_NORM.DIM_PER_GP", "8"}), Mentions("exactly one"));
   EXPECT_THAT(error("", {"SOLVER.STEPS", "(8, 4)"}), Mentions("ascending"));
+}
+
+TEST_F(Configs, HeadsAndViewsMustFitTheModel) {
+  EXPECT_THAT(error("", {"MODEL.BACKBONE.CONV_BODY", "R-50-C4"}),
+              Mentions("ANCHOR_STRIDE", "are (16)"));
+  EXPECT_THAT(error_of([] { load_config({}, Words{"MODEL.BACKBONE.CONV_BODY", "R-50-C5"}); }),
+              Mentions("POOLER_SCALES (left at its default)", "0.03125"));
+  EXPECT_THAT(error("", {"MODEL.ROI_MASK_HEAD.SHARE_BOX_FEATURE_EXTRACTOR", "True"}),
+              Mentions("gives no feature map"));
+  EXPECT_THAT(error("", {"MODEL.KEYPOINT_ON", "True", "MODEL.ROI_KEYPOINT_HEAD.RESOLUTION", "14"}),
+              Mentions("Set it to 56"));
+  EXPECT_THAT(error("", {"MODEL.RESNETS.STAGE_WITH_DCN", "(True, True)"}),
+              Mentions("4 times True or False"));
+  EXPECT_THAT(error("", {"MODEL.RESNETS.STAGE_WITH_DCN", "(False, True, True, True)",
+                         "MODEL.RESNETS.DEFORMABLE_GROUPS", "3"}),
+              Mentions("128 channels of layer2"));
+  EXPECT_THAT(error("", {"TEST.MULTI_SCLAES", "(480, 800)"}), Mentions("Give pairs"));
+  EXPECT_THAT(error("", {"TEST.MULTI_SCALE", "True", "TEST.BBOX_AUG.ENABLED", "True"}),
+              Mentions("one of them"));
+}
+
+TEST_F(Configs, ExpectedResultsAreReadInEitherSpellingAndSaved) {
+  for (const char* text :
+       {"[('bbox', 'AP', (0.37, 0.002))]", "\n  - - bbox\n    - AP\n    - - 0.37\n      - 0.002"}) {
+    const Config config = load(std::string("TEST:\n  EXPECTED_RESULTS: ") + text);
+    const Config again = load_config(scratch.write("saved.yml", to_yaml(config)));
+    EXPECT_THAT(again.test.expected, ElementsAre(::testing::FieldsAre("bbox", "AP", 0.37, 0.002)));
+  }
+  EXPECT_THAT(error("", {"TEST.EXPECTED_RESULTS", "[(bbox, AP, 0.37)]"}),
+              Mentions("(0.37, 0.002)"));
 }
 
 TEST_F(Configs, ARepeatedSectionMergesUnlessItDisagrees) {
@@ -266,7 +296,7 @@ TEST_F(Configs, FreeAnchorsLayoutTakesTheKeysThatItReallyReads) {
 TEST_F(Configs, DenseKeysMustFitTogether) {
   EXPECT_THAT(error("", {"FREEANCHOR.FREEANCHOR_ON", "True"}),
               Mentions("Set MODEL.RETINANET_ON True"));
-  EXPECT_THAT(error("", {"MODEL.RPN_ONLY", "True"}), Mentions("the RPN alone"));
+  EXPECT_THAT(error("", {"MODEL.RPN_ONLY", "True"}), Mentions("MODEL.MASK_ON", "RPN_ONLY"));
   EXPECT_THAT(error("", {"MODEL.RETINANET_ON", "True", "MODEL.MASK_ON", "False"}),
               Mentions("Set it to R-50-FPN-RETINANET"));
   EXPECT_THAT(error("", {"RETINANET.RETINANET_ON", "Ture"}), Mentions("True or False"));

@@ -20,7 +20,8 @@ TEST(Recipes, AllLoadAndCapProposalsPerImage) {
   EXPECT_GE(recipes.size(), 14U);
   for (const fs::path& recipe : recipes) {
     const ModelOptions model = load_config(recipe).model;
-    EXPECT_TRUE(model.awaits_weights() || model.dense.on || !model.rpn.proposals.train.over_batch)
+    EXPECT_TRUE(model.awaits_weights() || model.dense.on || !model.has_pyramid() ||
+                !model.rpn.proposals.train.over_batch)
         << recipe;
   }
 }
@@ -32,8 +33,10 @@ void excuse_known_differences(Config& ours, const Config& theirs) {
   ModelOptions& model = ours.model;
   model.architecture = theirs.model.architecture;
   model.dense.classes = theirs.model.dense.classes;
+  model.box_head.classes = theirs.model.box_head.classes;
   model.rpn.proposals.train.over_batch = true;
-  model.rpn.proposals.train.over_levels *= 2;
+  if (model.has_pyramid()) model.rpn.proposals.train.over_levels *= 2;
+  if (!model.keypoints) model.keypoint_head = theirs.model.keypoint_head;
   if (!model.masks) model.mask_head = theirs.model.mask_head;
   if (model.dense.on)
     std::tie(model.rpn, model.box_head) = std::tie(theirs.model.rpn, theirs.model.box_head);
@@ -56,7 +59,7 @@ TEST(Recipes, ResolveToTheOriginalsOfTheirNames) {
   }
 }
 
-TEST(Recipes, EachOriginalLoadsOrNamesAMissingFeature) {
+TEST(Recipes, EachOriginalLoadsUnlessItIsFbnet) {
   const fs::path originals = shared_path("data/upstream_configs");
   if (!is_present(originals)) GTEST_SKIP() << originals << " is not there";
   int loaded = 0;
@@ -65,10 +68,10 @@ TEST(Recipes, EachOriginalLoadsOrNamesAMissingFeature) {
       load_config(file);
       ++loaded;
     } catch (const InputError& error) {
-      EXPECT_THAT(error.what(), HasSubstr("does not support"));
+      EXPECT_THAT(error.what(), Mentions("fbnet", "does not support FBNet"));
     }
   }
-  EXPECT_GE(loaded, 42);
+  EXPECT_EQ(loaded, 65);
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ TEST(Augmentation, BoxesStayOnTheirPixelsUnderEveryConvention) {
     cv::Mat blue;
     cv::extractChannel(pixels_in_view(pixels, view), blue, 0);
     const cv::Rect seen = cv::boundingRect(blue > 127);
-    const std::vector<Instance> instances = instances_in_view(image, view, std::vector{1}, false);
+    const std::vector<Instance> instances = instances_in_view(image, view, std::vector{1}, {});
     ASSERT_EQ(instances.size(), 1U) << seed;
     // maskrcnn-benchmark scales the last pixel as if it were an edge.
     const float slack = options.conventions == Conventions::kMaskRcnnBenchmark ? 2 : 0.6;

@@ -51,14 +51,33 @@ TEST(Instances, AreClippedScaledAndMirrored) {
                                 {.box = {.x = 150, .width = 9, .height = 9}},
                                 {.box = {.x = 5, .y = 5, .width = -3, .height = 9}}}};
   const std::vector<int> labels = {4, 7};
-  const auto plain = instances_in_view(image, {.size = {200, 150}}, labels, true);
+  const auto plain = instances_in_view(image, {.size = {200, 150}}, labels, {.masks = true});
   ASSERT_EQ(plain.size(), 1U);
   EXPECT_EQ(plain[0].label, 7);
   EXPECT_THAT(plain[0].corners, ElementsAre(20, 0, 60, 60));
   const auto mirrored =
-      instances_in_view(image, {.size = {200, 150}, .mirrored = true}, labels, true);
+      instances_in_view(image, {.size = {200, 150}, .mirrored = true}, labels, {.masks = true});
   EXPECT_THAT(mirrored[0].corners, ElementsAre(139, 0, 179, 60));
   EXPECT_THAT(std::get<PolygonMask>(mirrored[0].mask)[0], ElementsAre(179, 0, 137, 0, 137, 63));
+}
+
+TEST(Instances, SwapLeftAndRightJointsAtEachReflection) {
+  const std::vector<Category> categories = {{.skeleton = skeleton_of({"left", "nose", "right"})}};
+  const Image image{.width = 100,
+                    .height = 50,
+                    .objects = {{.box = {.width = 50, .height = 50},
+                                 .keypoints = {10, 20, 2, 7, 7, 0, 30, 40, 1}}}};
+  const auto seen = [&](bool mirrored, bool upside_down) {
+    return instances_in_view(image,
+                             {.size = {200, 150}, .mirrored = mirrored, .upside_down = upside_down},
+                             std::vector{1}, {.keypoints = true}, categories)
+        .at(0)
+        .keypoints;
+  };
+  EXPECT_THAT(seen(false, false), ElementsAre(20, 60, 1, 0, 0, 0, 60, 120, 1));
+  EXPECT_THAT(seen(true, false), ElementsAre(139, 120, 1, 0, 0, 0, 179, 60, 1));
+  EXPECT_THAT(seen(false, true), ElementsAre(60, 29, 1, 0, 0, 0, 20, 89, 1));
+  EXPECT_THAT(seen(true, true), ElementsAre(179, 89, 1, 0, 0, 0, 139, 29, 1));
 }
 
 TEST(Instances, AndIgnoredObjectsFollowACrop) {
@@ -69,7 +88,7 @@ TEST(Instances, AndIgnoredObjectsFollowACrop) {
                     .objects = {object, {.box = {.width = 9, .height = 9}}},
                     .ignored = {object}};
   const View view{.size = {100, 80}, .mirrored = true, .crop = {20, 5, 50, 40}};
-  const auto instances = instances_in_view(image, view, std::vector{1}, true);
+  const auto instances = instances_in_view(image, view, std::vector{1}, {.masks = true});
   ASSERT_EQ(instances.size(), 1U);
   EXPECT_THAT(instances[0].corners, ElementsAre(59, 10, 99, 30));
   EXPECT_THAT(std::get<PolygonMask>(instances[0].mask)[0], ElementsAre(79, 10, 59, 10, 59, 30));
@@ -90,7 +109,7 @@ TEST(Crops, AreDrawnAgainForAnObjectAndThenTakenAsBackground) {
       const View view = random_view(image, input, Random(seed));
       EXPECT_EQ(view.crop & cv::Rect(0, 0, 1000, 1000), view.crop);
       EXPECT_GE(std::min(view.crop.width, view.crop.height), 300);
-      count += instances_in_view(image, view, std::vector{1}, false).empty() ? 1 : 0;
+      count += instances_in_view(image, view, std::vector{1}, {}).empty() ? 1 : 0;
     }
     return count;
   };

@@ -6,16 +6,15 @@
 #include "goshawk/weights/assign.h"
 #include "goshawk/weights/safetensors.h"
 #include "tests/support/json.h"
+#include "tests/support/models.h"
 #include "tests/support/tensors.h"
 
 namespace goshawk::test {
 namespace {
 
 class FirstGradients : public ::testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Reference, FirstGradients,
-                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",
-                                           "free_anchor"),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Reference, FirstGradients, ::testing::ValuesIn(reference_models()),
+                         name_of_test);
 
 TEST_P(FirstGradients, HaveTheOriginalsNorms) {
   const fs::path folder = source_path("tests/data/reference/" + GetParam());

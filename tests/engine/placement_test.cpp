@@ -1,6 +1,7 @@
 // Whole runs on a GPU or its stand-in, and in half precision.
 
 #include "goshawk/engine/training_job.h"
+#include "tests/support/models.h"
 #include "tests/support/tensors.h"
 #include "tests/support/tiny_run.h"
 
@@ -41,12 +42,10 @@ class Placing : public OnAccelerator {
 
 class EachDetector : public Placing, public ::testing::WithParamInterface<std::string> {
  protected:
-  std::string file = "reference/" + GetParam() + "/config.yaml";
+  std::string file = config_file_of(GetParam());
 };
-INSTANTIATE_TEST_SUITE_P(Accelerator, EachDetector,
-                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",
-                                           "free_anchor"),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Accelerator, EachDetector, ::testing::ValuesIn(every_model()),
+                         name_of_test);
 
 TEST_P(EachDetector, TrainsValidatesSavesAndResumesAsOnTheCpu) {
   const auto until = [](const char* updates) {
@@ -57,8 +56,9 @@ TEST_P(EachDetector, TrainsValidatesSavesAndResumesAsOnTheCpu) {
   const std::vector<Json> found = train(file, "device", until("2"));
   const std::vector<Json> expected = train(file, "cpu", until("2"));
   expect_same_losses(found, expected);
-  EXPECT_NEAR(found.at(2)["bbox/AP"], expected.at(2)["bbox/AP"], 1e-3);
-  EXPECT_GT(found[2]["bbox/AP"], 0.1);
+  const char* const score = GetParam() == "rpn_fpn" ? "box_proposal/AR@100" : "bbox/AP";
+  EXPECT_NEAR(found.at(2).at(score), expected.at(2).at(score), 1e-3);
+  EXPECT_GT(found[2][score], 0.1);
 }
 
 TEST_P(EachDetector, InHalfPrecisionGivesNearlyTheLossOfFloat32) {
@@ -140,9 +140,11 @@ TEST_F(Steps, ReadTheDeviceAtMostTwiceWhateverTheBatch) {
                           "SOLVER.EMA_DECAY", "0.9"},
                          {}),
                 ElementsAre(2, 2));
-  for (const std::string model : {"faster_fpn", "retinanet", "free_anchor"})
-    EXPECT_THAT(waits_of({}, {}, "reference/" + model + "/config.yaml"), ElementsAre(1, 1))
-        << model;
+  for (const std::string model :
+       {"faster_fpn", "faster_mdconv", "rpn_fpn", "retinanet", "free_anchor"})
+    EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(1, 1)) << model;
+  for (const std::string model : {"mask_c4", "keypoint_fpn"})
+    EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(2, 2)) << model;
 }
 
 TEST_F(Steps, ShowAStrayReadAndATensorMadeOnTheCpu) {

@@ -32,6 +32,33 @@ TEST(CocoScores, EqualPycocotoolsOnCrowdsTiesAndSizeLimits) {
   }
 }
 
+TEST(CocoScores, EqualPycocotoolsOnKeypoints) {
+  const fs::path folder = source_path("tests/data/oracles");
+  expect_stats(folder / "keypoints_truth.json", folder / "keypoints_results.json", Task::kKeypoints,
+               read_json(folder / "keypoints_stats.json"));
+  const fs::path reference = source_path("tests/data/reference");
+  expect_stats(reference / "shapes/val_keypoints.json", reference / "keypoint_fpn/keypoints.json",
+               Task::kKeypoints,
+               read_json(reference / "keypoint_fpn/coco_stats.json")["keypoints"]);
+}
+
+TEST(CocoScores, OfProposalsPairEachBoxOffOnceWhateverItsClass) {
+  const auto square = [](double x, double side) {
+    return Rect{.x = x, .width = side, .height = side};
+  };
+  const Dataset truth{.images = {{.objects = {{.box = square(0, 10)},
+                                              {.category = 5, .box = square(1, 10)},
+                                              {.box = square(200, 100)},
+                                              {.crowd = true, .box = square(400, 50)}}}}};
+  std::vector<Result> proposals(100, {.score = 0.5, .box = square(900, 10)});
+  proposals.push_back(
+      {.score = 0.1, .box = square(200, 90)});  // an IoU of 0.81 reaches 7 thresholds
+  proposals.push_back({.score = 0.9, .box = square(0, 10)});
+  EXPECT_THAT(score_coco(truth, proposals, Task::kProposals).stats,
+              ::testing::Pointwise(::testing::DoubleEq(),
+                                   {1.0 / 3, 0.5, -1.0, 0.0, 1.7 / 3, 0.5, -1.0, 0.7}));
+}
+
 TEST(CocoScores, EqualPycocotoolsOnRealImages) {
   const fs::path folder = shared_path("data/coco_results");
   if (!is_present(folder)) GTEST_SKIP() << folder << " is not there";

@@ -32,7 +32,7 @@ TEST(Predictor, GivesTheReferenceDetectionsFromAFileOrFromPixels) {
                                                                         .height = size.height,
                                                                         .row_bytes = rgb.step})}) {
     ASSERT_FALSE(found.empty());
-    const auto& [index, name, score, box, mask] = found.front();
+    const auto& [index, name, score, box, mask, keypoints] = found.front();
     EXPECT_NEAR(score, best["score"], 1e-3);
     EXPECT_THAT(
         (std::array{box.x, box.y, box.width, box.height}),
@@ -40,6 +40,7 @@ TEST(Predictor, GivesTheReferenceDetectionsFromAFileOrFromPixels) {
     EXPECT_EQ(std::ssize(mask.pixels), mask.width * mask.height);
     EXPECT_NEAR(mask.x + mask.width / 2.0, box.x + box.width / 2, box.width / 4);
     EXPECT_THAT(mask.pixels, AllOf(::testing::Contains(1), ::testing::Each(::testing::Le(1))));
+    EXPECT_TRUE(keypoints.empty());
     EXPECT_GE(found.back().score, 0.1F);
   }
   EXPECT_THAT([&] { predictor.predict(ImageView()); },

@@ -84,6 +84,15 @@ TEST(Builder, TheRecipesHaveTheOriginalsTensors) {
   EXPECT_EQ(values_in(mask.parameters.trainable()), 44'125'173);
 }
 
+TEST(Builder, TheC4AndKeypointRecipesHaveTheOriginalsTensors) {
+  const Built c4("configs/e2e_mask_rcnn_R_50_C4_1x.yaml", {}, 81);
+  EXPECT_EQ(c4.parameters.trainable().size(), 56U);
+  EXPECT_EQ(values_in(c4.parameters.trainable()), 35'695'665);
+  const Built keypoints("configs/e2e_keypoint_rcnn_R_50_FPN_1x.yaml", {}, 2);
+  EXPECT_EQ(keypoints.parameters.all().size(), 318U);
+  EXPECT_EQ(values_in(keypoints.parameters.trainable()), 58'914'858);
+}
+
 TEST(Builder, TheDenseRecipesHaveTheOriginalsTensors) {
   for (const auto& [recipe, values] :
        {std::pair{kRetinaNet, 37'693'172}, {kFreeAnchor, 33'564'404}}) {
@@ -128,7 +137,18 @@ TEST_P(Rcnn, EveryVariantTrainsAllItsParametersAndDetects) {
             "MODEL.RPN.NMS_THRESH", "0"},
            {"MODEL.ROI_MASK_HEAD.PREDICTOR", "MaskRCNNConv1x1Predictor",
             "MODEL.ROI_MASK_HEAD.POOLER_RESOLUTION", "28", "MODEL.ROI_MASK_HEAD.DILATION", "2",
-            "MODEL.ROI_MASK_HEAD.POOLER_SAMPLING_RATIO", "0"}}) {
+            "MODEL.ROI_MASK_HEAD.POOLER_SAMPLING_RATIO", "0"},
+           {"MODEL.RESNETS.STAGE_WITH_DCN", "(False, False, True, True)",
+            "MODEL.RESNETS.NUM_GROUPS", "2", "MODEL.RESNETS.DEFORMABLE_GROUPS", "4",
+            "MODEL.RESNETS.STRIDE_IN_1X1", "False"},
+           {"MODEL.BACKBONE.CONV_BODY", "R-18-C4", "MODEL.RPN.ANCHOR_STRIDE", "16",
+            "MODEL.RESNETS.RES5_DILATION", "2", "MODEL.ROI_BOX_HEAD.FEATURE_EXTRACTOR",
+            kRes5Extractor, "MODEL.ROI_BOX_HEAD.POOLER_SCALES", "0.0625",
+            "MODEL.ROI_BOX_HEAD.POOLER_RESOLUTION", "14", "MODEL.ROI_MASK_HEAD.FEATURE_EXTRACTOR",
+            kRes5Extractor, "MODEL.RPN.POST_NMS_TOP_N_TEST", "20"},
+           {"MODEL.BACKBONE.CONV_BODY", "R-50-C5", "MODEL.RPN.ANCHOR_STRIDE", "32",
+            "MODEL.ROI_BOX_HEAD.POOLER_SCALES", "0.03125", "MODEL.ROI_MASK_HEAD.POOLER_SCALES",
+            "0.03125"}}) {
     variant.insert(variant.end(), {"MODEL.ROI_HEADS.DETECTIONS_PER_IMG", "5"});
     const Built built = small_model(device(), variant);
     const Batch batch = batch_with({2, 1}).to(device());
@@ -137,7 +157,7 @@ TEST_P(Rcnn, EveryVariantTrainsAllItsParametersAndDetects) {
     for (const auto& [name, value, role] : built.parameters.trainable()) {
       EXPECT_TRUE(value.grad().defined() && value.grad().isfinite().all().item<bool>()) << name;
     }
-    const Detections found = built.model->detect(batch);
+    const Detections found = built.model->detect(batch, {});
     EXPECT_TRUE(close(found.boxes.counts, longs({5, 5})));
     EXPECT_THAT(found.masks.sizes(), ElementsAre(2, 5, 28, 28));
   }
@@ -162,7 +182,7 @@ TEST_P(Rcnn, ImagesWithoutObjectsTrainAsBackground) {
   EXPECT_THAT(names, ElementsAre("loss_classifier", "loss_box_reg", "loss_mask", "loss_objectness",
                                  "loss_rpn_box_reg"));
   EXPECT_TRUE(close(stacked(losses).sign(), longs({1, 0, 0, 1, 0})));
-  EXPECT_THAT(built.model->detect(batch).masks.sizes(), ElementsAre(2, 0, 28, 28));
+  EXPECT_THAT(built.model->detect(batch, {}).masks.sizes(), ElementsAre(2, 0, 28, 28));
 }
 
 using Detectors = OnEachDevice;
@@ -177,7 +197,7 @@ TEST_P(Detectors, ANetworkFullOfNanGivesANanLossAndNoDetection) {
     const Tensor loss = stacked(built.model->losses(batch, ranks)).sum();
     loss.backward();
     EXPECT_TRUE(loss.isnan().item<bool>());
-    EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0, 0})));
+    EXPECT_TRUE(close(built.model->detect(batch, {}).boxes.counts, longs({0, 0})));
   }
 }
 
@@ -189,7 +209,7 @@ TEST_P(Detectors, InHalfPrecisionKeepWeightsBoxesAndLossesInFloat32) {
       SingleRank ranks;
       const Losses losses = built.model->losses(batch, ranks);
       stacked(losses).sum().backward();
-      const Detections found = built.model->detect(batch);
+      const Detections found = built.model->detect(batch, {});
       std::vector tensors = {found.boxes.corners, found.scores.masked_select(found.boxes.present()),
                              built.parameters.trainable().front().value.grad()};
       for (const Loss& loss : losses) tensors.push_back(loss.value);
@@ -247,7 +267,7 @@ TEST_P(Detectors, ADenseOneFindsNothingAtFirstAndThenTheLastOf1203Classes) {
     Batch batch = batch_with({1});
     batch.objects.labels[0][0] = kClasses;
     batch = std::move(batch).to(device());
-    EXPECT_TRUE(close(built.model->detect(batch).boxes.counts, longs({0})));
+    EXPECT_TRUE(close(built.model->detect(batch, {}).boxes.counts, longs({0})));
 
     // Teaches the class biases alone, by the sign of their gradient.
     const Tensor bias =
@@ -256,7 +276,7 @@ TEST_P(Detectors, ADenseOneFindsNothingAtFirstAndThenTheLastOf1203Classes) {
     SingleRank ranks;
     stacked(built.model->losses(batch, ranks)).sum().backward();
     bias.detach().sub_(bias.grad().sign(), 5);
-    const Tensor found = built.model->detect(batch).labels;
+    const Tensor found = built.model->detect(batch, {}).labels;
     ASSERT_GT(found.numel(), 0);
     EXPECT_TRUE(close(found, at::full_like(found, kClasses)));
   }

@@ -1,6 +1,8 @@
 #include "goshawk/modeling/anchor_generator.h"
+#include "goshawk/modeling/backbone/deformable_conv.h"
 #include "goshawk/modeling/box_coder.h"
-#include "goshawk/modeling/detection_filter.h"
+#include "goshawk/modeling/pooled_views.h"
+#include "goshawk/modeling/roi_heads/keypoint_predictor.h"
 #include "goshawk/modeling/roi_heads/mask_predictor.h"
 #include "goshawk/modeling/rpn/proposals.h"
 #include "tests/support/tensors.h"
@@ -101,8 +103,8 @@ TEST_F(Parts, TheSparseRpnHeadHasTheDenseOnesValuesAndGradients) {
 }
 
 TEST_F(Parts, TheMaskPredictorEqualsItsConvolutions) {
-  const MaskPredictor upsampling(root, 6, 4, true);
-  const MaskPredictor direct(root, 6, 4, false);
+  const MaskPredictor upsampling(root, 6, 7, 4);
+  const MaskPredictor direct(root, 6, 0, 4);
   randomize();
   const Tensor features = at::randn({3, 6, 5, 5});
   const Tensor labels = longs({3, 1, 3});
@@ -114,16 +116,62 @@ TEST_F(Parts, TheMaskPredictorEqualsItsConvolutions) {
       close(direct(features, labels), own_class(at::conv2d(features, tensor(4), tensor(5))), 1e-5));
 }
 
+TEST_F(Parts, TheKeypointPredictorEqualsItsConvolutionAndDoubling) {
+  const KeypointPredictor predictor(root, 6, 3, 5);
+  randomize();
+  const Tensor features = at::randn({2, 6, 5, 5});
+  const Tensor expected =
+      at::upsample_bilinear2d(at::conv_transpose2d(features, tensor(0), tensor(1), 2, 1), {20, 20},
+                              /*align_corners=*/false);
+  EXPECT_TRUE(close(predictor(features), expected, 1e-5));
+}
+
+TEST_F(Parts, ADeformableConvolutionThatMovesNothingIsAPlainOne) {
+  const DeformableConv layer(
+      root, {.in = 8, .out = 6, .kernel = 3, .geometry = {.stride = 2, .groups = 2}},
+      {.groups = 4, .modulated = true}, root, {});
+  randomize();
+  for (const size_t of_offsets : {0, 1}) tensor(of_offsets).detach().zero_();
+  const Tensor input = at::randn({2, 8, 7, 6});
+  EXPECT_TRUE(
+      close(layer(input, {}), at::conv2d(input / 2, tensor(2), tensor(3), 2, 1, 1, 2), 1e-5));
+}
+
+TEST_F(Parts, OtherViewsAreMirroredAndScaledBack) {
+  const auto one = [](const std::vector<float>& box, float score) {
+    return Candidates{.boxes = floats(box, {1, 1, 4}),
+                      .scores = floats({score}, {1, 1}),
+                      .labels = longs({1}, {1, 1})};
+  };
+  const std::vector<OtherView> others = {
+      {.batch = {.sizes = floats({200, 150}, {1, 2})}, .mirrored = true},
+      {.batch = {.sizes = floats({10, 10}, {1, 2})}}};
+  const auto pooled = [&](Conventions conventions) {
+    float score = 1;
+    return pool_views(
+               one({1, 2, 3, 4}, 0.9), floats({100, 50}, {1, 2}), others,
+               [&](const Batch&) { return one({20, 30, 59, 89}, score /= 2); }, 0.3, conventions)
+        .boxes[0];
+  };
+  EXPECT_TRUE(close(pooled(Conventions::kMaskRcnnBenchmark),
+                    floats({1, 2, 3, 4, 70, 10, 89.5, 89.F / 3}, {2, 4}), 1e-6));
+  EXPECT_TRUE(close(pooled(Conventions::kDetectron2)[1], floats({70, 10, 89, 29}), 1e-6));
+}
+
 TEST_F(Parts, ProposalsAreCappedByImageOrByBatchAndNeverNan) {
   const Tensor anchors = floats({0, 0, 9, 9, 20, 0, 29, 9, 40, 0, 59, 9, 60, 0, 69, 9}, {4, 4});
   const AnchorPredictions level{.logits = floats({5, 6, 7, NAN, 1, 2, 3, 9}, {2, 4}),
                                 .deltas = at::zeros({2, 4, 4})};
   level.deltas[1][3][0] = NAN;
-  const auto select = [&](const ProposalLimits& limits) {
-    return select_proposals({level}, anchors, floats({50, 50, 99, 99}, {2, 2}),
-                            {.nms_threshold = 0.7}, limits);
+  const AnchorPredictions void_level{.logits = level.logits * NAN, .deltas = level.deltas};
+  const auto select = [&](const ProposalLimits& limits, int levels = 2) {
+    std::vector all = {level, void_level};
+    all.resize(levels);
+    return select_proposals(all, std::vector(levels, anchors), floats({50, 50, 99, 99}, {2, 2}),
+                            {.nms_threshold = 0.7}, limits)
+        .boxes;
   };
-  const Boxes all = select({.before_nms = 9, .after_nms = 9, .over_levels = 9});
+  const Boxes all = select({.before_nms = 9, .after_nms = 9, .over_levels = 1}, 1);
   EXPECT_TRUE(close(all.counts, longs({3, 3})));
   EXPECT_TRUE(
       close(all.corners[0], floats({40, 0, 49, 9, 20, 0, 29, 9, 0, 0, 9, 9, 0, 0, 0, 0}, {4, 4})));
@@ -139,7 +187,7 @@ TEST_F(Parts, DetectionsCompeteOnlyWithinAClassAndTiesPassTheLimit) {
       floats({0, 0, 9, 9, 0, 0, 9, 8, 50, 50, 59, 59}, {1, 1, 3, 4}).expand({1, 2, 3, 4});
   const Tensor scores = floats({0.6, 0.7, 0.05, 0.5, 0.1, 0.5}, {1, 2, 3});
   const auto filter = [&](int limit) {
-    return filter_detections(boxes, scores, longs({1, 2}, {2, 1}).expand_as(scores),
+    return filter_detections({boxes, scores, longs({1, 2}, {2, 1}).expand_as(scores)},
                              {.score_threshold = 0.05, .nms_threshold = 0.5, .per_image = limit});
   };
   for (const int limit : {0, 2}) {

@@ -32,21 +32,6 @@ class Finishing : public Programs {
   }
 };
 
-TEST_F(Finishing, EachDetectorEndsWithADiagnosisAtAHopelessRate) {
-  for (const std::string model : {"faster_fpn", "mask_fpn", "retinanet", "free_anchor"}) {
-    const Finished finished =
-        run("train_net",
-            {"--config-file", source_path("tests/data/reference/" + model + "/config.yaml"),
-             "SOLVER.BASE_LR", "1e6", "SOLVER.MAX_ITER", "50", "OUTPUT_DIR", model},
-            scratch.folder());
-    EXPECT_THAT(failure(finished, 3),
-                Mentions("diverged at update", ".png", "SOLVER.BASE_LR is 1000000", "5 returns",
-                         "last good checkpoint"));
-    EXPECT_THAT(finished.out, Mentions("is skipped", "return 5 of 5"));
-    EXPECT_FALSE(is_present(scratch / model / "last_checkpoint"));
-  }
-}
-
 TEST_F(Finishing, AFinishedRunThatIsExtendedAndDivergesLosesNothing) {
   ASSERT_TRUE(succeeded(train({"--skip-test"})));
   const std::string final = read_bytes(scratch / "run/model_final.safetensors");

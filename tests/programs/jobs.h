@@ -65,15 +65,19 @@ class Jobs : public Programs {
   }
 
   /// The shapes' first images, of which only the first `labelled` keep their objects.
-  std::string first_shapes(int images, int labelled) const {
-    return edited_shapes(fmt::format("first{}.json", images), [&](Json& content) {
-      Json& all = content["images"];
-      all.erase(all.begin() + images, all.end());
-      std::erase_if(content["annotations"].get_ref<Json::array_t&>(), [&](const Json& object) {
-        return std::none_of(all.begin(), all.begin() + labelled,
-                            [&](const Json& image) { return image["id"] == object["image_id"]; });
-      });
-    });
+  std::string first_shapes(int images, int labelled, const std::string& file = "val.json") const {
+    return edited_shapes(
+        fmt::format("first{}.json", images),
+        [&](Json& content) {
+          Json& all = content["images"];
+          all.erase(all.begin() + images, all.end());
+          std::erase_if(content["annotations"].get_ref<Json::array_t&>(), [&](const Json& object) {
+            return std::none_of(all.begin(), all.begin() + labelled, [&](const Json& image) {
+              return image["id"] == object["image_id"];
+            });
+          });
+        },
+        file);
   }
 };
 

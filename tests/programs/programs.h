@@ -47,8 +47,9 @@ class Programs : public ::testing::Test {
   }
 
   /// A copy of the shapes' validation file, changed by `edit`.
-  fs::path edited_shapes(const std::string& name, const std::function<void(Json&)>& edit) const {
-    Json content = read_json(shapes("val.json"));
+  fs::path edited_shapes(const std::string& name, const std::function<void(Json&)>& edit,
+                         const std::string& file = "val.json") const {
+    Json content = read_json(shapes(file));
     for (Json& image : content["images"]) image["file_name"] = shapes(image["file_name"]);
     edit(content);
     return scratch.write(name, content.dump());

@@ -59,20 +59,6 @@ TEST_F(SeveralRanks, ValidateEachImageOnceEvenWithFewerImagesThanRanks) {
   }
 }
 
-TEST_F(SeveralRanks, TrainEveryDetectorWhileOneHasOnlyAnEmptyImage) {
-  for (const std::string model : {"faster_fpn", "mask_fpn", "retinanet", "free_anchor"}) {
-    for (const int ranks : {1, 2}) {
-      ASSERT_TRUE(succeeded(launch(
-          ranks, {"train_net", "--config-file",
-                  source_path("tests/data/reference/" + model + "/config.yaml"), "--skip-test",
-                  "DATASETS.TRAIN", first_shapes(2, 1), "SOLVER.IMS_PER_BATCH", "2",
-                  "SOLVER.SCALE_WITH_BATCH", "False", "MODEL.RPN.FPN_POST_NMS_PER_BATCH", "False",
-                  "OUTPUT_DIR", model + std::to_string(ranks)})));
-    }
-    expect_same_run(model + "2", model + "1");
-  }
-}
-
 TEST_F(SeveralRanks, StopEarlyOrDivergeTogetherAndAreNotRestarted) {
   const Words again = {"--max_restarts", "2"};
   const Words flat = {

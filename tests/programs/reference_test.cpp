@@ -5,6 +5,7 @@
 #include "goshawk/annotations/rle.h"
 #include "tests/programs/process.h"
 #include "tests/support/json.h"
+#include "tests/support/models.h"
 
 namespace goshawk::test {
 namespace {
@@ -27,9 +28,11 @@ bool same_detection(const Json& a, const Json& b) {
   if (a["image_id"] != b["image_id"] || a["category_id"] != b["category_id"] ||
       !near(a["score"], b["score"], kScoreTolerance))
     return false;
-  if (a.contains("bbox")) {
-    return std::equal(a["bbox"].begin(), a["bbox"].end(), b["bbox"].begin(),
-                      [&](const Json& x, const Json& y) { return near(x, y, 0.05); });
+  // A keypoint is an arg max, which can move by a pixel.
+  for (const auto& [key, limit] : {std::pair("bbox", 0.05), std::pair("keypoints", 1.5)}) {
+    if (!a.contains(key)) continue;
+    return std::ranges::equal(a[key], b[key],
+                              [&](const Json& x, const Json& y) { return near(x, y, limit); });
   }
   return 100 * overlap_of(mask_in(a), mask_in(b)) >= 99 * area_of(union_of(mask_in(a), mask_in(b)));
 }
@@ -56,19 +59,19 @@ class Parity : public ::testing::TestWithParam<std::string> {
   Words arguments = {"--config-file", folder / "config.yaml", "MODEL.DEVICE",
                      c10::utils::get_env("GOSHAWK_TEST_DEVICE").value_or("cpu")};
 };
-INSTANTIATE_TEST_SUITE_P(Reference, Parity,
-                         ::testing::Values("faster_fpn", "mask_fpn", "mask_gn", "retinanet",
-                                           "free_anchor"),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Reference, Parity, ::testing::ValuesIn(reference_models()), name_of_test);
 
 TEST_P(Parity, TestNetGivesTheOriginalsDetectionsAndScores) {
   ASSERT_TRUE(succeeded(run("test_net", arguments, scratch.folder())));
-  const Json scores = read_json(scratch / "inference/val/metrics.json");
+  const fs::path written = entries_of(scratch / "inference").at(0);
+  const Json scores = read_json(written / "metrics.json");
   const Json stats = read_json(folder / "coco_stats.json");
   for (const auto& [task, known] : stats.items()) {
-    expect_detections(read_json(scratch / ("inference/val/" + task + ".json")),
-                      read_json(folder / (task + ".json")));
+    expect_detections(read_json(written / (task + ".json")), read_json(folder / (task + ".json")));
+    const size_t large = task == "keypoints" ? 4 : 5;
     EXPECT_NEAR(scores[task + "/AP"], known[0], 1e-3);
+    EXPECT_NEAR(scores[task + "/APm"], known[large - 1], 1e-3);
+    EXPECT_NEAR(scores[task + "/APl"], known[large], 1e-3);
   }
 }
 

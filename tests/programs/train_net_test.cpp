@@ -15,9 +15,10 @@ TEST_F(Programs, ARunWritesItsFolder) {
   EXPECT_THAT(files, ::testing::UnorderedElementsAre(
                          "log.txt", "config.yml", "labels.json", "metrics.jsonl", "last_checkpoint",
                          "model_0000002.safetensors", "model_0000004.safetensors",
-                         "model_final.safetensors", "model_best.safetensors",
-                         "report.html", ::testing::StartsWith("tensorboard/events.out.tfevents."), "inference/val/bbox.json", "inference/val/segm.json",
-"inference/val/metrics.json", "inference/val/pictures/0001_11.jpg"));
+                         "model_final.safetensors", "model_best.safetensors", "report.html",
+                         ::testing::StartsWith("tensorboard/events.out.tfevents."),
+                         "inference/val/bbox.json", "inference/val/segm.json",
+                         "inference/val/metrics.json", "inference/val/pictures/0001_11.jpg"));
   EXPECT_EQ(read_text(scratch / "run/log.txt"), finished.out);
   EXPECT_EQ(read_json(scratch / "run/labels.json"),
             Json::parse(R"({"3": "disc", "7": "slab", "12": "wedge"})"));
@@ -185,7 +186,7 @@ TEST_F(Programs, AMistakeStopsTheRunBeforeAnythingIsWritten) {
 TEST_F(Programs, CollectEnvShowsTheVersionsAndTestsTheOps) {
   const Finished finished = run("collect_env", {}, scratch.folder());
   EXPECT_TRUE(succeeded(finished));
-  EXPECT_THAT(finished.out, Mentions("LibTorch  built against 2.", "10 of 10 ops pass"));
+  EXPECT_THAT(finished.out, Mentions("LibTorch  built against 2.", "11 of 11 ops pass"));
 }
 
 TEST_F(Programs, ADryRunAndAnEmptyOutputDirWriteNothing) {

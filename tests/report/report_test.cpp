@@ -31,9 +31,14 @@ TEST(TrainingMeter, PrintsTheFamiliarLine) {
 TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
   const Scratch scratch;
   const fs::path path = scratch / "metrics.jsonl";
+  const auto figures = [](std::vector<double> first) {
+    first.resize(CocoScores().names().size());
+    return first;
+  };
   const ValidationRecord validation{
       .dataset = "val",
-      .scores = {{.stats = {0.75}}, {.task = Task::kMasks, .stats = {0.25, 0.5}}}};
+      .scores = {{.stats = figures({0.75})},
+                 {.task = Task::kMasks, .stats = figures({0.25, 0.5})}}};
   {
     MetricsFile first(path, 0);
     first.add(update(1));

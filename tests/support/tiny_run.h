@@ -20,7 +20,9 @@ class Tampered final : public Model {
     tamper_(++calls_, batch, losses);
     return losses;
   }
-  Detections detect(const Batch& batch) const override { return model_->detect(batch); }
+  Detections detect(const Batch& batch, std::span<const OtherView> others) const override {
+    return model_->detect(batch, others);
+  }
   int size_divisibility() const override { return model_->size_divisibility(); }
 
  private:

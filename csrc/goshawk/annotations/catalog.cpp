@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/coco_reader.h"
 #include "goshawk/annotations/voc_reader.h"
 #include "goshawk/annotations/yolo_reader.h"
@@ -12,6 +13,18 @@
 
 namespace goshawk {
 namespace {
+
+void add_cityscapes(const fs::path& root, std::vector<DatasetSource>& sets) {
+  constexpr size_t kMinivalStep = 51;
+  for (const std::string kind : {"poly", "mask"}) {
+    for (const std::string split : {"train", "val", "minival"}) {
+      DatasetSource& set = sets.emplace_back(
+          cityscapes_source(root, split == "train" ? split : "val", kind == "poly"));
+      set.name = fmt::format("cityscapes_{}_instance_{}", kind, split);
+      if (split == "minival") set.every = kMinivalStep;
+    }
+  }
+}
 
 std::vector<DatasetSource> catalog() {
   const char* const chosen = std::getenv("GOSHAWK_DATASETS");
@@ -46,6 +59,9 @@ std::vector<DatasetSource> catalog() {
         fmt::format("cityscapes/annotations/instancesonly_filtered_gtFine_{}.json", split),
         "cityscapes/images");
   }
+  add("coco_2017_test", "coco/annotations/image_info_test2017.json", "coco/test2017");
+  add("coco_test-dev", "coco/annotations/image_info_test-dev2017.json", "coco/test2017");
+  add_cityscapes(root / "cityscapes", sets);
   return sets;
 }
 
@@ -116,6 +132,7 @@ Dataset read_dataset(const DatasetSource& source) {
   if (source.format == Format::kCoco) dataset = read_coco(source.file);
   if (source.format == Format::kVoc) dataset = read_voc(source);
   if (source.format == Format::kYolo) dataset = read_yolo(source);
+  if (source.format == Format::kCityscapes) dataset = read_cityscapes(source);
   dataset.name = source.name;
   if (dataset.images.empty()) {
     throw InputError("{} lists no images.\nExport the data set again, with its images.",

@@ -11,7 +11,7 @@ std::optional<DatasetSource> catalog_source(const std::string& name);
 /// `purpose`. Throws InputError if there is no one such data set; `cited_key` opens the message.
 DatasetSource find_dataset(const std::string& entry, Purpose purpose, const std::string& cited_key);
 
-/// Reads the annotations. Images are not looked for.
+/// Reads the annotations. Images are not looked for, and labels that are images are not read.
 Dataset read_dataset(const DatasetSource& source);
 
 /// Whether the entry is an export of several splits, with one for validation.

@@ -163,6 +163,8 @@ void choose_classes(Dataset& dataset, const ClassChoice& choice) {
       fate.index = entry->second;
       if (added)
         classes.push_back({.id = category.id, .name = fate.name, .placeholder = placeholders});
+      if (Skeleton& skeleton = classes[fate.index].skeleton; skeleton.size() == 0)
+        skeleton = category.skeleton;
       dataset.listed_names[category.name] = fate.index;
     }
   }

@@ -8,4 +8,7 @@ namespace goshawk {
 /// its ids from 1 to 90, gaps included, for torchvision's 91. None for any other count.
 std::vector<Category> coco_classes_for(int outputs);
 
+/// The one class of COCO's keypoint files.
+Category coco_person();
+
 }  // namespace goshawk

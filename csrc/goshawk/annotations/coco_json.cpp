@@ -287,6 +287,24 @@ Id read_id(JsonValue value) {
   return {.text = fmt::to_string(read_number(value))};  // 7.0 is the id 7
 }
 
+std::vector<double> read_numbers_leniently(JsonValue value) {
+  std::vector<double> numbers;
+  const auto add = [&](JsonValue item) {
+    std::string_view text = trimmed(item.raw_json_token());
+    if (text.size() > 2 && text.starts_with('"')) text = text.substr(1, text.size() - 2);
+    numbers.push_back(parse_real(text).value_or(std::numeric_limits<double>::quiet_NaN()));
+  };
+  if (!is_list(value)) return numbers;
+  for (JsonValue item : value.get_array()) {
+    if (is_list(item)) {
+      for (const JsonValue inner : item.get_array()) add(inner);
+    } else {
+      add(item);
+    }
+  }
+  return numbers;
+}
+
 std::optional<Rect> read_box(JsonValue value) {
   std::array<double, 4> numbers{};
   size_t count = 0;

@@ -101,10 +101,18 @@ class RecordFile {
   JsonOutline outline_;
 };
 
+inline bool is_list(JsonValue& value) {
+  return value.raw_json_token().starts_with('[');
+}
+
 double read_number(JsonValue value);
 int read_count(JsonValue value);
 bool read_flag(JsonValue value);
 Id read_id(JsonValue value);
+
+/// The numbers of a list, and of the lists in it. Whatever else is there counts as NaN, since a
+/// model that does not use the field must not be refused for it.
+std::vector<double> read_numbers_leniently(JsonValue value);
 
 /// Nothing for an empty list.
 std::optional<Rect> read_box(JsonValue value);

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "goshawk/annotations/coco_json.h"
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -49,20 +50,53 @@ bool is_new(const Record& record, const std::vector<Record>& records, Positions&
                    record.id.json(), earlier_name, record.*name);
 }
 
+/// One that is no text is named by its number.
+std::vector<std::string> read_joint_names(JsonValue value) {
+  std::vector<std::string> names;
+  if (!coco::is_list(value)) return names;
+  for (JsonValue item : value.get_array()) {
+    if (names.size() == kMaxJoints) return {};
+    names.push_back(item.raw_json_token().starts_with('"') ? coco::read_id(item).text
+                                                           : std::to_string(names.size() + 1));
+  }
+  return names;
+}
+
 struct CategoryRecord {
   std::optional<Id> id;
   std::optional<Id> name;
+  std::vector<std::string> joints;
+  std::vector<double> limb_ends;
+  std::vector<double> sigmas;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "id") id = coco::read_id(value);
     if (key == "name") name = coco::read_id(value);
+    if (key == "keypoints") joints = read_joint_names(value);
+    if (key == "skeleton") limb_ends = coco::read_numbers_leniently(value);
+    if (key == "sigmas") sigmas = coco::read_numbers_leniently(value);
+  }
+
+  Skeleton skeleton() const {
+    Skeleton result = skeleton_of(joints);
+    if (sigmas.size() == joints.size() &&
+        std::ranges::all_of(sigmas, [](double sigma) { return sigma > 0; }))
+      result.sigmas = sigmas;
+    // COCO counts from 1, and some tools from 0.
+    const int first = std::ranges::count(limb_ends, 0) > 0 ? 0 : 1;
+    const auto is_joint = [&](double end) { return end >= first && end < first + result.size(); };
+    for (size_t i = 0; i + 1 < limb_ends.size(); i += 2) {
+      if (is_joint(limb_ends[i]) && is_joint(limb_ends[i + 1]))
+        result.limbs.emplace_back(limb_ends[i] - first, limb_ends[i + 1] - first);
+    }
+    return result;
   }
 };
 
 void read_categories(RecordFile& file, Dataset& dataset) {
   Positions index;
   const auto take = [&](CategoryRecord& record) {
-    Category category{.id = required(record.id, "id")};
+    Category category{.id = required(record.id, "id"), .skeleton = record.skeleton()};
     category.name = record.name.value_or(category.id).text;
     if (is_new(category, dataset.categories, index, &Category::name)) {
       dataset.categories.push_back(std::move(category));
@@ -147,6 +181,7 @@ struct Annotation {
     if (key == "attributes") rotation = read_rotation(value);
     if (key == "area" && trimmed(value.raw_json_token()) != "NaN")
       object.area = coco::read_number(value);
+    if (key == "keypoints") object.keypoints = coco::read_numbers_leniently(value);
     if (key == "iscrowd") object.crowd = coco::read_flag(value);
     if (key == "segmentation") object.segmentation = coco::read_segmentation(value, short_parts);
   }
@@ -226,6 +261,7 @@ Dataset read_coco(const std::filesystem::path& file) {
   read_images(records, dataset);
   read_categories(records, dataset);
   read_annotations(records, dataset);
+  add_missing_skeletons(dataset);
   return dataset;
 }
 

@@ -10,6 +10,7 @@
 #include "goshawk/annotations/polygon.h"
 #include "goshawk/annotations/problems.h"
 #include "goshawk/annotations/rle.h"
+#include "goshawk/annotations/skeleton.h"
 
 namespace goshawk {
 
@@ -25,6 +26,7 @@ struct Category {
   Id id;
   std::string name;
   bool placeholder = false;  // has no objects, and stands for the background or the whole project
+  Skeleton skeleton;
 };
 
 /// Empty for an object that has only a box.
@@ -38,6 +40,9 @@ struct Object {
   Rect box;
   std::optional<double> area;  // as stated
   Segmentation segmentation;
+  /// As stated: for each joint x, y, and a flag that is above 0 if it is labelled.
+  /// `require_keypoints` checks them.
+  std::vector<double> keypoints;
 
   bool has_mask() const { return !std::holds_alternative<std::monostate>(segmentation); }
 };
@@ -45,7 +50,7 @@ struct Object {
 struct Image {
   Id id;
   std::string file;  // as the annotations name it, until `locate_images` makes it a usable path
-  std::string label_file;  // in VOC and YOLO
+  std::string label_file;  // in all formats but COCO
   int width = 0;           // as labelled, after `orientation`; 0 until it is known
   int height = 0;
   int orientation = 1;  // the EXIF orientation that decoding applies
@@ -54,7 +59,7 @@ struct Image {
   std::vector<Object> ignored;  // neither objects nor background, for every class
 };
 
-enum class Format { kCoco, kVoc, kYolo };
+enum class Format { kCoco, kVoc, kYolo, kCityscapes };
 
 struct Dataset {
   std::string name;

@@ -261,7 +261,8 @@ std::optional<fs::path> find_by_tail(std::string name, const Paths& folders,
 }
 
 void locate_images(Dataset& dataset, const DatasetSource& source) {
-  if (dataset.format != Format::kYolo) Locator(dataset, source).run();
+  if (dataset.format == Format::kCoco || dataset.format == Format::kVoc)
+    Locator(dataset, source).run();
 }
 
 }  // namespace goshawk

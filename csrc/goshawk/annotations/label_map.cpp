@@ -35,8 +35,7 @@ LabelMap LabelMap::from(std::span<const Dataset> datasets, ClassChoice choice) {
   std::unordered_set<std::string_view> seen;
   for (const Dataset& dataset : datasets) {
     for (const Category& category : dataset.categories) {
-      if (!category.placeholder && seen.insert(category.name).second)
-        classes.push_back({.id = category.id, .name = category.name});
+      if (!category.placeholder && seen.insert(category.name).second) classes.push_back(category);
     }
   }
   return LabelMap(std::move(classes), std::move(choice));

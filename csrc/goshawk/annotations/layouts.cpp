@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/yolo_layout.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -129,6 +130,7 @@ Sources sources_of_splits(const fs::path& parent) {
 
 Sources sources_of_folder(const fs::path& folder) {
   if (Sources own = sources_in(folder); !own.empty()) return own;
+  if (Sources cities = cityscapes_splits(folder); !cities.empty()) return cities;
   for (const fs::path& parent : {folder, folder / "annotations", folder / "Annotations"}) {
     if (Sources splits = sources_of_splits(parent); !splits.empty()) return splits;
   }
@@ -168,7 +170,7 @@ std::vector<DatasetSource> sources_at(const fs::path& path) {
   Sources sources = is_folder(whole) ? sources_of_folder(whole) : sources_of_file(whole);
   if (!sources.empty()) return sources;
   throw InputError(
-      "{} is no data set that Goshawk knows.\nIt reads a COCO JSON file, Pascal VOC's XML files, and YOLO labels that have a data.yaml, classes.txt or obj.names.",
+      "{} is no data set that Goshawk knows.\nIt reads a COCO JSON file, Pascal VOC's XML files, Cityscapes' gtFine, and YOLO labels that have a data.yaml, classes.txt or obj.names.",
       path.string());
 }
 

@@ -3,13 +3,17 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "goshawk/annotations/coco_json.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/prefetcher.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -24,6 +28,7 @@ struct Record {
   std::optional<Rect> box;
   Segmentation segmentation;
   int short_parts = 0;
+  std::vector<double> joint_values;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "image_id") image = coco::read_id(value);
@@ -31,16 +36,33 @@ struct Record {
     if (key == "score") score = coco::read_number(value);
     if (key == "bbox") box = coco::read_box(value);
     if (key == "segmentation") segmentation = coco::read_segmentation(value, short_parts);
+    if (key == "keypoints") joint_values = coco::read_numbers_leniently(value);
+  }
+
+  std::vector<Keypoint> keypoints(const Category& owner, Task task) const {
+    if (task != Task::kKeypoints) return {};
+    const auto is_finite = [](double number) { return std::isfinite(number); };
+    if (std::ssize(joint_values) != int64_t{3} * owner.skeleton.size() ||
+        !std::ranges::all_of(joint_values, is_finite)) {
+      throw InputError(
+          "it has {} finite numbers as its \"keypoints\", but \"{}\" has {} joints.\nGive x, y and a visibility for each",
+          std::ranges::count_if(joint_values, is_finite), excerpt(owner.name),
+          owner.skeleton.size());
+    }
+    std::vector<Keypoint> joints;
+    for (size_t i = 0; i < joint_values.size(); i += 3)
+      joints.push_back({.x = joint_values[i], .y = joint_values[i + 1]});
+    return joints;
   }
 
   std::optional<Rle> mask(const Dataset& truth, const Image& owner, Task task) {
     if (std::holds_alternative<std::monostate>(segmentation)) {
       if (task == Task::kMasks)
         throw InputError("it has no \"segmentation\".\nTo score boxes, use the task bbox");
-      required(box, "bbox");
+      if (task != Task::kKeypoints) required(box, "bbox");
       return std::nullopt;
     }
-    if (task == Task::kBoxes && box) return std::nullopt;
+    if (task != Task::kMasks && box) return std::nullopt;
     require_size(truth, owner);
     if (const auto* polygons = std::get_if<Polygons>(&segmentation)) {
       require_drawable(*polygons, owner.width);
@@ -59,9 +81,16 @@ struct Record {
 void append_record(const Result& result, const Dataset& truth, Task task,
                    fmt::memory_buffer& text) {
   const fmt::appender out(text);
-  fmt::format_to(out, FMT_COMPILE(R"({{"image_id": {}, "category_id": {}, )"),
-                 truth.images[result.image].id.json(), truth.categories[result.category].id.json());
-  if (task == Task::kBoxes && result.box) {
+  fmt::format_to(out, FMT_COMPILE(R"({{"image_id": {}, )"), truth.images[result.image].id.json());
+  if (task != Task::kProposals) {
+    fmt::format_to(out, FMT_COMPILE(R"("category_id": {}, )"),
+                   truth.categories[result.category].id.json());
+  }
+  if (task == Task::kKeypoints) {
+    for (const char* opening = R"("keypoints": [)"; const Keypoint& joint : result.keypoints)
+      fmt::format_to(out, "{}{}, {}, 1", std::exchange(opening, ", "), joint.x, joint.y);
+    text.append(std::string_view("], "));
+  } else if (task != Task::kMasks && result.box) {
     const Rect& box = *result.box;
     fmt::format_to(out, FMT_COMPILE(R"("bbox": [{}, {}, {}, {}], )"), box.x, box.y, box.width,
                    box.height);
@@ -79,7 +108,8 @@ void append_record(const Result& result, const Dataset& truth, Task task,
 }  // namespace
 
 std::string_view name_of(Task task) {
-  return task == Task::kBoxes ? "bbox" : "segm";
+  constexpr std::array<std::string_view, 4> kNames = {"bbox", "segm", "keypoints", "box_proposal"};
+  return kNames[static_cast<size_t>(task)];
 }
 
 void read_result_parts(const fs::path& file, const Dataset& truth, Task task, int threads,
@@ -103,12 +133,13 @@ void read_result_parts(const fs::path& file, const Dataset& truth, Task task, in
     const auto category = categories.find(required(next.category, "category_id"));
     if (!category) {
       ++unknown;
-    } else {
+    } else if (task != Task::kKeypoints || truth.categories[*category].skeleton.size() > 0) {
       take(part, {.image = *image,
                   .category = *category,
                   .score = required(next.score, "score"),
                   .box = next.box,
-                  .mask = next.mask(truth, truth.images[*image], task)});
+                  .mask = next.mask(truth, truth.images[*image], task),
+                  .keypoints = next.keypoints(truth.categories[*category], task)});
     }
   };
   coco::RecordFile records(file);
@@ -138,12 +169,16 @@ std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Tas
 void write_results(const fs::path& file, std::span<const Result> results, const Dataset& truth,
                    Task task, int threads) {
   constexpr int64_t kPerPart = 2048;
-  const int64_t count = std::ssize(results);
+  std::vector<const Result*> written;
+  for (const Result& result : results) {
+    if (task != Task::kKeypoints || !result.keypoints.empty()) written.push_back(&result);
+  }
+  const int64_t count = std::ssize(written);
   const auto text_of = [&](int64_t part) {
     fmt::memory_buffer text;
     for (int64_t i = part * kPerPart; i < std::min((part + 1) * kPerPart, count); ++i) {
       if (i > 0) text.append(std::string_view(",\n"));
-      append_record(results[i], truth, task, text);
+      append_record(*written[i], truth, task, text);
     }
     return text;
   };

@@ -11,10 +11,17 @@
 namespace goshawk {
 
 /// What is scored.
-enum class Task { kBoxes, kMasks };
+enum class Task { kBoxes, kMasks, kKeypoints, kProposals };
 
-/// COCO's name: "bbox" or "segm".
+/// "bbox", "segm", "keypoints" or "box_proposal".
 std::string_view name_of(Task task);
+
+/// Where a detection has a joint.
+struct Keypoint {
+  double x = 0;
+  double y = 0;
+  double confidence = 1;  // the share of its heat map that lies about here
+};
 
 /// One detection in a data set's own terms: its images, categories and pixels.
 struct Result {
@@ -23,6 +30,7 @@ struct Result {
   double score = 0;
   std::optional<Rect> box;
   std::optional<Rle> mask;
+  std::vector<Keypoint> keypoints;  // for each joint of its category
 };
 
 /// Reads a COCO results file whose ids are those of `truth`, in parts that follow one another in
@@ -36,7 +44,8 @@ void read_result_parts(const std::filesystem::path& file, const Dataset& truth, 
 std::vector<Result> read_results(const std::filesystem::path& file, const Dataset& truth, Task task,
                                  int threads = usable_cores());
 
-/// Writes a COCO results file, with boxes or masks as the task says.
+/// Writes a COCO results file, with what the task scores. Proposals get no category, and a
+/// category without joints has no results for keypoints.
 void write_results(const std::filesystem::path& file, std::span<const Result> results,
                    const Dataset& truth, Task task, int threads = usable_cores());
 

@@ -51,6 +51,25 @@ std::vector<std::string> names_in(const YAML::Node& root, const fs::path& file) 
   return names;
 }
 
+/// None if it is no list, and -1 for an entry that is no whole number.
+std::vector<int64_t> integers_in(const YAML::Node& list) {
+  std::vector<int64_t> numbers;
+  if (!list || !list.IsSequence()) return numbers;
+  for (const YAML::Node& entry : list)
+    numbers.push_back(parse_integer(entry.Scalar()).value_or(-1));
+  return numbers;
+}
+
+void read_pose(const YAML::Node& root, YoloClasses& classes) {
+  const std::vector<int64_t> shape = integers_in(root["kpt_shape"]);
+  if (shape.size() != 2 || shape[0] < 1 || shape[0] > kMaxJoints) return;
+  classes.values_of_joint = shape[1] == 2 ? 2 : 3;
+  classes.skeleton = numbered_skeleton(static_cast<int>(shape[0]));
+  const std::vector<int64_t> twins = integers_in(root["flip_idx"]);
+  if (std::ranges::is_permutation(twins, classes.skeleton.mirrored))
+    classes.skeleton.mirrored.assign(twins.begin(), twins.end());
+}
+
 DatasetSource split_of(const fs::path& file, const std::string& name, std::string split,
                        std::vector<fs::path> parts) {
   return {.name = name,
@@ -157,6 +176,7 @@ YoloClasses read_yolo_classes(const fs::path& file) {
   if (is_yaml(file)) {
     const YAML::Node root = read_data_yaml(file);
     classes = {.names = names_in(root, file), .keypoints = root["kpt_shape"].IsDefined()};
+    if (classes.keypoints) read_pose(root, classes);
   } else {
     classes.names = read_lines(file, 4 * kMebibyte);
     while (!classes.names.empty() && classes.names.back().empty()) classes.names.pop_back();

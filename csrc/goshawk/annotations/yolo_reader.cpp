@@ -38,6 +38,17 @@ std::vector<double> numbers_of(std::string_view line) {
   return numbers;
 }
 
+/// Without a visibility, a joint at (0, 0) or before it is not labelled.
+std::vector<double> with_visibility(std::span<const double> numbers, int values_of_joint) {
+  std::vector<double> keypoints;
+  for (const double number : numbers) {
+    keypoints.push_back(number);
+    if (values_of_joint == 2 && keypoints.size() % 3 == 2)
+      keypoints.push_back(number > 0 || keypoints[keypoints.size() - 2] > 0 ? 2 : 0);
+  }
+  return keypoints;
+}
+
 Object read_object(std::string_view line, const YoloClasses& classes) {
   std::vector<double> numbers = numbers_of(line);
   const double index = numbers.front();
@@ -48,7 +59,11 @@ Object read_object(std::string_view line, const YoloClasses& classes) {
         index, classes.names.size(), listed(classes.names));
   }
   numbers.erase(numbers.begin());
-  if (classes.keypoints && numbers.size() > 4) numbers.resize(4);
+  Object object{.category = static_cast<int>(index)};
+  if (classes.keypoints && numbers.size() > 4) {
+    object.keypoints = with_visibility(std::span(numbers).subspan(4), classes.values_of_joint);
+    numbers.resize(4);
+  }
   if (numbers.size() < 4 || numbers.size() % 2 != 0) {
     throw InputError(
         "the class is followed by {} numbers.\nA box has x, y, width and height, and a polygon an x and a y for each point. Remove any confidence or track id",
@@ -60,7 +75,6 @@ Object read_object(std::string_view line, const YoloClasses& classes) {
         "{} looks like pixels, but YOLO's coordinates are fractions from 0 to 1.\nDivide them by the image's width and height",
         number);
   }
-  Object object{.category = static_cast<int>(index)};
   if (numbers.size() == 4) {
     object.box = {.x = numbers[0] - numbers[2] / 2,
                   .y = numbers[1] - numbers[3] / 2,
@@ -165,7 +179,9 @@ Dataset read_yolo(const DatasetSource& source) {
   const YoloClasses classes = read_yolo_classes(source.file);
   Dataset dataset{.name = source.name, .file = source.parts.front(), .format = Format::kYolo};
   for (const std::string& name : classes.names)
-    dataset.categories.push_back({.id = {fmt::to_string(dataset.categories.size())}, .name = name});
+    dataset.categories.push_back({.id = {fmt::to_string(dataset.categories.size())},
+                                  .name = name,
+                                  .skeleton = classes.skeleton});
 
   std::set<fs::path> files;
   for (const fs::path& part : source.parts) {
@@ -207,6 +223,10 @@ void scale_to_pixels(Dataset& dataset) {
              .y = scaled(box.y, image.height),
              .width = scaled(box.width, image.width),
              .height = scaled(box.height, image.height)};
+      for (size_t i = 0; i + 1 < object.keypoints.size(); i += 3) {
+        object.keypoints[i] *= image.width;
+        object.keypoints[i + 1] *= image.height;
+      }
       auto* polygons = std::get_if<Polygons>(&object.segmentation);
       if (polygons == nullptr) continue;
       for (size_t i = 0; double& coordinate : polygons->front())

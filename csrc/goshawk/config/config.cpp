@@ -70,13 +70,22 @@ void check_paths_catalog(const Setting& setting) {
 
 void refuse_unbuilt_choice(const Key& key, const Config& config) {
   if (key.unbuilt_choices.empty()) return;
-  const bool dense = config.model.dense.on;
-  if (key.name.starts_with("MODEL.ROI_BOX_HEAD.") && dense) return;
-  if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && (dense || !config.model.masks)) return;
+  const ModelOptions& model = config.model;
+  if (key.name.starts_with("MODEL.ROI_") && (model.dense.on || model.rpn_only)) return;
+  if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && !model.masks) return;
+  if (key.name.starts_with("MODEL.ROI_KEYPOINT_HEAD.") && !model.keypoints) return;
   const std::string& choice = *std::get<std::string*>(key.field);
   if (std::ranges::count(key.unbuilt_choices, choice) == 0) return;
   throw InputError("{} is {}, which Goshawk does not support.\nSet it to {}.",
                    config.cite(key.name), choice, key.accepted());
+}
+
+/// Before its other keys, whose removal would not help.
+void refuse_fbnet(const Config& config) {
+  if (config.model.body != "FBNet") return;
+  throw InputError(
+      "{} is FBNet, but Goshawk does not support FBNet.\nFor a small, quick model, use finetune/faster_rcnn_R_18.yaml or finetune/mask_rcnn_R_18.yaml.",
+      config.cite("MODEL.BACKBONE.CONV_BODY"));
 }
 
 void settle_model(Config& config, const Schema& schema) {
@@ -130,6 +139,7 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
     }
   }
 
+  refuse_fbnet(config);
   for (const Key& key : schema.keys()) {
     if (!in_force.contains(&key)) continue;
     refuse_unbuilt_feature(*in_force[&key]);
@@ -137,9 +147,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
     check_paths_catalog(*in_force[&key]);
   }
   const auto fork_switch = in_force.find(&schema.at("RETINANET.RETINANET_ON", ""));
-  if (fork_switch != in_force.end() && equivalent(fork_switch->second->value, {"True"})) {
-    config::translate_fork_layout(config);
-  }
+  config.has_fork_layout =
+      fork_switch != in_force.end() && equivalent(fork_switch->second->value, {"True"});
+  if (config.has_fork_layout) config::translate_fork_layout(config);
   settle_model(config, schema);
   config::check_consistency(config);
   if (config.solver.scale_with_batch) config::scale_to_batch(config.solver, written_for);

@@ -22,6 +22,7 @@ struct Config {
   std::string weight;
   std::string output_dir;
   int seed{};
+  bool has_fork_layout{};  // it was written for FreeAnchor's code
 
   /// Where each key that is not at its default was set: "file.yaml:12" or "command line".
   std::map<std::string, std::string> origins;

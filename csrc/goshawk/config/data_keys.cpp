@@ -5,8 +5,6 @@
 namespace goshawk::config {
 namespace {
 
-constexpr int kMaxSide = 32768;
-
 void declare_colour_jitter(const Section& input, ColourJitterOptions& o) {
   input
       .add("BRIGHTNESS", &o.brightness, "0.0",
@@ -106,6 +104,13 @@ void declare_datasets(const Section& datasets, DatasetOptions& o) {
       .add("MAX_UNREADABLE", &o.max_unreadable, "20",
            "Images of a data set that may fail to decode before the run stops")
       .at_least(0);
+  datasets.add(
+      "KEYPOINT_FLIP_PAIRS", &o.flip_pairs, "{}",
+      "For a joint, by its name or its number from 1, the one that it becomes in a mirror; empty goes by the data");
+  datasets
+      .add("KEYPOINT_SIGMAS", &o.keypoint_sigmas, "()",
+           "The tolerance of each joint in OKS, or one for all; empty goes by the data")
+      .above(0);
 }
 
 void declare_loader(const Section& loader, LoaderOptions& o) {

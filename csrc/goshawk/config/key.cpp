@@ -9,6 +9,17 @@
 namespace goshawk::config {
 namespace {
 
+/// YAML reads "[(1, 2)]" as the two items "(1" and "2)".
+Value with_tuples_whole(const Value& list) {
+  const auto is_cut = [](const Value& item) {
+    return std::ranges::count(item.text, '(') > std::ranges::count(item.text, ')');
+  };
+  if (!list.is_list || std::ranges::none_of(list.items, is_cut)) return list;
+  std::string text;
+  for (const Value& item : list.items) text += (item.is_text() ? item.text : spelled(item)) + ",";
+  return parse_literal("[" + text + "]");
+}
+
 /// Reads a value into a field of any type. Each overload says whether the value fitted.
 struct Reader {
   const Key& key;
@@ -76,6 +87,15 @@ struct Reader {
     return mapping.is_mapping;
   }
 
+  /// (task, metric, (mean, deviation))
+  bool operator()(const Value& value, ExpectedResult& field) const {
+    const std::vector<Value> parts = literal(value).items;
+    std::vector<double> numbers;
+    if (parts.size() != 3 || !(*this)(parts[2], numbers) || numbers.size() != 2) return false;
+    field = {.mean = numbers[0], .deviation = numbers[1]};
+    return (*this)(parts[0], field.task) && (*this)(parts[1], field.metric);
+  }
+
   /// A lone value stands for a list of one.
   template <class Item>
   bool operator()(const Value& value, std::vector<Item>& field) const {
@@ -83,14 +103,17 @@ struct Reader {
     const bool one_name =
         std::is_same_v<Item, std::string> && value.text.find_first_of("([\"'") != 0;
     Value list = one_name ? value : literal(value);
+    if constexpr (!std::is_same_v<Item, std::string>) list = with_tuples_whole(list);
     if (list.is_mapping) return false;
     if (!list.is_list) {
       const bool nothing = list.text.empty() || is_none(list);
       list = nothing ? Value::list({}) : Value::list({list});
     }
-    field.assign(list.items.size(), {});
-    for (size_t i = 0; i < field.size(); ++i) {
-      if (!(*this)(list.items[i], field[i])) return false;
+    field.clear();
+    for (const Value& written : list.items) {
+      Item item{};
+      if (!(*this)(written, item)) return false;
+      field.push_back(std::move(item));
     }
     return field.size() >= key.min_length && field.size() <= key.max_length;
   }
@@ -103,6 +126,11 @@ struct Writer {
   std::string operator()(const std::string& value) const { return json_string(value); }
   std::string operator()(std::optional<int> value) const {
     return value ? fmt::to_string(*value) : "null";
+  }
+
+  std::string operator()(const ExpectedResult& result) const {
+    return fmt::format("[{}, {}, [{}, {}]]", json_string(result.task), json_string(result.metric),
+                       result.mean, result.deviation);
   }
 
   std::string operator()(const NameMap& names) const {
@@ -207,7 +235,7 @@ std::optional<std::string> Key::yaml() const {
 
 std::string Key::accepted() const {
   if (is_any_of<NameMap>(field)) {
-    return choices.empty() ? R"(a mapping that gives each name one name, as `{"kitten": "cat"}`)"
+    return choices.empty() ? R"(a mapping that gives each name one value, as `{"kitten": "cat"}`)"
                            : "one of " + listed(choices) + ", or a mapping from names to those";
   }
   if (choices.size() == 1) return choices.front();
@@ -217,6 +245,10 @@ std::string Key::accepted() const {
   if (is_any_of<double>(field)) return "a number" + in_words(range);
   if (is_any_of<std::string>(field)) return "text";
   if (is_any_of<std::vector<std::string>>(field)) return "a name or a tuple of names";
+  if (is_any_of<std::vector<bool>>(field))
+    return fmt::format("a tuple of {} times True or False", min_length);
+  if (is_any_of<std::vector<ExpectedResult>>(field))
+    return R"(a list of entries such as `("bbox", "AP", (0.37, 0.002))`)";
   std::string count;
   if (min_length > 0)
     count = fmt::format("{} {}", min_length, min_length < max_length ? "or more " : "");

@@ -14,7 +14,8 @@ namespace goshawk::config {
 /// The field that a key sets. Keys of features that Goshawk lacks have none.
 using Field = std::variant<std::monostate, bool*, int*, std::optional<int>*, double*, std::string*,
                            std::vector<int>*, std::vector<double>*, std::vector<std::string>*,
-                           std::vector<std::vector<double>>*, NameMap*>;
+                           std::vector<std::vector<double>>*, std::vector<bool>*,
+                           std::vector<ExpectedResult>*, NameMap*>;
 
 /// The numbers that a key accepts.
 struct Range {

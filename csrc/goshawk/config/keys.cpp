@@ -9,15 +9,35 @@ namespace {
 constexpr int kMaxWidth = 65536;
 constexpr int kMaxPooledSide = 256;
 
+std::vector<std::string> body_names() {
+  std::vector<std::string> names;
+  for (const char* features : {"FPN", "FPN-RETINANET", "C4", "C5"}) {
+    for (const std::string depth : {"R-18-", "R-34-", "R-50-", "R-101-", "R-152-"})
+      names.push_back(depth + features);
+  }
+  names.emplace_back("auto");
+  return names;
+}
+
+void declare_deformation(const Section& resnet, ResNetOptions& o) {
+  resnet
+      .add("STAGE_WITH_DCN", &o.deformable_stages, "(False, False, False, False)",
+           "Whether the 3×3 convolutions of layer1 to layer4 of the body are deformable")
+      .of_length(4);
+  resnet.add("WITH_MODULATED_DCN", &o.deformation.modulated, "False",
+             "They learn a weight for each tap too, as in DCN v2");
+  resnet
+      .add("DEFORMABLE_GROUPS", &o.deformation.groups, "1",
+           "Groups of channels that have offsets of their own")
+      .between(1, 1024);
+}
+
 void declare_backbone(const Section& model, ModelOptions& o) {
   const Section backbone = model / "BACKBONE";
   backbone
       .add("CONV_BODY", &o.body, "R-50-C4",
            "The body and the features made from it; auto takes the whole model from the weights")
-      .one_of({"R-18-FPN", "R-34-FPN", "R-50-FPN", "R-101-FPN", "R-152-FPN", "R-18-FPN-RETINANET",
-               "R-34-FPN-RETINANET", "R-50-FPN-RETINANET", "R-101-FPN-RETINANET",
-               "R-152-FPN-RETINANET", "auto"},
-              {"R-50-C4", "R-50-C5", "R-101-C4", "R-101-C5", "FBNet"});
+      .one_of(body_names(), {"FBNet"});
   backbone
       .add("FREEZE_CONV_BODY_AT", &o.resnet.frozen_stages, "2",
            "Stages that do not train: 0 none, 1 the stem, 2 the stem and layer1, and so on")
@@ -38,8 +58,9 @@ void declare_backbone(const Section& model, ModelOptions& o) {
           "Output width of layer1, which each later stage doubles; 64 for R-18 and R-34 when not set")
       .between(1, kMaxWidth);
   resnet
-      .add("BACKBONE_OUT_CHANNELS", &o.fpn.channels, "1024",
-           "Width of the pyramid. MODEL.BACKBONE.OUT_CHANNELS is its older name")
+      .add(
+          "BACKBONE_OUT_CHANNELS", &o.fpn.channels, "1024",
+          "Width of the pyramid; a C4 or C5 body has that of its last stage. MODEL.BACKBONE.OUT_CHANNELS is its older name")
       .between(1, kMaxWidth);
   resnet.add("STRIDE_IN_1X1", &o.resnet.stride_in_1x1, "True",
              "Stride on a block's first 1×1 convolution, as in MSRA's weights, and not on its 3×3");
@@ -49,6 +70,11 @@ void declare_backbone(const Section& model, ModelOptions& o) {
       .add("TRANS_FUNC", &o.resnet.block, "BottleneckWithFixedBatchNorm",
            "The blocks' normalisation; the last trains, on the batch of all ranks")
       .one_of({"BottleneckWithFixedBatchNorm", "BottleneckWithGN", "BottleneckWithBatchNorm"});
+  resnet
+      .add("RES5_DILATION", &o.resnet.head_dilation, "1",
+           "Dilation of layer4 as a RoI head; above 1, it has no stride")
+      .between(1, 64);
+  declare_deformation(resnet, o.resnet);
 
   const Section fpn = model / "FPN";
   fpn.add("USE_GN", &o.fpn.group_norm, "False", "GroupNorm after each pyramid convolution");
@@ -104,11 +130,11 @@ void declare_rpn(const Section& rpn, RpnOptions& o) {
           "The box loss is quadratic below this error")
       .at_least(0);
   rpn.add("ANCHOR_SIZES", &o.anchors.sizes, "(32, 64, 128, 256, 512)",
-          "Anchor size, or sizes, of each level")
+          "Anchor size, or sizes, of each level; without a pyramid, all are on the one level")
       .above(0)
       .not_empty();
   rpn.add("ANCHOR_STRIDE", &o.anchors.strides, "(16,)",
-          "Stride of each level; taken from the pyramid when not set")
+          "Stride of each level; taken from the body when not set")
       .at_least(1)
       .not_empty();
   rpn.add("ASPECT_RATIOS", &o.anchors.aspect_ratios, "(0.5, 1.0, 2.0)",
@@ -157,12 +183,12 @@ void declare_box_head(const Section& model, BoxHeadOptions& o) {
   box.add("NUM_CLASSES", &o.classes, "None",
           "Classes with the background; taken from the data when not set")
       .between(2, kMaxWidth);
-  box.add("FEATURE_EXTRACTOR", &o.extractor, "ResNet50Conv5ROIFeatureExtractor",
-          "The layers after ROIAlign")
-      .one_of({"FPN2MLPFeatureExtractor", "FPNXconv1fcFeatureExtractor"},
-              {"ResNet50Conv5ROIFeatureExtractor", "FBNet.roi_head"});
-  box.add("PREDICTOR", &o.predictor, "FastRCNNPredictor", "The layers that give scores and deltas")
-      .one_of({"FPNPredictor"}, {"FastRCNNPredictor"});
+  box.add("FEATURE_EXTRACTOR", &o.extractor, kRes5Extractor, "The layers after ROIAlign")
+      .one_of({kRes5Extractor, "FPN2MLPFeatureExtractor", "FPNXconv1fcFeatureExtractor"},
+              {"FBNet.roi_head"});
+  box.add("PREDICTOR", &o.predictor, "FastRCNNPredictor",
+          "The layers that give scores and deltas; the two names mean the same")
+      .one_of({"FastRCNNPredictor", "FPNPredictor"});
   declare_pooler(box, o.pooler);
   box.add("MLP_HEAD_DIM", &o.fc_width, "1024", "Width of the fully connected layers")
       .between(1, kMaxWidth);
@@ -178,15 +204,14 @@ void declare_box_head(const Section& model, BoxHeadOptions& o) {
 }
 
 void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
-  mask.add("FEATURE_EXTRACTOR", &o.extractor, "ResNet50Conv5ROIFeatureExtractor",
-           "The layers after ROIAlign")
-      .one_of({"MaskRCNNFPNFeatureExtractor"},
-              {"ResNet50Conv5ROIFeatureExtractor", "FBNet.roi_head_mask"});
+  mask.add("FEATURE_EXTRACTOR", &o.extractor, kRes5Extractor, "The layers after ROIAlign")
+      .one_of({kRes5Extractor, "MaskRCNNFPNFeatureExtractor"}, {"FBNet.roi_head_mask"});
   mask.add("PREDICTOR", &o.predictor, "MaskRCNNC4Predictor",
            "The layers that give the mask; the first choice doubles its side")
       .one_of({"MaskRCNNC4Predictor", "MaskRCNNConv1x1Predictor"});
   declare_pooler(mask, o.pooler);
-  mask.add("CONV_LAYERS", &o.conv_widths, "(256, 256, 256, 256)", "Widths of the convolutions")
+  mask.add("CONV_LAYERS", &o.conv_widths, "(256, 256, 256, 256)",
+           "Widths of the convolutions; the last is that of the predictor too")
       .between(1, kMaxWidth)
       .not_empty();
   mask.add("RESOLUTION", &o.resolution, "14", "Side of the predicted mask")
@@ -195,8 +220,31 @@ void declare_mask_head(const Section& mask, MaskHeadOptions& o) {
   mask.add("USE_GN", &o.group_norm, "False", "GroupNorm in the extractor");
   mask.add("USE_FROZEN_BN", &o.frozen_norm, "False", "Frozen batch norm there instead");
   mask.add("SHARE_BOX_FEATURE_EXTRACTOR", &o.shares_box_extractor, "True",
-           "Reuse the box head's features, as C4 models do; must be False");
+           "Reuse the box head's features, as C4 models do");
   mask.inert("MLP_HEAD_DIM", "1024", "The mask head has no fully connected layer");
+  mask.unread("POSTPROCESS_MASKS", "False", "Masks are always pasted at the image's own size");
+  mask.unread("POSTPROCESS_MASKS_THRESHOLD", "0.5", "Masks are always cut at 0.5");
+}
+
+void declare_keypoint_head(const Section& head, KeypointHeadOptions& o) {
+  head.add("NUM_CLASSES", &o.joints, "None", "Joints; taken from the data when not set")
+      .between(1, kMaxWidth);
+  head.add("FEATURE_EXTRACTOR", &o.extractor, "KeypointRCNNFeatureExtractor",
+           "The layers after ROIAlign")
+      .one_of({"KeypointRCNNFeatureExtractor"}, {"FBNet.roi_head_keypoints"});
+  head.add("PREDICTOR", &o.predictor, "KeypointRCNNPredictor",
+           "The layers that give the heat maps, at four times the side")
+      .one_of({"KeypointRCNNPredictor"});
+  declare_pooler(head, o.pooler);
+  head.add("CONV_LAYERS", &o.conv_widths, "(512, 512, 512, 512, 512, 512, 512, 512)",
+           "Widths of the convolutions")
+      .between(1, kMaxWidth)
+      .not_empty();
+  head.add("RESOLUTION", &o.resolution, "14", "Side of the heat maps")
+      .between(1, 4 * kMaxPooledSide);
+  head.add("SHARE_BOX_FEATURE_EXTRACTOR", &o.shares_box_extractor, "True",
+           "Reuse the box head's features, as C4 models may");
+  head.inert("MLP_HEAD_DIM", "1024", "The keypoint head has no fully connected layer");
 }
 
 void declare_model(const Section& model, Config& config) {
@@ -205,8 +253,9 @@ void declare_model(const Section& model, Config& config) {
       .add("META_ARCHITECTURE", &o.architecture, "GeneralizedRCNN",
            "FreeAnchor's layout says RetinaNet; RETINANET_ON decides")
       .one_of({"GeneralizedRCNN", "RetinaNet"});
-  model.add("RPN_ONLY", &o.rpn_only, "False",
-            "No RoI heads; supported only with RETINANET_ON, which implies it");
+  model.add(
+      "RPN_ONLY", &o.rpn_only, "False",
+      "No RoI heads: the proposals are the result, and their recall is scored. RETINANET_ON overrides it");
   model.add(
       "DEVICE", &config.device, "auto",
       "cpu, cuda, cuda:N, or auto for a GPU if there is one. Without N, a rank takes the GPU of its local rank");
@@ -227,12 +276,14 @@ void declare_model(const Section& model, Config& config) {
       "CUDA_GRAPHS", &o.cuda_graphs, "False",
       "On a GPU, replay the backbone's two passes as CUDA graphs, for each of INPUT.PAD_TO_SHAPES");
   model.add("MASK_ON", &o.masks, "False", "Predict and score masks");
+  model.add("KEYPOINT_ON", &o.keypoints, "False", "Predict and score keypoints");
   model.add("CLS_AGNOSTIC_BBOX_REG", &o.box_head.class_agnostic, "False",
             "One box for all classes of a RoI");
   declare_backbone(model, o);
   declare_rpn(model / "RPN", o.rpn);
   declare_box_head(model, o.box_head);
   declare_mask_head(model / "ROI_MASK_HEAD", o.mask_head);
+  declare_keypoint_head(model / "ROI_KEYPOINT_HEAD", o.keypoint_head);
 }
 
 }  // namespace
@@ -269,16 +320,7 @@ void declare_keys(const Section& root, Config& config) {
   declare_dense_keys(root, config.model.dense);
   declare_data_keys(root, config);
   declare_solver_keys(root / "SOLVER", config.solver);
-
-  const Section test = root / "TEST";
-  test.add("IMS_PER_BATCH", &config.test.batch_size, "8",
-           "Most images that the GPUs test at once, at least one each; a CPU takes one at a time")
-      .at_least(1);
-  test.add("NUM_PICTURES", &config.test.pictures, "0",
-           "Images of each validation set to save with their detections drawn")
-      .at_least(0);
-  test.add("LOSS", &config.test.loss, "True",
-           "Validation during training also measures the losses, in a second pass");
+  declare_test_keys(root / "TEST", config);
 }
 
 }  // namespace goshawk::config

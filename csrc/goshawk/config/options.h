@@ -17,10 +17,18 @@ namespace goshawk {
 /// In its keys, "*" stands for all other names.
 using NameMap = std::map<std::string, std::string>;
 
+/// The name of the RoI extractor that is a ResNet's last stage.
+constexpr const char* kRes5Extractor = "ResNet50Conv5ROIFeatureExtractor";
+
 struct GroupNormOptions {
   int channels_per_group{};
   int groups{};
   double epsilon{};
+};
+
+struct DeformationOptions {
+  int groups{};
+  bool modulated{};
 };
 
 struct ResNetOptions {
@@ -32,6 +40,9 @@ struct ResNetOptions {
   bool stride_in_1x1{};
   std::string stem;
   std::string block;
+  int head_dilation{};
+  std::vector<bool> deformable_stages;
+  DeformationOptions deformation;
 };
 
 struct FpnOptions {
@@ -130,6 +141,17 @@ struct MaskHeadOptions {
   Conventions conventions{};
 };
 
+struct KeypointHeadOptions {
+  std::string extractor;
+  std::string predictor;
+  std::optional<int> joints;
+  PoolerOptions pooler;
+  std::vector<int> conv_widths;
+  int resolution{};
+  bool shares_box_extractor{};
+  Conventions conventions{};
+};
+
 struct RetinaNetLossOptions {
   MatcherOptions matcher;
   bool keep_best_anchors{};
@@ -187,12 +209,14 @@ struct ModelOptions {
   std::vector<std::vector<double>> replayed_shapes;  // no key: the padded shapes, if `cuda_graphs`
   bool rpn_only{};
   bool masks{};
+  bool keypoints{};
   GroupNormOptions group_norm;
   ResNetOptions resnet;
   FpnOptions fpn;
   RpnOptions rpn;
   BoxHeadOptions box_head;
   MaskHeadOptions mask_head;
+  KeypointHeadOptions keypoint_head;
   DenseOptions dense;
 
   /// Whether the weights are yet to say what the model is.
@@ -200,6 +224,14 @@ struct ModelOptions {
 
   /// Whether the body has blocks of two 3×3 convolutions, and no bottlenecks.
   bool has_basic_blocks() const { return body.starts_with("R-18-") || body.starts_with("R-34-"); }
+
+  /// "R-50" of "R-50-FPN".
+  std::string depth() const { return body.substr(0, body.find('-', 2)); }
+
+  bool has_pyramid() const { return body.find("-FPN") != std::string::npos; }
+
+  /// Whether the RPN's proposals are the result, and have no class.
+  bool only_proposes() const { return rpn_only && !dense.on; }
 
   /// Those of the detector in use.
   AnchorOptions anchors() const;
@@ -212,10 +244,8 @@ struct ModelOptions {
   }
 
   /// Likewise the most detections of an image.
-  int detections() const { return (dense.on ? dense.selection.filter : box_head.filter).per_image; }
-  const char* detections_key() const {
-    return dense.on ? "TEST.DETECTIONS_PER_IMG" : "MODEL.ROI_HEADS.DETECTIONS_PER_IMG";
-  }
+  int detections() const;
+  const char* detections_key() const;
 };
 
 struct PixelOptions {
@@ -233,6 +263,19 @@ struct ColourJitterOptions {
   double hue{};
 };
 
+/// Further views of a test image, whose candidates are filtered together.
+struct TestAugmentationOptions {
+  bool enabled{};  // maskrcnn-benchmark's kind, with the next four
+  bool mirrors{};
+  std::vector<int> short_sides;
+  int long_side{};
+  bool mirrors_each_size{};
+  bool multi_scale{};                      // FreeAnchor's kind
+  std::vector<std::vector<double>> sizes;  // each a short side and a limit of the long one
+
+  bool on() const { return enabled || multi_scale; }
+};
+
 struct InputOptions {
   std::vector<int> train_short_sides;
   int train_long_side{};
@@ -243,6 +286,7 @@ struct InputOptions {
   double least_crop{};
   std::vector<double> scale_jitter;  // empty, or the least and the greatest factor
   ColourJitterOptions colour;
+  TestAugmentationOptions test_augmentation;
   std::vector<std::vector<double>> padded_shapes;  // each a height and a width
   std::vector<double> deep_range;
   PixelOptions pixels;
@@ -261,6 +305,8 @@ struct DatasetOptions {
   bool drop_empty_images{};
   NameMap exif;
   int max_unreadable{};
+  NameMap flip_pairs;
+  std::vector<double> keypoint_sigmas;
 
   /// Whether validation takes its images from the entries of `train`.
   bool splits_training() const { return test.empty() && held_out_share > 0; }
@@ -332,10 +378,19 @@ struct SolverOptions {
   GuardOptions guard;
 };
 
+struct ExpectedResult {
+  std::string task;
+  std::string metric;
+  double mean{};
+  double deviation{};
+};
+
 struct TestOptions {
   int batch_size{};
   int pictures{};
   bool loss{};
+  std::vector<ExpectedResult> expected;
+  double deviations_tolerated{};
 };
 
 }  // namespace goshawk

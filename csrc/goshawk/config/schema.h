@@ -8,6 +8,8 @@
 
 namespace goshawk::config {
 
+constexpr int kMaxSide = 32768;  // of the network's input
+
 /// All keys, bound to the fields of one Config.
 class Schema {
  public:
@@ -53,6 +55,7 @@ class Section {
 
 void declare_keys(const Section& root, Config& config);
 void declare_data_keys(const Section& root, Config& config);
+void declare_test_keys(const Section& test, Config& config);
 void declare_solver_keys(const Section& solver, SolverOptions& options);
 void declare_dense_keys(const Section& root, DenseOptions& options);
 void declare_unbuilt_keys(const Section& root);

@@ -81,13 +81,29 @@ std::optional<Boxes> collate_ignored(const std::vector<Example>& examples) {
                .counts = at::tensor(counts)};
 }
 
+Tensor collate_keypoints(const std::vector<Example>& examples, size_t slots) {
+  size_t values = 0;
+  for (const Example& example : examples) {
+    for (const Instance& instance : example.instances)
+      values = std::max(values, instance.keypoints.size());
+  }
+  if (values == 0) return {};
+  std::vector<float> keypoints(examples.size() * slots * values);
+  for (size_t image = 0; image < examples.size(); ++image) {
+    for (size_t slot = image * slots; const Instance& instance : examples[image].instances)
+      std::ranges::copy(instance.keypoints, &keypoints[slot++ * values]);
+  }
+  return at::tensor(keypoints).view({std::ssize(examples), static_cast<int64_t>(slots), -1, 3});
+}
+
 Objects collate_objects(std::vector<Example>& examples) {
   size_t slots = 1;
   for (const Example& example : examples) slots = std::max(slots, example.instances.size());
   std::vector<float> corners;
   std::vector<int64_t> labels;
   std::vector<int64_t> counts;
-  Objects objects{.ignored = collate_ignored(examples)};
+  Objects objects{.keypoints = collate_keypoints(examples, slots),
+                  .ignored = collate_ignored(examples)};
   for (Example& example : examples) {
     counts.push_back(std::ssize(example.instances));
     auto& masks = objects.masks.emplace_back();

@@ -81,6 +81,21 @@ InstanceMask place_mask(const Segmentation& segmentation, const Placement& x, co
   return mask;
 }
 
+/// One reflection turns each left joint into its right one, and a second turns it back.
+std::vector<float> place_keypoints(std::span<const double> stated, const Skeleton& skeleton,
+                                   const Projection& project) {
+  const bool reflected = (project.x.scale < 0) != (project.y.scale < 0);
+  std::vector<float> keypoints(stated.size());
+  for (size_t joint = 0; joint < stated.size() / 3; ++joint) {
+    const auto source = stated.subspan(3 * (reflected ? skeleton.mirrored[joint] : joint), 3);
+    if (source[2] <= 0) continue;
+    keypoints[3 * joint] = placed(source[0], project.x);
+    keypoints[3 * joint + 1] = placed(source[1], project.y);
+    keypoints[3 * joint + 2] = 1;
+  }
+  return keypoints;
+}
+
 /// torchvision's filter reads two pixels each way, however much it shrinks.
 cv::Mat resized_as_in_torchvision(const cv::Mat& pixels, const View& view) {
   cv::Mat resized;
@@ -102,17 +117,6 @@ cv::Mat finished(const cv::Mat& resized, const View& view) {
 bool is_trainable(const Object& object, const Image& image, cv::Rect crop) {
   return !object.crowd && !object.difficult &&
          has_extent(clipped_corners(object.box, window_of(image, crop)));
-}
-
-View test_view(cv::Size size, const InputOptions& options) {
-  return {.size = resized_size(size, options.test_short_side, options.test_long_side,
-                               options.conventions),
-          .conventions = options.conventions};
-}
-
-cv::Mat test_pixels(const cv::Mat& pixels, const View& view) {
-  if (view.conventions != Conventions::kTorchvision) return pixels_in_view(pixels, view);
-  return pixels_in_view(cv::Mat3f(pixels), view);
 }
 
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view) {
@@ -150,15 +154,20 @@ std::vector<Corners> ignored_in_view(const Image& image, const View& view) {
 }
 
 std::vector<Instance> instances_in_view(const Image& image, const View& view,
-                                        std::span<const int> label_of, bool with_masks) {
+                                        std::span<const int> label_of, Details details,
+                                        std::span<const Category> categories) {
   const Projection project(image, view);
   std::vector<Instance> instances;
   for (const Object& object : image.objects) {
     if (!is_trainable(object, image, view.crop)) continue;
     instances.push_back({.corners = project(object.box),
                          .label = label_of[object.category],
-                         .mask = with_masks ? place_mask(object.segmentation, project.x, project.y)
-                                            : InstanceMask()});
+                         .mask = details.masks
+                                     ? place_mask(object.segmentation, project.x, project.y)
+                                     : InstanceMask()});
+    if (details.keypoints)
+      instances.back().keypoints =
+          place_keypoints(object.keypoints, categories[object.category].skeleton, project);
   }
   return instances;
 }

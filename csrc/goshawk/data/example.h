@@ -30,11 +30,18 @@ struct Instance {
   Corners corners{};
   int label = 0;
   InstanceMask mask;
+  std::vector<float> keypoints;  // as in Objects
+};
+
+/// What a model learns of an object, beside its box.
+struct Details {
+  bool masks = false;
+  bool keypoints = false;
 };
 
 /// One image of a batch, before normalisation and padding.
 struct Example {
-  cv::Mat pixels;  // BGR in 0..255; 8 bits, or floats from `test_pixels`
+  cv::Mat pixels;  // BGR in 0..255; 8 bits, or floats in some views for testing
   std::vector<Instance> instances;
   std::vector<Corners> ignored;
   uint64_t seed = 0;
@@ -43,13 +50,6 @@ struct Example {
 /// Whether training uses the object: it is neither a crowd nor difficult, and over a pixel each way
 /// of it is in the image, or in `crop` if that is not empty.
 bool is_trainable(const Object& object, const Image& image, cv::Rect crop = {});
-
-/// How an image of this size is shown for testing.
-View test_view(cv::Size size, const InputOptions& options);
-
-/// The decoded image in such a view. torchvision resizes in floats, and so does this for its
-/// models.
-cv::Mat test_pixels(const cv::Mat& pixels, const View& view);
 
 /// Crops, resizes, flips and recolours the decoded image.
 cv::Mat pixels_in_view(const cv::Mat& pixels, const View& view);
@@ -62,8 +62,10 @@ cv::Mat reduced_pixels_in_view(const Image& image, std::span<const double> deep_
 /// The boxes of the image's ignored objects.
 std::vector<Corners> ignored_in_view(const Image& image, const View& view);
 
-/// The trainable objects. `label_of` has the label of each of the data set's categories.
+/// The trainable objects. `label_of` has the label of each of the data set's `categories`, which
+/// only keypoints need.
 std::vector<Instance> instances_in_view(const Image& image, const View& view,
-                                        std::span<const int> label_of, bool with_masks);
+                                        std::span<const int> label_of, Details details,
+                                        std::span<const Category> categories = {});
 
 }  // namespace goshawk

@@ -116,7 +116,7 @@ void settle_frame(Dataset& dataset, Image& image, const ImageHeader& header, Exi
   image.orientation = turned ? header.orientation : 1;
   const cv::Size size = size_of(header, turned);
   if (image.width == 0 || image.height == 0) {
-    if (dataset.format != Format::kYolo) note(kNoSize);
+    if (dataset.format == Format::kCoco || dataset.format == Format::kVoc) note(kNoSize);
     image.width = size.width;
     image.height = size.height;
   }

@@ -2,21 +2,19 @@
 
 #include <map>
 
-#include "goshawk/data/collate.h"
 #include "goshawk/data/decode.h"
 
 namespace goshawk {
 
 TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_limit,
                          int size_divisibility, int max_unreadable)
-    : dataset_(&dataset),
-      input_(std::move(input)),
-      size_divisibility_(size_divisibility),
-      unreadable_(max_unreadable) {
+    : dataset_(&dataset), views_(std::move(input), size_divisibility), unreadable_(max_unreadable) {
+  if (views_.options().test_augmentation.on()) batch_limit = 1;
   std::map<std::pair<int, int>, size_t> open_batch;  // by padded size
   for (int image = 0; image < std::ssize(dataset.images); ++image) {
-    if (dataset.images[image].unreadable) continue;
-    const cv::Size canvas = padded_size(input_size(image), size_divisibility_);
+    const Image& record = dataset.images[image];
+    if (record.unreadable) continue;
+    const cv::Size canvas = views_.canvas_of({record.width, record.height});
     const auto [open, added] =
         open_batch.try_emplace({canvas.width, canvas.height}, batches_.size());
     if (added) batches_.emplace_back();
@@ -28,22 +26,22 @@ TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_l
 
 cv::Size TestBatches::input_size(int image) const {
   const Image& record = dataset_->images[image];
-  return test_view({record.width, record.height}, input_).size;
+  return views_.main({record.width, record.height}).size;
 }
 
-void TestBatches::add_objects(std::vector<int> label_of, bool with_masks) {
+void TestBatches::add_objects(std::vector<int> label_of, Details details) {
   label_of_ = std::move(label_of);
-  with_masks_ = with_masks;
+  details_ = details;
 }
 
-Example TestBatches::example_of(int image) const {
+Example TestBatches::example_of(int image, const cv::Mat& decoded) const {
   const Image& record = dataset_->images[image];
-  const View view = test_view({record.width, record.height}, input_);
-  Example example{.pixels = test_pixels(decode_image(record, input_.deep_range), view),
-                  .seed = static_cast<uint64_t>(image)};
+  const View view = views_.main({record.width, record.height});
+  Example example{.pixels = views_.pixels(decoded), .seed = static_cast<uint64_t>(image)};
   if (label_of_.empty()) return example;
   example.ignored = ignored_in_view(record, view);
-  for (Instance& instance : instances_in_view(record, view, label_of_, with_masks_)) {
+  for (Instance& instance :
+       instances_in_view(record, view, label_of_, details_, dataset_->categories)) {
     if (instance.label == 0) {
       example.ignored.push_back(instance.corners);
     } else {
@@ -55,19 +53,20 @@ Example TestBatches::example_of(int image) const {
 
 TestBatch TestBatches::operator()(int64_t index) const {
   std::vector<Example> examples;
-  std::vector<int> images;
+  TestBatch result;
   for (const int image : batches_[index]) {
+    const Image& record = dataset_->images[image];
     try {
-      examples.push_back(example_of(image));
-      images.push_back(image);
+      const cv::Mat decoded = decode_image(record, views_.options().deep_range);
+      examples.push_back(example_of(image, decoded));
+      result.images.push_back(image);
+      result.others = views_.others(decoded);
     } catch (const InputError& failure) {
-      unreadable_.add(dataset_->images[image].file, failure);
+      unreadable_.add(record.file, failure);
     }
   }
-  if (examples.empty()) return {};
-  const cv::Size canvas = padded_size(examples.front().pixels.size(), size_divisibility_);
-  return {.batch = collate(std::move(examples), canvas, input_.pixels),
-          .images = std::move(images)};
+  if (!examples.empty()) result.batch = views_.batch_of(std::move(examples));
+  return result;
 }
 
 }  // namespace goshawk

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "goshawk/config/options.h"
-#include "goshawk/data/example.h"
+#include "goshawk/data/test_views.h"
 #include "goshawk/data/unreadable_images.h"
-#include "goshawk/structures/batch.h"
 
 namespace goshawk {
 
 struct TestBatch {
   Batch batch;              // has no tensors if `images` is empty
   std::vector<int> images;  // those that could be decoded, as indices into the data set
+  std::vector<OtherView> others;
 };
 
 /// Each readable image of a data set once. Images share a batch only if they pad to the same size,
-/// so none is padded differently for the company that it keeps.
+/// so none is padded differently for the company that it keeps. With test-time augmentation, each
+/// is alone.
 class TestBatches {
  public:
   /// Keeps a pointer to `dataset`.
@@ -21,7 +21,7 @@ class TestBatches {
               int max_unreadable);
 
   /// Gives the batches their objects, by the label of each category. Those of label 0 are ignored.
-  void add_objects(std::vector<int> label_of, bool with_masks);
+  void add_objects(std::vector<int> label_of, Details details);
 
   int64_t size() const { return std::ssize(batches_); }
 
@@ -34,14 +34,13 @@ class TestBatches {
   cv::Size input_size(int image) const;
 
  private:
-  Example example_of(int image) const;
+  Example example_of(int image, const cv::Mat& decoded) const;
 
   const Dataset* dataset_;
-  InputOptions input_;
-  int size_divisibility_;
+  TestViews views_;
   std::vector<std::vector<int>> batches_;
   std::vector<int> label_of_;  // empty for batches without objects
-  bool with_masks_ = false;
+  Details details_;
   mutable UnreadableImages unreadable_;
 };
 

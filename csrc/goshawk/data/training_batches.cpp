@@ -57,7 +57,8 @@ void require_trainable_object(std::span<const Dataset> datasets) {
 
 TrainingBatches::TrainingBatches(std::span<const Dataset> datasets, const LabelMap& labels,
                                  InputOptions input, const TrainingBatchOptions& options)
-    : input_(std::move(input)),
+    : datasets_(datasets),
+      input_(std::move(input)),
       options_(options),
       sources_(list_sources(datasets)),
       labels_(labels_by_dataset(datasets, labels)),
@@ -147,6 +148,11 @@ cv::Size TrainingBatches::canvas_for(cv::Size size) const {
   return smallest.value_or(padded_size(size, options_.size_divisibility));
 }
 
+std::vector<Instance> TrainingBatches::instances_of(const Source& source, const View& view) const {
+  return instances_in_view(*source.image, view, labels_[source.dataset], options_.details,
+                           datasets_[source.dataset].categories);
+}
+
 Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
   const Random random = random_at(position);
   Random stand_ins = random.fork("stand-in");
@@ -159,7 +165,7 @@ Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
       return {.pixels = options_.reduce_large_photos
                             ? reduced_pixels_in_view(image, input_.deep_range, view)
                             : pixels_in_view(decode_image(image, input_.deep_range), view),
-              .instances = instances_in_view(image, view, labels_[source.dataset], options_.masks),
+              .instances = instances_of(source, view),
               .ignored = ignored_in_view(image, view),
               .seed = random.fork("sampling").bits()};
     } catch (const InputError& failure) {
@@ -195,8 +201,7 @@ Batch TrainingBatches::largest() const {
   const Source& busiest = *std::ranges::max_element(
       sources_, {}, [](const Source& source) { return source.image->objects.size(); });
   const Example example{.pixels = cv::Mat(canvas, CV_8UC3, cv::Scalar::all(0)),
-                        .instances = instances_in_view(*busiest.image, {.size = canvas},
-                                                       labels_[busiest.dataset], options_.masks)};
+                        .instances = instances_of(busiest, {.size = canvas})};
   return collate(std::vector(options_.batch_size / options_.ranks, example), canvas_for(canvas),
                  input_.pixels);
 }

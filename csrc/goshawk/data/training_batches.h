@@ -14,7 +14,7 @@ struct TrainingBatchOptions {
   int size_divisibility = 1;
   bool group_by_aspect_ratio = true;
   double repeat_threshold = 0;
-  bool masks = false;
+  Details details;
   bool drop_empty_images = false;
   int max_unreadable = 0;
   uint64_t seed = 0;
@@ -57,10 +57,12 @@ class TrainingBatches {
   Random random_at(int64_t position) const;
   cv::Size canvas_of(int64_t index) const;
   cv::Size canvas_for(cv::Size size) const;
+  std::vector<Instance> instances_of(const Source& source, const View& view) const;
   Example example_at(int64_t position, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
   std::vector<double> repeats() const;
 
+  std::span<const Dataset> datasets_;
   InputOptions input_;
   TrainingBatchOptions options_;
   std::vector<Source> sources_;

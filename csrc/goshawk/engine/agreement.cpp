@@ -66,6 +66,7 @@ class Digest {
     const Rect& box = object.box;
     add_numbers(object.category, object.crowd, object.difficult, box.x, box.y, box.width,
                 box.height);
+    add_items(object.keypoints);
     if (const auto* const mask = std::get_if<Rle>(&object.segmentation)) add_items(mask->runs);
     if (const auto* const polygons = std::get_if<Polygons>(&object.segmentation)) {
       for (const auto& polygon : *polygons) add_items(polygon);

@@ -7,6 +7,7 @@
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/data/instance_images.h"
 #include "goshawk/data/training_batches.h"
 #include "goshawk/engine/dataset_checks.h"
 #include "goshawk/engine/datasets.h"
@@ -32,7 +33,7 @@ void attempt(Split& split, const Step& step) {
 
 Split read_split(const DatasetSource& source) {
   Split split{.dataset = {.file = source.file, .format = source.format}};
-  attempt(split, [&] { split.dataset = read_dataset(source); });
+  attempt(split, [&] { split.dataset = read_labels(source); });
   split.dataset.name = source.name;
   split.images = std::ssize(split.dataset.images);
   for (const Image& image : split.dataset.images) split.annotations += std::ssize(image.objects);
@@ -49,6 +50,7 @@ void check_split(Dataset& dataset, const DatasetSource& source, const Config& co
     return std::ranges::any_of(image.objects, &Object::has_mask);
   });
   if (has_masks || config.model.masks) require_masks(dataset);
+  if (config.model.keypoints) check_keypoints(dataset, config);
   if (purpose_of(source.split) != Purpose::kTest) require_trainable_object({&dataset, 1});
 }
 

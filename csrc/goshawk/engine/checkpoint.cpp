@@ -43,11 +43,31 @@ std::string checksum_of(const WeightFile& file) {
   return fmt::format("{:08x}", crc);
 }
 
+/// Further members of a class's object, if it has joints. They are named and counted as in COCO.
+std::string skeleton_to_json(const Skeleton& skeleton) {
+  if (skeleton.size() == 0) return {};
+  json limbs = json::array();
+  for (const auto& [from, to] : skeleton.limbs) limbs.push_back({from + 1, to + 1});
+  return fmt::format(R"(, "keypoints": {}, "skeleton": {})", json(skeleton.joints).dump(),
+                     limbs.dump());
+}
+
+Skeleton skeleton_in(const json& entry) {
+  if (!entry.contains("keypoints")) return {};
+  Skeleton skeleton = skeleton_of(entry.at("keypoints").get<std::vector<std::string>>());
+  for (const auto& [from, to] : entry.at("skeleton").get<std::vector<std::pair<int, int>>>()) {
+    if (std::min(from, to) >= 1 && std::max(from, to) <= skeleton.size())
+      skeleton.limbs.emplace_back(from - 1, to - 1);
+  }
+  return skeleton;
+}
+
 std::string classes_to_json(const std::vector<Category>& classes) {
   std::string text;
   for (const Category& category : classes) {
-    text += fmt::format(R"({}{{"id": {}, "name": {}}})", text.empty() ? "" : ", ",
-                        category.id.json(), json_string(category.name));
+    text +=
+        fmt::format(R"({}{{"id": {}, "name": {}{}}})", text.empty() ? "" : ", ", category.id.json(),
+                    json_string(category.name), skeleton_to_json(category.skeleton));
   }
   return "[" + text + "]";
 }
@@ -87,7 +107,8 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
     const json& id = entry.at("id");
     checkpoint.classes.push_back({.id = {.text = id.is_string() ? id.get<std::string>() : id.dump(),
                                          .quoted = id.is_string()},
-                                  .name = entry.at("name").get<std::string>()});
+                                  .name = entry.at("name").get<std::string>(),
+                                  .skeleton = skeleton_in(entry)});
   }
 }
 

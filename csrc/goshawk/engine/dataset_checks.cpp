@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "goshawk/annotations/box_convention.h"
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
@@ -72,7 +73,8 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
                         .max_unreadable = options.max_unreadable,
                         .decode_all = decoding == Decoding::kAll});
   if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
-  if (options.check_box_convention) require_box_convention(dataset);
+  if (options.check_box_convention && dataset.format != Format::kCityscapes)
+    require_box_convention(dataset);
   repair_objects(dataset, options.bad_boxes == "refuse" ? BadBoxes::kRefuse : BadBoxes::kDrop);
   for (Image& image : dataset.images) {
     for (Object& object : image.objects) {
@@ -82,6 +84,31 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
     }
   }
   note_many_crowds(dataset);
+}
+
+void check_keypoints(Dataset& dataset, const Config& config) {
+  require_keypoints(dataset);
+  set_flip_pairs(dataset, config.datasets.flip_pairs, config.cite("DATASETS.KEYPOINT_FLIP_PAIRS"));
+  set_sigmas(dataset, config.datasets.keypoint_sigmas, config.cite("DATASETS.KEYPOINT_SIGMAS"));
+  const int joints = most_joints(dataset.categories);
+  const int outputs = config.model.keypoint_head.joints.value_or(joints);
+  if (joints <= outputs) return;
+  throw InputError(
+      "{} is {}, but {} has {} joints.\nRemove the key to take the count from the data.",
+      config.cite("MODEL.ROI_KEYPOINT_HEAD.NUM_CLASSES"), outputs, dataset.file.string(), joints);
+}
+
+std::optional<std::string> flip_pairs_warning(const Dataset& dataset, const Config& config) {
+  const bool flips =
+      config.input.flip_probability > 0 || config.input.vertical_flip_probability > 0;
+  if (!config.model.keypoints || !flips || !config.datasets.flip_pairs.empty()) return std::nullopt;
+  for (const Category& category : dataset.categories) {
+    if (category.skeleton.size() < 2 || category.skeleton.has_pairs()) continue;
+    return fmt::format(
+        "{}: no joints of \"{}\" are named as left and right ({}), so each keeps its number in a flipped image. If some should change places, set DATASETS.KEYPOINT_FLIP_PAIRS, as {{1: 2, 3: 4}}.",
+        dataset.file.string(), excerpt(category.name), listed(category.skeleton.joints));
+  }
+  return std::nullopt;
 }
 
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit) {

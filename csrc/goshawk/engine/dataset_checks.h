@@ -13,6 +13,13 @@ enum class Decoding { kWhereInDoubt, kAll };
 /// problems, and throws InputError for whatever is in doubt.
 void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding);
 
+/// For a model with keypoints: checks them, and gives the skeletons the config's pairs and sigmas.
+/// Throws InputError if a category has more joints than the config allows.
+void check_keypoints(Dataset& dataset, const Config& config);
+
+/// A warning if training flips images, and a category's joints have no pairs.
+std::optional<std::string> flip_pairs_warning(const Dataset& dataset, const Config& config);
+
 /// Adds the data set's objects to `fit`, whose levels are set on the first call.
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit);
 

@@ -4,13 +4,16 @@
 #include <set>
 
 #include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/coco_classes.h"
 #include "goshawk/annotations/held_out.h"
 #include "goshawk/annotations/image_paths.h"
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/data/instance_images.h"
 #include "goshawk/engine/dataset_checks.h"
 
 namespace goshawk {
@@ -54,7 +57,7 @@ std::vector<Dataset> read_datasets(const Config& config, Purpose purpose, IfAbse
       log::warn("{} is not checked, as {} is not there.", source.name, source.file.string());
       continue;
     }
-    locate_images(datasets.emplace_back(read_dataset(source)), source);
+    locate_images(datasets.emplace_back(read_labels(source)), source);
     if (holds_out(config, entry))
       keep_part(datasets.back(), purpose, config.datasets.held_out_share);
   }
@@ -95,8 +98,15 @@ void require_class_count(const Config& config, const LabelMap& labels,
             ? ""
             : " that DATASETS.CLASSES and DATASETS.CLASS_MAP keep.\nKeep at least one");
   }
+  if (config.model.only_proposes()) return;
   require_outputs(labels, config.model.classes().value_or(labels.size()),
                   config.cite(config.model.classes_key()), datasets);
+}
+
+void compare_classes(const Config& config, const RunData& data) {
+  if (config.model.only_proposes()) return;
+  for (const Dataset& dataset : data.validation)
+    warn_of(unknown_classes_warning(dataset, data.labels));
 }
 
 void ignore_crowds(Dataset& dataset) {
@@ -112,19 +122,42 @@ void check_all(std::vector<Dataset>& datasets, const Config& config, Purpose pur
   for (Dataset& dataset : datasets) {
     check_and_repair(dataset, config, Decoding::kWhereInDoubt);
     if (config.model.masks) require_masks(dataset);
+    if (config.model.keypoints) check_keypoints(dataset, config);
     log::write(
         dataset.problems.all().empty() ? log::Level::kInfo : log::Level::kWarning,
         fmt::format("{} set {}: {}{}{}", training ? "Training" : "Validation",
                     dataset.file.string(), dataset_summary(dataset),
                     training ? empty_categories_line(dataset) : "", dataset.problems.summary(1)));
     if (training && config.datasets.crowds == "ignore") ignore_crowds(dataset);
-    if (training) continue;
+    if (training) {
+      warn_of(flip_pairs_warning(dataset, config));
+      continue;
+    }
     warn_of(detection_limit_warning(dataset, config));
     if (std::ranges::all_of(dataset.images,
                             [](const Image& image) { return image.objects.empty(); }))
       log::warn("{} has no objects. Its detections are written, but every score will be -1.",
                 dataset.file.string());
   }
+}
+
+/// The model's joints are those of `labels`, unless the config says how many there are.
+void require_joints(const Config& config, const LabelMap& labels,
+                    std::span<const Dataset> datasets) {
+  if (!config.model.keypoints) return;
+  const int joints = config.model.keypoint_head.joints.value_or(most_joints(labels.classes()));
+  for (const Dataset& dataset : datasets) {
+    if (most_joints(dataset.categories) <= joints) continue;
+    throw InputError(
+        "{} has {} joints, but the model has {}.\nUse data with the joints that it is trained on.",
+        dataset.file.string(), most_joints(dataset.categories), joints);
+  }
+}
+
+/// A count of 9 for Cityscapes' ten classes means the benchmark's eight.
+bool asks_for_benchmark_classes(const Config& config, const Dataset& dataset) {
+  return dataset.format == Format::kCityscapes && config.model.classes() == 9 &&
+         config.datasets.classes.empty() && config.datasets.class_map.empty();
 }
 
 /// For a dry run without its data: as many classes as the config says, or else as COCO has.
@@ -200,19 +233,24 @@ RunData open_training_data(const Config& config, bool validates, IfAbsent if_abs
   if (data.training.empty()) return {.labels = stand_in_classes(config)};
   if (validates) data.validation = read_datasets(config, Purpose::kValidate, if_absent);
   const bool needs_other_names = !validates && !config.datasets.class_map.empty();
-  const ClassChoice choice = class_choice_of(
+  data.listed_classes = LabelMap(data.training.front().categories).names();
+  ClassChoice choice = class_choice_of(
       config, categories_of(data.training),
       needs_other_names ? categories_of(annotations_at_hand(config, Purpose::kValidate))
                         : categories_of(data.validation));
+  if (asks_for_benchmark_classes(config, data.training.front())) {
+    log::info("With 8 classes, caravans and trailers are ignored, as in Cityscapes' benchmark");
+    choice = cityscapes_benchmark_classes();
+  }
   choose_in_all(data.training, choice);
   choose_in_all(data.validation, choice);
   data.labels = LabelMap::from(data.training, choice);
   require_class_count(config, data.labels, data.training);
-  for (const Dataset& dataset : data.validation)
-    warn_of(unknown_classes_warning(dataset, data.labels));
+  compare_classes(config, data);
   for (const Dataset& dataset : data.validation) warn_of(overlap_warning(dataset, data.training));
   check_all(data.training, config, Purpose::kTrain);
   check_all(data.validation, config, Purpose::kValidate);
+  require_joints(config, data.labels, data.validation);
   return data;
 }
 
@@ -240,9 +278,9 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
     require_class_count(config, data.labels, {});
   }
   choose_in_all(data.validation, choice);
-  for (const Dataset& dataset : data.validation)
-    warn_of(unknown_classes_warning(dataset, data.labels));
+  compare_classes(config, data);
   check_all(data.validation, config, Purpose::kValidate);
+  require_joints(config, data.labels, data.validation);
   return data;
 }
 

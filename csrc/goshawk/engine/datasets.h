@@ -10,6 +10,8 @@ struct RunData {
   std::vector<Dataset> training;
   std::vector<Dataset> validation;
   LabelMap labels;
+  /// Every category of the first training set, as listed. The older frameworks give each an output.
+  std::vector<std::string> listed_classes;
 };
 
 /// What to do about a catalog name whose files are not on this machine.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/modeling/builder.h"
 
 namespace goshawk {
@@ -12,14 +13,25 @@ Detector::Detector(const Config& config, at::Device where, LabelMap classes, Wei
       uploader(device, ops::pixel_scale(config.input.pixels.mean, config.input.pixels.deviation,
                                         config.input.pixels.bgr255)),
       labels(std::move(classes)),
-      outputs(config.model.classes().value_or(labels.size())),
+      outputs(config.model.only_proposes() ? labels.size()
+                                           : config.model.classes().value_or(labels.size())),
       parameters(device, weights == Weights::kInitial ? std::optional<uint64_t>(config.seed)
-                                                      : std::nullopt) {
+                                                      : std::nullopt),
+      details{.masks = config.model.masks, .keypoints = config.model.keypoints},
+      only_proposes(config.model.only_proposes()) {
   TORCH_CHECK(outputs >= labels.size(), "Detector: ", outputs, " outputs for ", labels.size(),
               " labels");
-  model = build_model(config.model, outputs, parameters);
+  ModelOptions options = config.model;
+  if (const int joints = most_joints(labels.classes()); !options.keypoint_head.joints && joints > 0)
+    options.keypoint_head.joints = joints;
+  model = build_model(options, outputs, parameters);
   size_divisibility =
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));
+}
+
+Detections Detector::detect(const Batch& batch, std::vector<OtherView> others) const {
+  for (OtherView& view : others) view.batch = upload(std::move(view.batch));
+  return model->detect(batch, others).to(at::kCPU);
 }
 
 InputOptions Detector::input_options(const Config& config) const {
@@ -34,7 +46,7 @@ TrainingBatchOptions Detector::batch_options(const Config& config,
           .size_divisibility = size_divisibility,
           .group_by_aspect_ratio = config.loader.group_by_aspect_ratio,
           .repeat_threshold = config.loader.repeat_threshold,
-          .masks = config.model.masks,
+          .details = details,
           .drop_empty_images = config.datasets.drop_empty_images,
           .max_unreadable = config.datasets.max_unreadable,
           .seed = static_cast<uint64_t>(config.seed),

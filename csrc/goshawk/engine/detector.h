@@ -26,6 +26,10 @@ struct Detector {
   /// The config's, with the normalising left to the device unless that is the CPU.
   InputOptions input_options(const Config& config) const;
 
+  /// Runs the model on a batch that is on the device, and any other views that are not yet. The
+  /// result is on the host.
+  Detections detect(const Batch& batch, std::vector<OtherView> others) const;
+
   /// The batch on the device and ready, at once. A loader calls the uploader's two halves itself.
   Batch upload(Batch batch) const { return uploader.receive(uploader.send(std::move(batch))); }
 
@@ -35,6 +39,8 @@ struct Detector {
   int outputs;  // with the background; at least labels.size()
   Parameters parameters;
   std::unique_ptr<Model> model;
+  Details details;
+  bool only_proposes;     // its one label stands for any object
   int size_divisibility;  // suits both the model and the config
 };
 

@@ -6,7 +6,7 @@
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/modeling/batch_norm.h"
 #include "goshawk/weights/foreign.h"
-#include "goshawk/weights/layer_names.h"
+#include "goshawk/weights/moved_layers.h"
 #include "goshawk/weights/torch_file.h"
 
 namespace goshawk {
@@ -35,9 +35,14 @@ NamedTensors tensors_for_python(const SavedCheckpoint& saved, const ModelOptions
   NamedTensors tensors = saved.content.model;
   move_epsilon(tensors, model);
   try {
-    if (model.conventions != Conventions::kMaskRcnnBenchmark)
+    if (model.conventions != Conventions::kMaskRcnnBenchmark) {
+      if (!model.has_pyramid()) throw InputError("only models with a pyramid are exported to it");
       return export_weights(std::move(tensors), model.conventions);
+    }
     require_place_in_maskrcnn_benchmark(model);
+    if (model.masks && model.mask_head.shares_box_extractor) name_shared_extractor(tensors, "mask");
+    if (model.keypoints && model.keypoint_head.shares_box_extractor)
+      name_shared_extractor(tensors, "keypoint");
     return tensors;
   } catch (const InputError& error) {
     throw InputError(

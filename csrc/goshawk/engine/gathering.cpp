@@ -14,6 +14,8 @@ using nlohmann::json;
 json row_of(const Result& result) {
   const Rect box = result.box.value_or(Rect());
   json row = {result.image, result.category, result.score, box.x, box.y, box.width, box.height};
+  json& joints = row.emplace_back(json::array());
+  for (const auto& [x, y, confidence] : result.keypoints) joints.push_back({x, y, confidence});
   if (result.mask)
     row.push_back(
         json::array({result.mask->height, result.mask->width, encode_runs(result.mask->runs)}));
@@ -21,11 +23,14 @@ json row_of(const Result& result) {
 }
 
 Result result_in(const json& row) {
-  constexpr size_t kMask = 7;
+  constexpr size_t kJoints = 7;
+  constexpr size_t kMask = 8;
   Result result{.image = row[0],
                 .category = row[1],
                 .score = row[2],
                 .box = Rect{.x = row[3], .y = row[4], .width = row[5], .height = row[6]}};
+  for (const json& joint : row[kJoints])
+    result.keypoints.push_back({.x = joint[0], .y = joint[1], .confidence = joint[2]});
   if (row.size() > kMask) {
     const json& mask = row[kMask];
     result.mask = Rle{

@@ -2,28 +2,34 @@
 
 #include "goshawk/annotations/coco_classes.h"
 #include "goshawk/base/log.h"
-#include "goshawk/data/collate.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/image_results.h"
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/ops/filter_cache.h"
+#include "goshawk/weights/class_rows.h"
 
 namespace goshawk {
 namespace {
 
 LabelMap labels_of(const Checkpoint& weights, const Config& config) {
+  if (config.model.only_proposes()) return LabelMap({{.id = {.text = "1"}, .name = "object"}});
   const int outputs = config.model.classes().value_or(2);
+  const int joints = config.model.keypoints ? joints_of(weights.model).value_or(0) : 0;
   if (!weights.classes.empty()) {
     LabelMap labels(weights.classes);
     require_outputs(labels, outputs, config.cite(config.model.classes_key()), {});
     return labels;
   }
   std::vector<Category> classes = coco_classes_for(outputs);
+  if (outputs == 2 && joints == coco_person().skeleton.size()) classes = {coco_person()};
   log::info("The weights name no classes; {}",
             classes.empty() ? "numbering them from 1" : "by their number, they are COCO's");
   while (std::ssize(classes) < outputs - 1) {
     const std::string number = std::to_string(classes.size() + 1);
     classes.push_back({.id = {.text = number}, .name = "class " + number});
+  }
+  for (Category& category : classes) {
+    if (category.skeleton.size() == 0) category.skeleton = numbered_skeleton(joints);
   }
   return LabelMap(std::move(classes));
 }
@@ -40,7 +46,7 @@ ImageDetector::ImageDetector(const Config& config, SavedCheckpoint weights,
                              const TileOptions& tiles)
     : detector_(config, device_for(config), labels_of(weights.content, config),
                 Detector::Weights::kToBeLoaded),
-      input_(detector_.input_options(config)),
+      views_(detector_.input_options(config), detector_.size_divisibility),
       tiles_(tiles),
       categories_(detector_.outputs) {
   const bool overlap_fits = tiles.overlap >= 0 && tiles.overlap <= TileOptions::kMostOverlap;
@@ -54,16 +60,15 @@ ImageDetector::ImageDetector(const Config& config, SavedCheckpoint weights,
 }
 
 std::vector<Result> ImageDetector::detect(const cv::Mat& image, cv::Rect window) const {
-  const View view = test_view(window.size(), input_);
-  const Batch batch =
-      detector_.upload(collate({{.pixels = test_pixels(image(window), view)}},
-                               padded_size(view.size, detector_.size_divisibility), input_.pixels));
-  return results_of(detector_.model->detect(batch).to(at::kCPU), 0,
+  const cv::Mat pixels = image(window);
+  const View view = views_.main(window.size());
+  const Batch batch = detector_.upload(views_.batch_of({{.pixels = views_.pixels(pixels)}}));
+  return results_of(detector_.detect(batch, views_.others(pixels)), 0,
                     {.image = image.size(),
                      .window = window,
                      .input = view.size,
                      .conventions = view.conventions},
-                    categories_);
+                    categories_, classes());
 }
 
 std::vector<Result> ImageDetector::operator()(const cv::Mat& image) const {

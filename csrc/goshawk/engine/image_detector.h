@@ -2,6 +2,7 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include "goshawk/data/test_views.h"
 #include "goshawk/engine/checkpoint_folder.h"
 #include "goshawk/engine/detector.h"
 #include "goshawk/engine/tiles.h"
@@ -15,7 +16,7 @@ class ImageDetector {
   ImageDetector(const Config& config, SavedCheckpoint weights, const TileOptions& tiles);
 
   /// Those of the checkpoint; for weights that name none, COCO's if the count fits, or else
-  /// numbers.
+  /// numbers. An RPN has the one class "object".
   const std::vector<Category>& classes() const { return detector_.labels.classes(); }
 
   /// The objects in 8-bit BGR pixels, best first. Their categories are indices into `classes`.
@@ -25,7 +26,7 @@ class ImageDetector {
   std::vector<Result> detect(const cv::Mat& image, cv::Rect window) const;
 
   Detector detector_;
-  InputOptions input_;
+  TestViews views_;
   TileOptions tiles_;
   std::vector<std::optional<int>> categories_;  // by output
 };

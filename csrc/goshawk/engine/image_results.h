@@ -16,9 +16,10 @@ struct Sight {
   Conventions conventions{};
 };
 
-/// Takes one row of detections, on the CPU, back to the pixels of the image. `categories` has the
-/// category of each of the model's outputs; those that have none are left out.
+/// Takes one row of detections, on the CPU, back to the pixels of the image. `category_of` has the
+/// index among `categories` of each of the model's outputs; those that have none are left out.
 std::vector<Result> results_of(const Detections& found, int64_t row, const Sight& sight,
-                               std::span<const std::optional<int>> categories);
+                               std::span<const std::optional<int>> category_of,
+                               std::span<const Category> categories);
 
 }  // namespace goshawk

@@ -38,8 +38,9 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
       detector.device.is_cpu() ? 1 : std::max(options.batch_limit / ranks.size(), 1);
   TestBatches batches(dataset, options.input, batch_limit, detector.size_divisibility,
                       options.max_unreadable);
-  if (options.losses) batches.add_objects(detector.labels.labels_for(dataset), options.masks);
+  if (options.losses) batches.add_objects(detector.labels.labels_for(dataset), detector.details);
   std::vector<std::optional<int>> categories = detector.labels.categories_in(dataset);
+  if (detector.only_proposes) categories = {std::nullopt, 0};
   categories.resize(detector.outputs);
   const int64_t turns = (batches.size() - ranks.rank() + ranks.size() - 1) / ranks.size();
   Prefetcher<TestBatch> loader(
@@ -57,7 +58,7 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
     if (stop_signal() != 0) break;
     if (loaded->images.empty()) continue;
     const Batch batch = detector.uploader.receive(std::move(loaded->batch));
-    const Detections found = detector.model->detect(batch).to(at::kCPU);
+    const Detections found = detector.detect(batch, std::move(loaded->others));
 
     for (int64_t row = 0; const int image : loaded->images) {
       if (options.losses)
@@ -67,7 +68,7 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
                         .window = {{}, size},
                         .input = batches.input_size(image),
                         .conventions = options.input.conventions};
-      for (Result& result : results_of(found, row++, sight, categories))
+      for (Result& result : results_of(found, row++, sight, categories, dataset.categories))
         inference.results.emplace_back(std::move(result)).image = image;
       inference.images.push_back(image);
     }

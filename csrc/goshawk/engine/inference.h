@@ -13,7 +13,6 @@ struct InferenceOptions {
   int workers = 0;
   int max_unreadable = 0;
   bool losses = false;  // measure them too
-  bool masks = false;
 };
 
 struct Inference {

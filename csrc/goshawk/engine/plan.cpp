@@ -67,8 +67,9 @@ void check_proposals(const Config& config, int ranks, Warnings& warnings) {
   const ProposalLimits& limits = config.model.rpn.proposals.train;
   const int images = (config.solver.batch_size / ranks + config.solver.micro_batches - 1) /
                      config.solver.micro_batches;
-  if (config.model.dense.on || !limits.over_batch || images == 1 ||
-      limits.over_levels / images >= kEnough)
+  const ModelOptions& model = config.model;
+  if (model.dense.on || model.rpn_only || !model.has_pyramid() || !limits.over_batch ||
+      images == 1 || limits.over_levels / images >= kEnough)
     return;
   warnings.push_back(fmt::format(
       "{} is {} for a whole batch, which leaves each of {} images only {} proposals. Set MODEL.RPN.FPN_POST_NMS_PER_BATCH False, and the cap to 1000.",

@@ -25,12 +25,12 @@ void require_same_body(const Config& config, const SavedCheckpoint& weights) {
   if (!theirs || body.starts_with(*theirs + "-")) return;
   throw InputError("{} is {}, but {} holds an {}.\nSet it to {}{}, or use other weights.",
                    config.cite("MODEL.BACKBONE.CONV_BODY"), body, weights.file.string(), *theirs,
-                   *theirs, body.substr(body.find("-FPN")));
+                   *theirs, body.substr(config.model.depth().size()));
 }
 
 void fit_to_classes(Checkpoint& weights, const Detector& detector) {
   const std::optional<int> outputs = outputs_of(weights.model);
-  if (!outputs) return;
+  if (!outputs || detector.only_proposes) return;
   const std::vector<std::string> names = detector.labels.names();
   std::vector<std::string> trained = LabelMap(weights.classes).names();
   if (outputs == detector.outputs && (trained.empty() || trained == names)) return;
@@ -49,6 +49,21 @@ void fit_to_classes(Checkpoint& weights, const Detector& detector) {
   log::warn("The weights were trained on {}, and will now learn {}. Of the last layers' rows, {}.",
             former, listed(names),
             kept.empty() ? "all start afresh" : fmt::format("those of {} are kept", listed(kept)));
+}
+
+void fit_to_joints(NamedTensors& tensors, const Detector& detector) {
+  NamedTensors own;
+  for (const Parameter& parameter : detector.parameters.all())
+    own[parameter.name] = parameter.value;
+  const std::optional<int> trained = joints_of(tensors);
+  const std::optional<int> joints = joints_of(own);
+  if (!trained || !joints || trained == joints) return;
+  std::erase_if(tensors, [](const auto& entry) {
+    return entry.first.starts_with("roi_heads.keypoint.predictor.");
+  });
+  log::warn(
+      "The weights were trained on {} joints, and will now learn {}. That last layer starts afresh.",
+      *trained, *joints);
 }
 
 }  // namespace
@@ -78,13 +93,18 @@ Config config_of(const SavedCheckpoint& weights, const fs::path& file,
   Config config = load_config(file, overrides);
   adopt_settings(config, weights.content.config, weights.file);
   if (!config.model.classes()) config.model.classes() = outputs_of(weights.content.model);
+  std::optional<int>& joints = config.model.keypoint_head.joints;
+  if (!joints) joints = joints_of(weights.content.model);
   return config;
 }
 
 void load_weights(const Detector& detector, const Config& config, SavedCheckpoint weights,
                   WeightUse use) {
   require_same_body(config, weights);
-  if (use == WeightUse::kStartingPoint) fit_to_classes(weights.content, detector);
+  if (use == WeightUse::kStartingPoint) {
+    fit_to_classes(weights.content, detector);
+    fit_to_joints(weights.content.model, detector);
+  }
   assign_weights(detector.parameters, std::move(weights.content.model), use, weights.file,
                  config.model.frozen_norm_epsilon);
 }

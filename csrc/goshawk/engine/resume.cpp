@@ -7,12 +7,6 @@
 namespace goshawk {
 namespace {
 
-[[noreturn]] void refuse(const SavedCheckpoint& saved, const std::string& reason) {
-  throw InputError(
-      "cannot resume from {}: {}.\nUndo that edit, or choose another OUTPUT_DIR. To start from these weights there, give them as MODEL.WEIGHT.",
-      saved.file.string(), reason);
-}
-
 bool holds(const NamedTensors& tensors, const std::string& name, const Tensor& like) {
   const auto found = tensors.find(name);
   return found != tensors.end() && found->second.sizes() == like.sizes();
@@ -21,32 +15,33 @@ bool holds(const NamedTensors& tensors, const std::string& name, const Tensor& l
 void require_same_run(const TrainingState& state, const SavedCheckpoint& saved) {
   const Checkpoint& checkpoint = saved.content;
   if (checkpoint.iteration <= 0 || checkpoint.score)
-    refuse(saved, "it holds no training state that Goshawk reads");
+    refuse_to_resume(saved, "it holds no training state that Goshawk reads");
   const std::vector<std::string> names = LabelMap(checkpoint.classes).names();
   if (names != state.detector.labels.names()) {
-    refuse(saved, fmt::format("its classes are {}, but the data's are {}", listed(names),
-                              listed(state.detector.labels.names())));
+    refuse_to_resume(saved, fmt::format("its classes are {}, but the data's are {}", listed(names),
+                                        listed(state.detector.labels.names())));
   }
   if (checkpoint.batch_size != state.config.solver.batch_size) {
-    refuse(saved, fmt::format("it counts updates of {} images, but SOLVER.IMS_PER_BATCH is {}",
-                              checkpoint.batch_size, state.config.solver.batch_size));
+    refuse_to_resume(saved,
+                     fmt::format("it counts updates of {} images, but SOLVER.IMS_PER_BATCH is {}",
+                                 checkpoint.batch_size, state.config.solver.batch_size));
   }
   NamedTensors unused = checkpoint.model;
   for (const auto& [name, value, role] : state.detector.parameters.all()) {
     if (role != Parameter::Role::kDerived && !holds(unused, name, value))
-      refuse(saved, fmt::format("it has no {} of shape {}, so the model has changed", name,
-                                c10::str(value.sizes())));
+      refuse_to_resume(saved, fmt::format("it has no {} of shape {}, so the model has changed",
+                                          name, c10::str(value.sizes())));
     unused.erase(name);
   }
   if (!unused.empty())
-    refuse(saved,
-           fmt::format("it holds {}, which this model lacks", excerpt(unused.begin()->first)));
+    refuse_to_resume(
+        saved, fmt::format("it holds {}, which this model lacks", excerpt(unused.begin()->first)));
   for (const auto& [name, average] : state.optimizer->state()) {
     if (holds(checkpoint.optimizer, name, average)) continue;
-    refuse(saved,
-           fmt::format(
-               "its optimiser has no {}, so SOLVER.OPTIMIZER or the frozen stages have changed",
-               name));
+    refuse_to_resume(
+        saved, fmt::format(
+                   "its optimiser has no {}, so SOLVER.OPTIMIZER or the frozen stages have changed",
+                   name));
   }
 }
 
@@ -65,6 +60,12 @@ bool names_other_weights(const SettingChange& change) {
 
 }  // namespace
 
+void refuse_to_resume(const SavedCheckpoint& saved, const std::string& reason) {
+  throw InputError(
+      "cannot resume from {}: {}.\nUndo that edit, or choose another OUTPUT_DIR. To start from these weights there, give them as MODEL.WEIGHT.",
+      saved.file.string(), reason);
+}
+
 void resume(TrainingState& state, const SavedCheckpoint& saved) {
   require_same_run(state, saved);
   GuardState guard = saved.content.guard;
@@ -73,8 +74,8 @@ void resume(TrainingState& state, const SavedCheckpoint& saved) {
   for (const SettingChange& change : changes_since(saved.content.config, state.config)) {
     if (change.key == "OUTPUT_DIR") continue;
     if (names_other_weights(change))
-      refuse(saved, fmt::format("MODEL.WEIGHT is now {}, but this run started from {}",
-                                change.after, change.before));
+      refuse_to_resume(saved, fmt::format("MODEL.WEIGHT is now {}, but this run started from {}",
+                                          change.after, change.before));
     edits += fmt::format("\n{}: {} becomes {}", change.key, change.before, change.after);
     if (change.key != "DATALOADER.NUM_WORKERS" && guard.recent_skips == 0)
       guard.earliest_return = saved.content.iteration;

@@ -9,4 +9,6 @@ namespace goshawk {
 /// Throws InputError for an edit that cannot be honoured.
 void resume(TrainingState& state, const SavedCheckpoint& saved);
 
+[[noreturn]] void refuse_to_resume(const SavedCheckpoint& saved, const std::string& reason);
+
 }  // namespace goshawk

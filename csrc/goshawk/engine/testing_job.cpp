@@ -48,6 +48,8 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   adopt_settings(config, about.config, ranks.from_leader([&] { return weights.file.string(); }));
   const auto outputs = static_cast<int>(ranks.most(outputs_of(weights.content.model).value_or(0)));
   if (is_described && !config.model.classes() && outputs > 0) config.model.classes() = outputs;
+  const auto joints = static_cast<int>(ranks.most(joints_of(weights.content.model).value_or(0)));
+  if (!config.model.keypoint_head.joints && joints > 0) config.model.keypoint_head.joints = joints;
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
   require_same_data(ranks, data);
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);

@@ -199,7 +199,7 @@ double Trainer::rate() const {
 bool Trainer::has_stalled() const {
   if (options_.patience == 0 || parts_.validator.datasets().empty()) return false;
   return parts_.ranks.ask_leader([&] {
-    const auto& aps = parts_.metrics.box_aps(parts_.validator.datasets().front().name);
+    const auto& aps = parts_.metrics.main_scores(parts_.validator.datasets().front().name);
     const auto best =
         std::ranges::max_element(aps, {}, [](const auto& entry) { return entry.second; });
     return std::distance(best, aps.end()) > options_.patience;
@@ -214,7 +214,7 @@ void Trainer::validate_if_due() {
 void Trainer::validate(Validator::Files files) {
   const TrainingState& state = parts_.state;
   const auto is_scored = [&](const Dataset& dataset) {
-    return parts_.metrics.box_aps(dataset.name).contains(state.done);
+    return parts_.metrics.main_scores(dataset.name).contains(state.done);
   };
   if (parts_.ranks.ask_leader(
           [&] { return std::ranges::all_of(parts_.validator.datasets(), is_scored); }))
@@ -233,7 +233,7 @@ void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
   const double score = records.front().scores.front().ap();
   // A model_best from before the set's first score is another run's, or for other images.
   if (parts_.checkpoints.is_best(score) ||
-      parts_.metrics.box_aps(records.front().dataset).empty()) {
+      parts_.metrics.main_scores(records.front().dataset).empty()) {
     Checkpoint best = state.snapshot();
     best.score = score;
     parts_.checkpoints.save_best(std::move(best));

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/folder_lock.h"
@@ -12,6 +13,7 @@
 #include "goshawk/engine/agreement.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/engine/gradients.h"
+#include "goshawk/engine/older_run.h"
 #include "goshawk/engine/plan.h"
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/engine/resume.h"
@@ -43,6 +45,14 @@ Start read_start(Config& config, const CheckpointFolder* resumable, bool may_dow
   source = ranks.from_leader([&] { return source; });
   if (!source.empty() || config.weight.empty()) adopt_settings(config, settings, source);
   return start;
+}
+
+/// So that the saved config needs no data.
+void note_classes(Config& config, const Detector& detector) {
+  config.model.classes() = detector.outputs;
+  std::optional<int>& joints = config.model.keypoint_head.joints;
+  const int of_data = most_joints(detector.labels.classes());
+  if (config.model.keypoints && !joints && of_data > 0) joints = of_data;
 }
 
 Checkpoint state_at_start(const Config& config, const LabelMap& labels) {
@@ -118,11 +128,21 @@ void require_whole_shares(const Config& config, int ranks) {
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
 }
 
-void load_state(TrainingState& state, Start start) {
+/// Before anything of ours replaces it. From here on, the run goes back to checkpoints of our own.
+void take_over_folder(const TrainingState& state, CheckpointFolder& checkpoints) {
+  const fs::path folder = state.config.output_dir;
+  if (is_file(folder / "config.yml") && !is_present(folder / "config.original.yml"))
+    write_atomically(folder / "config.original.yml", read_bytes(folder / "config.yml"));
+  checkpoints.save(std::make_shared<const Checkpoint>(state.snapshot()), state.done);
+}
+
+/// Returns whether it goes on from a run of one of the older frameworks.
+bool load_state(TrainingState& state, Start start, const RunData& data) {
   const Config& config = state.config;
   if (start.saved) {
+    const bool is_older = adopt_older_run(*start.saved, state, data.listed_classes);
     resume(state, *start.saved);
-    return;
+    return is_older;
   }
   if (start.initial)
     load_weights(state.detector, config, std::move(*start.initial), WeightUse::kStartingPoint);
@@ -131,6 +151,7 @@ void load_state(TrainingState& state, Start start) {
         "MODEL.WEIGHT is empty, so frozen batch norm has no statistics and normalises nothing. To train from scratch, use a GroupNorm recipe such as scratch_e2e_mask_rcnn_R_50_FPN_3x_gn.yaml.");
   }
   state.average.reset();
+  return false;
 }
 
 }  // namespace
@@ -169,7 +190,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
   if (!weights_first)
     start = read_start(config, data.training.empty() ? nullptr : &checkpoints, !job.dry_run, ranks);
   const Detector detector(config, device, data.labels);
-  config.model.classes() = detector.outputs;
+  note_classes(config, detector);
   std::optional<TrainingBatches> batches;
   if (!data.training.empty()) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
@@ -181,8 +202,9 @@ void run_training(TrainingJob job, Ranks& ranks) {
   const Validator validator(config, detector, ranks, std::move(data.validation), config.test.loss);
 
   TrainingState state(config, detector);
+  bool is_older_run = false;
   ranks.on_leader([&] {
-    load_state(state, std::move(start));
+    is_older_run = load_state(state, std::move(start), data);
     for (const std::string& warning : plan_warnings(config, data.training, ranks.size()))
       log::warn("{}", warning);
     log_plan(state, ranks.size());
@@ -197,6 +219,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
       throw InputError(
           "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
           folder.string());
+    if (is_older_run) take_over_folder(state, checkpoints);
     open_output_folder(state);
   }
   MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);

@@ -23,14 +23,21 @@ std::vector<Result> results_from(double least_score, const Inference& inference,
                            own, [&](const Result& result) { return result.score < least_score; })};
 }
 
-/// The scorer's limit is the model's, and no less than COCO's.
-int scoring_limit(int detections, std::span<const Result> results) {
+std::vector<Task> tasks_of(const ModelOptions& model) {
+  std::vector tasks = {model.only_proposes() ? Task::kProposals : Task::kBoxes};
+  if (model.masks) tasks.push_back(Task::kMasks);
+  if (model.keypoints) tasks.push_back(Task::kKeypoints);
+  return tasks;
+}
+
+/// The scorer's limit is COCO's, unless the model may report more boxes than COCO's models do.
+int scoring_limit(Task task, int detections, std::span<const Result> results) {
   std::map<int, int> per_image;
   if (detections <= 0) {
     for (const Result& result : results)
       detections = std::max(detections, ++per_image[result.image]);
   }
-  return std::max(detections, CocoScores::kStandardLimit);
+  return detections > standard_limit(Task::kBoxes) ? detections : standard_limit(task);
 }
 
 }  // namespace
@@ -40,18 +47,16 @@ Validator::Validator(const Config& config, const Detector& detector, const Ranks
     : detector_(&detector),
       ranks_(&ranks),
       datasets_(std::move(datasets)),
-      tasks_{Task::kBoxes},
+      tasks_(tasks_of(config.model)),
+      expected_(config, tasks_),
       inference_{.input = detector.input_options(config),
                  .batch_limit = config.test.batch_size,
                  .workers = config.loader.workers,
                  .max_unreadable = config.datasets.max_unreadable,
-                 .losses = with_losses,
-                 .masks = config.model.masks},
+                 .losses = with_losses},
       output_dir_(config.output_dir),
       pictures_(config.test.pictures),
-      detections_(config.model.detections()) {
-  if (config.model.masks) tasks_.push_back(Task::kMasks);
-}
+      detections_(config.model.detections()) {}
 
 std::vector<ValidationRecord> Validator::run(Files files) const {
   std::vector<ValidationRecord> records;
@@ -97,9 +102,14 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
               record.unreadable_images);
   for (const Task task : tasks_) {
     record.scores.push_back(
-        score_coco(dataset, results, task, scoring_limit(detections_, results)));
+        score_coco(dataset, results, task, scoring_limit(task, detections_, results)));
     log::info("{}", score_table(record.scores.back()));
+    expected_.check(record.scores.back());
   }
+  if (dataset.format == Format::kCityscapes || dataset.name.starts_with("cityscapes"))
+    log::info(
+        "These are COCO's measures. Cityscapes' own AP is defined otherwise, and is not reported.");
+  if (detector_->only_proposes) return record;
   if (dataset.format == Format::kVoc) {
     record.voc = score_voc(dataset, results);
     log::info("Pascal VOC {}", score_table(*record.voc));
@@ -147,12 +157,14 @@ void Validator::write_files(const Dataset& dataset, const Inference& inference,
 void Validator::write_pictures(const Dataset& dataset, const Inference& inference,
                                const fs::path& folder) const {
   make_folder(folder);
+  const std::vector<Category> nameless = {{.name = "object"}};
   for (const int index : inference.images | std::views::take(pictures_)) {
     const Image& image = dataset.images[index];
     write_picture(
         folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()),
         draw_results(decode_image(image, inference_.input.deep_range),
-                     results_from(kSureScore, inference, index), dataset.categories));
+                     results_from(kSureScore, inference, index),
+                     detector_->only_proposes ? nameless : dataset.categories));
   }
   log::info("Pictures of the detections are in {}", folder.string());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goshawk/engine/expected_results.h"
 #include "goshawk/engine/inference.h"
 #include "goshawk/report/records.h"
 
@@ -33,6 +34,7 @@ class Validator {
   const Ranks* ranks_;
   std::vector<Dataset> datasets_;
   std::vector<Task> tasks_;
+  ExpectedResults expected_;
   InferenceOptions inference_;
   std::filesystem::path output_dir_;
   int pictures_;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "goshawk/evaluation/coco_matching.h"
+#include "goshawk/evaluation/proposal_recall.h"
 
 namespace goshawk {
 namespace {
@@ -14,7 +15,7 @@ using coco::kThresholds;
 
 constexpr int kRecallPoints = 101;
 
-/// What one of the twelve figures averages.
+/// What one figure averages.
 struct Figure {
   bool precision;  // or else recall
   coco::Size size = coco::kAll;
@@ -23,7 +24,7 @@ struct Figure {
   int thresholds = kThresholds;
 };
 
-constexpr std::array<Figure, 12> kFigures = {{
+constexpr std::array<Figure, 12> kBoxFigures = {{
     {.precision = true},
     {.precision = true, .first_threshold = 0, .thresholds = 1},
     {.precision = true, .first_threshold = 5, .thresholds = 1},
@@ -38,7 +39,24 @@ constexpr std::array<Figure, 12> kFigures = {{
     {.precision = false, .size = coco::kLarge},
 }};
 
-using CategoryFigures = std::array<std::optional<double>, kFigures.size()>;
+constexpr std::array<Figure, 10> kKeypointFigures = {{
+    {.precision = true},
+    {.precision = true, .first_threshold = 0, .thresholds = 1},
+    {.precision = true, .first_threshold = 5, .thresholds = 1},
+    {.precision = true, .size = coco::kMedium},
+    {.precision = true, .size = coco::kLarge},
+    {.precision = false},
+    {.precision = false, .first_threshold = 0, .thresholds = 1},
+    {.precision = false, .first_threshold = 5, .thresholds = 1},
+    {.precision = false, .size = coco::kMedium},
+    {.precision = false, .size = coco::kLarge},
+}};
+
+std::span<const Figure> figures_of(Task task) {
+  return task == Task::kKeypoints ? std::span<const Figure>(kKeypointFigures) : kBoxFigures;
+}
+
+using CategoryFigures = std::array<std::optional<double>, kBoxFigures.size()>;
 
 /// The mean, over recalls of 0, 0.01, ..., 1, of the best precision at that recall or above.
 double average_precision(const std::vector<double>& precisions, double objects) {
@@ -80,17 +98,20 @@ std::vector<CategoryFigures> score_categories(const Dataset& truth, const coco::
   for_each_in_parallel(std::ssize(order), threads, [&](int64_t turn) {
     const int category = order[turn];
     const coco::Tally tally = matcher.match(category);
-    std::ranges::transform(kFigures, figures[category].begin(), [&](const Figure& figure) {
-      return measure(tally, figure, static_cast<double>(targets.objects_of(category)[figure.size]));
-    });
+    std::ranges::transform(
+        figures_of(targets.task()), figures[category].begin(), [&](const Figure& figure) {
+          return measure(tally, figure,
+                         static_cast<double>(targets.objects_of(category)[figure.size]));
+        });
   });
   return figures;
 }
 
 CocoScores averaged(const Dataset& truth, std::span<const CategoryFigures> categories, Task task,
                     int limit) {
-  CocoScores scores{.task = task, .limit = limit};
-  std::array<int, kFigures.size()> counts{};
+  CocoScores scores{
+      .task = task, .limit = limit, .stats = std::vector<double>(figures_of(task).size())};
+  std::vector<int> counts(scores.stats.size());
   for (const CategoryFigures& figures : categories) {
     scores.classes.push_back(
         {.name = truth.categories[scores.classes.size()].name, .ap = figures.front().value_or(-1)});
@@ -105,33 +126,48 @@ CocoScores averaged(const Dataset& truth, std::span<const CategoryFigures> categ
   return scores;
 }
 
+CocoScores scores_of(const Dataset& truth, const coco::Targets& targets,
+                     std::span<const coco::Candidates> parts, int limit, int threads) {
+  return averaged(truth, score_categories(truth, targets, parts, limit, threads), targets.task(),
+                  limit);
+}
+
 }  // namespace
 
 std::vector<std::string> CocoScores::names() const {
+  if (task == Task::kKeypoints)
+    return {"AP", "AP50", "AP75", "APm", "APl", "AR", "AR50", "AR75", "ARm", "ARl"};
+  if (task == Task::kProposals) {
+    return {"AR@100",  "ARs@100",  "ARm@100",  "ARl@100",
+            "AR@1000", "ARs@1000", "ARm@1000", "ARl@1000"};
+  }
   return {"AP",  "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR" + std::to_string(limit),
           "ARs", "ARm",  "ARl"};
 }
 
-CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task, int limit,
-                      int threads) {
+CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task,
+                      std::optional<int> limit, int threads) {
+  if (task == Task::kProposals) return score_proposals(truth, results, threads);
   constexpr size_t kPerPart = 1024;
   const coco::Targets targets(truth, task, threads);
   std::vector<coco::Candidates> parts((results.size() + kPerPart - 1) / kPerPart);
   for_each_in_parallel(std::ssize(parts), threads, [&](size_t part) {
     for (size_t i = part * kPerPart; i < std::min((part + 1) * kPerPart, results.size()); ++i)
-      targets.measure(results[i], parts[part]);
+      targets.measure(results[i], coco::Sized::kAsWritten, parts[part]);
   });
-  return averaged(truth, score_categories(truth, targets, parts, limit, threads), task, limit);
+  return scores_of(truth, targets, parts, limit.value_or(standard_limit(task)), threads);
 }
 
 CocoScores score_coco_file(const Dataset& truth, const std::filesystem::path& results, Task task,
-                           int limit, int threads) {
+                           std::optional<int> limit, int threads) {
   const coco::Targets targets(truth, task, threads);
   std::vector<coco::Candidates> parts;
   read_result_parts(
       results, truth, task, threads, [&](size_t count) { parts.assign(count, {}); },
-      [&](size_t part, const Result& result) { targets.measure(result, parts[part]); });
-  return averaged(truth, score_categories(truth, targets, parts, limit, threads), task, limit);
+      [&](size_t part, const Result& result) {
+        targets.measure(result, coco::Sized::kByAnyBox, parts[part]);
+      });
+  return scores_of(truth, targets, parts, limit.value_or(standard_limit(task)), threads);
 }
 
 }  // namespace goshawk

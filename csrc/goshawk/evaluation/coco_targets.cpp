@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "goshawk/annotations/keypoints.h"
+#include "goshawk/evaluation/keypoint_similarity.h"
+
 namespace goshawk::coco {
 namespace {
 
@@ -30,7 +33,7 @@ double mask_iou(const Rle& a, double a_area, const Rle& b, double b_area, bool c
 }  // namespace
 
 Targets::Targets(const Dataset& truth, Task task, int threads)
-    : task_(task), firsts_{0}, objects_(truth.categories.size()) {
+    : truth_(&truth), task_(task), firsts_{0}, objects_(truth.categories.size()) {
   for (const Image& image : truth.images)
     firsts_.push_back(firsts_.back() +
                       static_cast<int>(image.objects.size() + image.ignored.size()));
@@ -53,6 +56,11 @@ void Targets::add_image(const Image& image, int first) {
               .crowd = category == kEveryCategory || object.crowd ||
                        (task_ == Task::kMasks && !object.has_mask()),
               .box = object.box};
+    if (task_ == Task::kKeypoints) {
+      target.area = area_of(object, image);
+      if (!has_keypoints(object)) return;
+      target.keypoints = object.keypoints;
+    }
     if (!target.crowd && !object.difficult) target.counts = cases_of_area(area_of(object, image));
     if (task_ != Task::kMasks || !object.has_mask()) return;
     target.area = static_cast<double>(area_of(target.mask.emplace(mask_of(object, image))));
@@ -62,12 +70,17 @@ void Targets::add_image(const Image& image, int first) {
   std::ranges::sort(targets_.begin() + first, targets_.begin() + number, {}, &Target::category);
 }
 
-void Targets::measure(const Result& result, Candidates& candidates) const {
+void Targets::measure(const Result& result, Sized sized, Candidates& candidates) const {
+  if (task_ == Task::kKeypoints && result.keypoints.empty()) return;
   const Rle* const mask = result.mask ? &*result.mask : nullptr;
   const bool by_mask = mask != nullptr && task_ == Task::kMasks;
   const double mask_area = mask != nullptr ? static_cast<double>(area_of(*mask)) : 0;
   std::optional<Rect> box = by_mask ? std::nullopt : result.box;
   const auto iou_with = [&](const Target& target) {
+    if (task_ == Task::kKeypoints) {
+      return keypoint_similarity(result.keypoints, target.keypoints, target.box, target.area,
+                                 truth_->categories[result.category].skeleton.sigmas);
+    }
     if (by_mask && target.mask)
       return mask_iou(*mask, mask_area, *target.mask, target.area, target.crowd);
     if (!box) box = mask != nullptr ? bounds_of(*mask) : Rect{};
@@ -90,8 +103,12 @@ void Targets::measure(const Result& result, Candidates& candidates) const {
   }
   std::ranges::sort(overlaps.begin() + first, overlaps.end(), std::greater(),
                     [](const Overlap& overlap) { return std::pair(overlap.iou, overlap.target); });
-  // As in the COCO API, a detection that has a box takes its size from it, whatever the task.
-  const double area = result.box ? result.box->width * result.box->height : mask_area;
+  double area = mask_area;
+  if (result.box && (sized == Sized::kByAnyBox || task_ == Task::kBoxes)) {
+    area = result.box->area();
+  } else if (task_ == Task::kKeypoints && (mask == nullptr || sized == Sized::kAsWritten)) {
+    area = extent_of(result.keypoints).area();
+  }
   candidates.detections.push_back(
       {.score = result.score,
        .sizes = cases_of_area(area),

@@ -32,17 +32,23 @@ struct alignas(64) Candidates {
       overlaps;  // each detection's from the best down, the last among equals first
 };
 
+/// What gives a detection its size. The COCO API takes any box that a results file has, whatever
+/// the task, and those that `write_results` writes have one only for boxes.
+enum class Sized { kByAnyBox, kAsWritten };
+
 /// The objects of a data set, ready to be measured against from any thread. An image's ignored
 /// objects are crowds of every category.
 class Targets {
  public:
+  /// Keeps pointers into `truth`. For keypoints, it has passed `require_keypoints`.
   Targets(const Dataset& truth, Task task, int threads);
 
-  void measure(const Result& result, Candidates& candidates) const;
+  void measure(const Result& result, Sized sized, Candidates& candidates) const;
 
   /// By size, how many objects of a category there are to be found.
   const std::array<int64_t, kSizes>& objects_of(int category) const { return objects_[category]; }
 
+  Task task() const { return task_; }
   int size() const { return static_cast<int>(targets_.size()); }
 
  private:
@@ -54,12 +60,14 @@ class Targets {
     bool crowd = false;
     Cases counts = 0;
     Rect box;
-    std::optional<Rle> mask;  // without one, it is met by boxes
-    double area = 0;          // of the mask
+    std::optional<Rle> mask;            // without one, it is met by boxes
+    double area = 0;                    // of the mask; for keypoints, as stated
+    std::span<const double> keypoints;  // empty if none is labelled
   };
 
   void add_image(const Image& image, int first);
 
+  const Dataset* truth_;
   Task task_;
   std::vector<Target> targets_;  // by image, and then by category
   std::vector<int> firsts_;      // of each image among them, and then their end

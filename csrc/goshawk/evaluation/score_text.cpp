@@ -9,15 +9,16 @@
 namespace goshawk {
 
 std::string score_table(const CocoScores& scores) {
-  constexpr size_t kPerLine = 6;
+  const size_t per_line = scores.stats.size() / 2;
   constexpr size_t kClassColumns = 3;
   std::string text = fmt::format("Task: {}", name_of(scores.task));
-  if (scores.limit != CocoScores::kStandardLimit)
-    text += fmt::format(", with up to {} detections where COCO's standard has 100", scores.limit);
+  if (scores.limit != standard_limit(scores.task))
+    text += fmt::format(", with up to {} detections where COCO's standard has {}", scores.limit,
+                        standard_limit(scores.task));
   const std::vector<std::string> names = scores.names();
-  for (size_t first = 0; first < scores.stats.size(); first += kPerLine) {
-    text += fmt::format("\n{}\n{:.4f}", fmt::join(std::span(names).subspan(first, kPerLine), ", "),
-                        fmt::join(std::span(scores.stats).subspan(first, kPerLine), ", "));
+  for (size_t first = 0; first < scores.stats.size(); first += per_line) {
+    text += fmt::format("\n{}\n{:.4f}", fmt::join(std::span(names).subspan(first, per_line), ", "),
+                        fmt::join(std::span(scores.stats).subspan(first, per_line), ", "));
   }
   auto classes = scores.classes;
   std::erase_if(classes, [](const auto& score) { return score.ap < 0; });

@@ -1,6 +1,8 @@
 #include "goshawk/modeling/dense_detector.h"
 
-#include "goshawk/modeling/dense_heads/dense_detections.h"
+#include "goshawk/modeling/dense_heads/dense_candidates.h"
+#include "goshawk/modeling/pooled_views.h"
+#include "goshawk/ops/boxes.h"
 #include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
@@ -37,10 +39,19 @@ Losses DenseDetector::losses(const Batch& batch, Collective& ranks) const {
   return (*loss_)(predictions, at::cat(anchors_(features)).unsqueeze(0), batch.objects, ranks);
 }
 
-Detections DenseDetector::detect(const Batch& batch) const {
+Detections DenseDetector::detect(const Batch& batch, std::span<const OtherView> others) const {
   const at::NoGradGuard no_gradient;
-  const Features features = (*backbone_)(batch.images);
-  return select_detections(head_(features), anchors_(features), batch.sizes, coder_, selection_);
+  const auto find = [&](const Batch& view) {
+    const Features features = (*backbone_)(view.images);
+    return dense_candidates(head_(features), anchors_(features), view.sizes, coder_, selection_);
+  };
+  const Conventions conventions = selection_.conventions;
+  Detections found = filter_detections(pool_views(find(batch), batch.sizes, others, find,
+                                                  selection_.filter.score_threshold, conventions),
+                                       selection_.filter);
+  if (conventions == Conventions::kDetectron2)
+    found.boxes.corners = ops::clip_boxes(found.boxes.corners, batch.sizes, conventions);
+  return found;
 }
 
 }  // namespace goshawk

@@ -18,7 +18,7 @@ class DenseDetector final : public Model {
                 const DenseSelectionOptions& selection);
 
   Losses losses(const Batch& batch, Collective& ranks) const override;
-  Detections detect(const Batch& batch) const override;
+  Detections detect(const Batch& batch, std::span<const OtherView> others) const override;
   int size_divisibility() const override { return backbone_->size_divisibility(); }
   void release_memory() const override { backbone_->release_memory(); }
 

@@ -7,8 +7,8 @@
 
 namespace goshawk {
 
-Detections filter_detections(const Tensor& boxes, const Tensor& scores, const Tensor& labels,
-                             const DetectionFilterOptions& options) {
+Detections filter_detections(const Candidates& candidates, const DetectionFilterOptions& options) {
+  const auto& [boxes, scores, labels] = candidates;
   Tensor keep = (scores > options.score_threshold) & boxes.sum(-1).isfinite();
   if (options.nms_threshold > 0) {
     keep = ops::nms(boxes, scores.masked_fill(~keep, ops::kAbsent),

@@ -67,9 +67,25 @@ Tensor Conv::normalized(const Tensor& output) const {
   return group_norm_ ? (*group_norm_)(output) : output;
 }
 
+Tensor Conv::apply(const Tensor& input, const ops::Filters& filters,
+                   const ops::ConvOptions& geometry, const ops::Ending& ending) const {
+  if (!batch_norm_ && !group_norm_) return ops::conv2d(input, filters, geometry, ending);
+  return ending(normalized(ops::conv2d(input, filters, geometry)));
+}
+
 Tensor Conv::operator()(const Tensor& input, const ops::Ending& ending) const {
-  if (!batch_norm_ && !group_norm_) return ops::conv2d(input, filters(), geometry_, ending);
-  return ending(normalized(ops::conv2d(input, filters(), geometry_)));
+  return apply(input, filters(), geometry_, ending);
+}
+
+Tensor Conv::on_patch_map(const Tensor& patches, const ops::Ending& ending) const {
+  ops::Filters pointwise = filters();
+  pointwise.weight = weight_.permute({0, 2, 3, 1}).flatten(1).unsqueeze(2).unsqueeze(3);
+  const Tensor by_group = patches.permute({0, 2, 3, 1})
+                              .unflatten(3, {-1, geometry_.groups, weight_.size(1)})
+                              .transpose(3, 4)
+                              .flatten(3)
+                              .permute({0, 3, 1, 2});
+  return apply(by_group, pointwise, {.groups = geometry_.groups}, ending);
 }
 
 std::vector<Tensor> Conv::on_each(at::TensorList inputs, const ops::Ending& ending) const {

@@ -70,9 +70,14 @@ class Conv {
   /// `ops::gather_patches` orders them. Not for layers with a norm.
   Tensor on_patches(const Tensor& patches) const;
 
+  /// The layer on a map that has each pixel's neighbourhood in that order as its channels.
+  Tensor on_patch_map(const Tensor& patches, const ops::Ending& ending) const;
+
   int64_t channels() const { return weight_.size(0); }
 
  private:
+  Tensor apply(const Tensor& input, const ops::Filters& filters, const ops::ConvOptions& geometry,
+               const ops::Ending& ending) const;
   ops::Filters filters() const;
   Tensor normalized(const Tensor& output) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,8 @@ class Model {
   /// The same names in the same order for every batch. Their sum is what training minimises.
   virtual Losses losses(const Batch& batch, Collective& ranks) const = 0;
 
-  virtual Detections detect(const Batch& batch) const = 0;
+  /// The candidates of any `others` are filtered together with those of `batch`, in its pixels.
+  virtual Detections detect(const Batch& batch, std::span<const OtherView> others) const = 0;
 
   /// Images must be padded to a multiple of this.
   virtual int size_divisibility() const = 0;

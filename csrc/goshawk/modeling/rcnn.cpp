@@ -1,39 +1,46 @@
 #include "goshawk/modeling/rcnn.h"
 
+#include "goshawk/modeling/pooled_views.h"
 #include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
 
 Rcnn::Rcnn(std::unique_ptr<Backbone> backbone, Rpn rpn, BoxHead box_head,
-           std::optional<MaskHead> mask_head)
+           InstanceHeads instance_heads)
     : backbone_(std::move(backbone)),
       rpn_(std::move(rpn)),
       box_head_(std::move(box_head)),
-      mask_head_(std::move(mask_head)) {}
+      instance_heads_(std::move(instance_heads)) {}
 
 Losses Rcnn::losses(const Batch& batch, Collective& ranks) const {
   enter_stage("backbone");
   const Features features = (*backbone_)(batch.images);
   enter_stage("proposals");
-  const Boxes proposals = rpn_.propose(features, batch.sizes, Rpn::Phase::kTraining);
+  const Boxes proposals = rpn_.propose(features, batch.sizes, Rpn::Phase::kTraining).boxes;
   enter_stage("box head");
-  const Assignment rois = box_head_.sample(proposals, batch);
-  Losses losses = box_head_.losses(features, rois, ranks);
-  if (mask_head_) {
-    enter_stage("mask head");
-    losses.push_back(mask_head_->loss(features, rois, batch.objects, ranks));
-  }
+  const SampledRois rois = box_head_.sample(features, proposals, batch);
+  Losses losses = box_head_.losses(rois, ranks);
+  for (const auto& head : instance_heads_)
+    losses.push_back(head->loss(features, rois, batch.objects, ranks));
   enter_stage("rpn loss");
   for (Loss& loss : rpn_.losses(features, batch, ranks)) losses.push_back(std::move(loss));
   return losses;
 }
 
-Detections Rcnn::detect(const Batch& batch) const {
+Candidates Rcnn::candidates(const Features& features, const Tensor& sizes) const {
+  return box_head_.candidates(features, rpn_.propose(features, sizes, Rpn::Phase::kTesting).boxes,
+                              sizes);
+}
+
+Detections Rcnn::detect(const Batch& batch, std::span<const OtherView> others) const {
   const at::NoGradGuard no_gradient;
   const Features features = (*backbone_)(batch.images);
-  const Boxes proposals = rpn_.propose(features, batch.sizes, Rpn::Phase::kTesting);
-  Detections detections = box_head_.detect(features, proposals, batch.sizes);
-  if (mask_head_) detections.masks = mask_head_->predict(features, detections);
+  const Candidates pooled = pool_views(
+      candidates(features, batch.sizes), batch.sizes, others,
+      [&](const Batch& view) { return candidates((*backbone_)(view.images), view.sizes); },
+      box_head_.filter().score_threshold, box_head_.conventions());
+  Detections detections = filter_detections(pooled, box_head_.filter());
+  for (const auto& head : instance_heads_) head->predict(features, detections);
   return detections;
 }
 

@@ -2,6 +2,7 @@
 
 // The CPU's kernels behind the ops' fronts.
 
+#include "goshawk/ops/deformation.h"
 #include "goshawk/ops/focal_term.h"
 #include "goshawk/ops/geometry.h"
 
@@ -18,6 +19,7 @@ struct EndingGradient {
   int64_t channels = 0;
 };
 
+void deformed_patches_cpu(const DeformProblem& problem);
 void ending_gradient_cpu(const EndingGradient& problem);
 double focal_loss_cpu(const FocalProblem& problem);
 void nms_cpu(const NmsProblem& problem);

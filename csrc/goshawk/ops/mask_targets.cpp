@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "goshawk/annotations/polygon.h"
-#include "goshawk/base/activity.h"
 #include "goshawk/ops/accelerator.h"
 #include "goshawk/ops/mask_view.h"
+#include "goshawk/ops/selection.h"
 
 namespace goshawk::ops {
 namespace {
@@ -62,10 +62,7 @@ MaskTargets draw_on_device(const Tensor& boxes, const Tensor& objects, const Pac
   const int64_t slots = entries.size(1);
   const Tensor slot = objects.clamp(0, slots - 1);
   const Tensor drawn = (objects >= 0) & (entries.select(2, 0).gather(1, slot) != 0);
-  const Tensor chosen = [&] {
-    const ActivityFlag waiting(&Activity::waiting);  // it may wait for a sum that is queued before
-    return drawn.flatten().nonzero().squeeze(1);
-  }();
+  const auto [chosen, rounded_up] = select_where(drawn);
   const Tensor first_slots =
       at::arange(0, entries.size(0) * slots, slots, slot.options()).unsqueeze(1);
   const Tensor entry_of = (first_slots + slot).flatten().index_select(0, chosen);
@@ -80,10 +77,7 @@ MaskTargets draw_on_device(const Tensor& boxes, const Tensor& objects, const Pac
                            .boxes = chosen.size(0),
                            .side = side},
          {corners, entries, masks.edges, masks.toggles});
-  constexpr uint64_t kRound = 32;
-  const auto spare = static_cast<int64_t>(-static_cast<uint64_t>(chosen.size(0)) % kRound);
-  return {
-      .chosen = chosen, .rounded_up = at::constant_pad_nd(chosen, {0, spare}), .masks = targets};
+  return {.chosen = chosen, .rounded_up = rounded_up, .masks = targets};
 }
 
 }  // namespace

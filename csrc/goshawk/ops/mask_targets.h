@@ -7,11 +7,9 @@
 namespace goshawk::ops {
 
 struct MaskTargets {
-  Tensor chosen;  // [P] int64: positions among the N·S boxes
-  // `chosen`, and on a GPU further positions up to a round number, as cuDNN plans anew for each
-  // count.
-  Tensor rounded_up;
-  Tensor masks;  // [P, side, side] float32, 0 or 1
+  Tensor chosen;      // [P] int64: positions among the N·S boxes
+  Tensor rounded_up;  // as in a Selection
+  Tensor masks;       // [P, side, side] float32, 0 or 1
 };
 
 /// What each of `boxes` [N, S, 4] shows of the mask that `objects` [N, S] names among its image's.

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "goshawk/ops/deformation.h"
 #include "goshawk/ops/focal_term.h"
 #include "goshawk/ops/geometry.h"
 #include "goshawk/structures/mask_layout.h"
@@ -139,8 +140,8 @@ struct StepProblem {
 
 // NOLINTEND(*-avoid-c-arrays)
 
-using Problem = std::variant<BoxProbabilityProblem, DecodeProblem, FocalProblem, MaskTargetProblem,
-                             MatchProblem, NmsProblem, NormalizeProblem, RoiAlignProblem,
-                             StepProblem, TopOverlapProblem>;
+using Problem = std::variant<BoxProbabilityProblem, DecodeProblem, DeformProblem, FocalProblem,
+                             MaskTargetProblem, MatchProblem, NmsProblem, NormalizeProblem,
+                             RoiAlignProblem, StepProblem, TopOverlapProblem>;
 
 }  // namespace goshawk::ops

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "goshawk/ops/kernels.h"
+#include "goshawk/ops/tasks.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "goshawk/ops/roi_align_cpu.cpp"
@@ -178,17 +179,10 @@ void roi_align_forward_cpu(const RoiAlignProblem& problem) {
 }
 
 void roi_align_backward_cpu(const RoiAlignProblem& problem) {
-  constexpr int64_t kCacheLine = 16;  // floats
-  const int64_t wanted = at::divup(at::get_num_threads(), problem.images);
-  const int64_t width = kCacheLine * at::divup(problem.channels, kCacheLine * wanted);
-  const int64_t slices = at::divup(problem.channels, width);
-  at::parallel_for(0, problem.images * slices, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t first = task % slices * width;
-      HWY_DYNAMIC_DISPATCH(spread_gradient)(problem, task / slices, first,
-                                            std::min(width, problem.channels - first));
-    }
-  });
+  for_each_channel_slice(problem.images, problem.channels,
+                         [&](int64_t image, int64_t first, int64_t count) {
+                           HWY_DYNAMIC_DISPATCH(spread_gradient)(problem, image, first, count);
+                         });
 }
 
 }  // namespace goshawk::ops

@@ -5,6 +5,7 @@
 
 #include "goshawk/ops/convolution.h"
 #include "goshawk/ops/decode_boxes.h"
+#include "goshawk/ops/deformed_patches.h"
 #include "goshawk/ops/focal_loss.h"
 #include "goshawk/ops/mask_targets.h"
 #include "goshawk/ops/match.h"
@@ -110,6 +111,13 @@ std::vector<std::pair<const char*, Tensor (*)(Side&)>> cases() {
          return with_gradient(side.either(roi_align, roi_align_plain)(in[0], Rois::all_of(in[1]),
                                                                       {.scales = {0.25}}),
                               in[0]);
+       }},
+      {"deformable convolution",
+       [](Side& side) {
+         const std::array in = {side.uniform({1, 40, 9, 9}).requires_grad_(),
+                                side.uniform({1, 18, 5, 5}), side.uniform({1, 9, 5, 5})};
+         return with_gradient(
+             side.either(deformed_patches, deformed_patches_plain)(in[0], in[1], in[2], 2), in[0]);
        }},
       {"mask targets", mask_targets_of},
       {"focal loss",

@@ -17,6 +17,20 @@ void for_each_task(int64_t count, const Task& task) {
   });
 }
 
+/// Runs `task(image, first, count)` on each image's channels, in slices of whole cache lines, with
+/// enough of them to keep all threads busy.
+template <typename Task>
+void for_each_channel_slice(int64_t images, int64_t channels, const Task& task) {
+  constexpr int64_t kCacheLine = 16;  // floats
+  const int64_t wanted = at::divup(at::get_num_threads(), images);
+  const int64_t width = kCacheLine * at::divup(channels, kCacheLine * wanted);
+  const int64_t slices = at::divup(channels, width);
+  for_each_task(images * slices, [&](int64_t index) {
+    const int64_t first = index % slices * width;
+    task(index / slices, first, std::min(width, channels - first));
+  });
+}
+
 /// Cuts `total` items into runs of about equal length, none much above `longest`. Each but the last
 /// is a multiple of `unit` long.
 class Runs {

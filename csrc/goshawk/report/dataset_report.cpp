@@ -19,6 +19,7 @@ constexpr int64_t kBarWidth = 40;
 
 std::string_view name_of(Format format) {
   if (format == Format::kCoco) return "COCO";
+  if (format == Format::kCityscapes) return "Cityscapes";
   return format == Format::kVoc ? "Pascal VOC" : "YOLO";
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <ranges>
@@ -16,6 +17,7 @@ namespace {
 
 constexpr double kLeastSide = 640;
 constexpr double kMaskOpacity = 0.4;
+constexpr double kSureJoint = 0.1;  // a flat heat map of 56×56 gives 0.008
 
 /// Hues a golden angle apart, so that neighbouring categories never look alike.
 cv::Scalar colour_of(int category) {
@@ -44,6 +46,20 @@ void draw_mask(cv::Mat& picture, const Rle& mask, const cv::Scalar& colour, int 
   cv::drawContours(picture, outlines, -1, colour, thickness, cv::LINE_AA);
 }
 
+/// `points` has the place of each joint that is to be drawn.
+void draw_skeleton(cv::Mat& picture, const Skeleton& skeleton,
+                   const std::map<int, cv::Point>& points, const cv::Scalar& colour,
+                   int thickness) {
+  for (const auto& [from, to] : skeleton.limbs) {
+    if (points.contains(from) && points.contains(to))
+      cv::line(picture, points.at(from), points.at(to), colour, 2 * thickness, cv::LINE_AA);
+  }
+  for (const auto& [joint, point] : points) {
+    cv::circle(picture, point, 4 * thickness, cv::Scalar::all(255), cv::FILLED, cv::LINE_AA);
+    cv::circle(picture, point, 3 * thickness, colour_of(joint), cv::FILLED, cv::LINE_AA);
+  }
+}
+
 /// A filled tag on the box's upper left corner, kept inside the picture.
 void draw_tag(cv::Mat& picture, const std::string& text, cv::Point corner, const cv::Scalar& colour,
               int thickness) {
@@ -61,7 +77,7 @@ void draw_tag(cv::Mat& picture, const std::string& text, cv::Point corner, const
 }
 
 void draw_object(cv::Mat& picture, const Object& object, const Image& record,
-                 const std::string& name, const cv::Scalar& colour) {
+                 const Category& category, const cv::Scalar& colour) {
   const double zoom = static_cast<double>(picture.cols) / record.width;
   if (const auto* mask = std::get_if<Rle>(&object.segmentation))
     draw_mask(picture, *mask, colour, 1);
@@ -76,7 +92,15 @@ void draw_object(cv::Mat& picture, const Object& object, const Image& record,
   const cv::Rect frame =
       cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
   cv::rectangle(picture, frame, colour, 2);
-  draw_tag(picture, excerpt(name), frame.tl(), colour, 1);
+  std::map<int, cv::Point> points;
+  for (size_t i = 0; i + 2 < object.keypoints.size(); i += 3) {
+    const cv::Point2d point = cv::Point2d(object.keypoints[i], object.keypoints[i + 1]) * zoom;
+    if (object.keypoints[i + 2] > 0 && cv::Rect2d({}, cv::Size2d(picture.size())).contains(point))
+      points[static_cast<int>(i / 3)] = point;
+  }
+  draw_skeleton(picture, category.skeleton, points, colour, 1);
+  draw_tag(picture, excerpt(category.name) + (object.crowd ? " (crowd)" : ""), frame.tl(), colour,
+           1);
 }
 
 void draw_boxes(cv::Mat& picture, std::span<const Result> results,
@@ -85,8 +109,16 @@ void draw_boxes(cv::Mat& picture, std::span<const Result> results,
     const Rect box = result.box.value_or(Rect{});
     return cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
   };
-  for (const Result& result : results | std::views::reverse)
-    cv::rectangle(picture, frame_of(result), colour_of(result.category), 2 * thickness);
+  for (const Result& result : results | std::views::reverse) {
+    const cv::Scalar colour = colour_of(result.category);
+    cv::rectangle(picture, frame_of(result), colour, 2 * thickness);
+    std::map<int, cv::Point> points;
+    for (int joint = 0; const auto& [x, y, confidence] : result.keypoints) {
+      if (confidence >= kSureJoint) points[joint] = cv::Point2d(x, y) * zoom;
+      ++joint;
+    }
+    draw_skeleton(picture, categories[result.category].skeleton, points, colour, thickness);
+  }
   for (const Result& result : results | std::views::reverse) {  // no line crosses a name
     draw_tag(picture,
              fmt::format("{} {:.2f}", excerpt(categories[result.category].name), result.score),
@@ -144,10 +176,10 @@ cv::Mat draw_small_labels(const cv::Mat& image, const Image& record,
                           std::span<const Category> categories, cv::Size room) {
   const cv::Scalar grey = cv::Scalar::all(190);
   cv::Mat picture = fitted(image, room);
-  for (const Object& object : record.ignored) draw_object(picture, object, record, "ignored", grey);
+  for (const Object& object : record.ignored)
+    draw_object(picture, object, record, {.name = "ignored"}, grey);
   for (const Object& object : record.objects) {
-    const std::string& name = categories[object.category].name;
-    draw_object(picture, object, record, object.crowd ? name + " (crowd)" : name,
+    draw_object(picture, object, record, categories[object.category],
                 object.crowd ? grey : colour_of(object.category));
   }
   return picture;

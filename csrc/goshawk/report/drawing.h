@@ -14,12 +14,12 @@ constexpr double kSureScore = 0.5;
 /// The mask's pixels within `window`, which holds all that are set. Those are 255.
 cv::Mat1b bitmap_in(const Rle& mask, cv::Rect window);
 
-/// A copy of the BGR `image` with the masks, boxes, class names and scores of `results`. A small
-/// image is enlarged, so that the names can be read. Earlier results lie on top.
+/// A copy of the BGR `image` with the masks, boxes, joints, class names and scores of `results`. A
+/// small image is enlarged, so that the names can be read. Earlier results lie on top.
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
                      std::span<const Category> categories);
 
-/// The image, fitted into `room`, with only the boxes of `results`.
+/// The image, fitted into `room`, with only the boxes and joints of `results`.
 cv::Mat draw_small_results(const cv::Mat& image, std::span<const Result> results,
                            std::span<const Category> categories, cv::Size room);
 

@@ -19,7 +19,7 @@ void add_figures(Json& object, const ValidationRecord& validation) {
   for (const CocoScores& scores : validation.scores) {
     for (size_t i = 0; const std::string& name : scores.names())
       object[fmt::format("{}/{}", name_of(scores.task), name)] = scores.stats[i++];
-    if (scores.limit != CocoScores::kStandardLimit) object["max_detections"] = scores.limit;
+    if (scores.limit != standard_limit(scores.task)) object["max_detections"] = scores.limit;
   }
   if (validation.voc) object["voc/mAP"] = validation.voc->mean_ap;
   if (validation.unreadable_images > 0) object["unreadable_images"] = validation.unreadable_images;
@@ -55,7 +55,7 @@ std::string MetricsFile::text() const {
 }
 
 void MetricsFile::drop_after(int64_t done) {
-  for (auto& [dataset, aps] : box_aps_) aps.erase(aps.upper_bound(done), aps.end());
+  for (auto& [dataset, aps] : main_scores_) aps.erase(aps.upper_bound(done), aps.end());
   if (path_.empty()) return;
   events_.drop_after(done);
   const std::string on_disk = written_text();
@@ -64,8 +64,9 @@ void MetricsFile::drop_after(int64_t done) {
   for (std::string line; done > 0 && std::getline(lines, line);) {
     Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object() || !record["iter"].is_number() || record["iter"] > done) continue;
-    if (record["dataset"].is_string() && record["bbox/AP"].is_number())
-      box_aps_[record["dataset"]][record["iter"]] = record["bbox/AP"];
+    const Json score = record[record.contains("bbox/AP") ? "bbox/AP" : "box_proposal/AR@100"];
+    if (record["dataset"].is_string() && score.is_number())
+      main_scores_[record["dataset"]][record["iter"]] = score;
     kept += line + '\n';
   }
   // Only the end changes as a rule, and cutting a file short takes no free space.
@@ -89,7 +90,7 @@ void MetricsFile::add(const UpdateRecord& update) {
 }
 
 void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
-  if (!box_aps_[validation.dataset].emplace(iteration, validation.scores.front().ap()).second)
+  if (!main_scores_[validation.dataset].emplace(iteration, validation.scores.front().ap()).second)
     return;
   Json line = {{"iter", iteration}, {"dataset", validation.dataset}};
   add_figures(line, validation);

@@ -23,8 +23,10 @@ class MetricsFile {
   /// Does nothing if there is a line for that iteration and data set.
   void add(int64_t iteration, const ValidationRecord& validation);
 
-  /// The data set's box AP at each iteration at which it was validated.
-  const std::map<int64_t, double>& box_aps(const std::string& dataset) { return box_aps_[dataset]; }
+  /// The data set's box AP, or an RPN's recall, at each iteration at which it was validated.
+  const std::map<int64_t, double>& main_scores(const std::string& dataset) {
+    return main_scores_[dataset];
+  }
 
   /// All its lines.
   std::string text() const;
@@ -43,7 +45,7 @@ class MetricsFile {
   EventFile events_;
   uintmax_t written_ = 0;  // bytes of whole lines
   std::string waiting_;
-  std::map<std::string, std::map<int64_t, double>> box_aps_;
+  std::map<std::string, std::map<int64_t, double>> main_scores_;
 };
 
 /// Writes metrics.json: the figures, and then the AP of each class.

@@ -9,6 +9,15 @@
 namespace goshawk {
 namespace {
 
+std::string keypoints_json(const Result& result, const Skeleton& skeleton) {
+  std::vector<std::string> joints;
+  for (const auto& [x, y, confidence] : result.keypoints) {
+    joints.push_back(fmt::format(R"({{"name": {}, "x": {:.3f}, "y": {:.3f}, "score": {:.4f}}})",
+                                 json_string(skeleton.joints[joints.size()]), x, y, confidence));
+  }
+  return joints.empty() ? "" : fmt::format(R"(, "keypoints": [{}])", fmt::join(joints, ", "));
+}
+
 std::string detection_json(const Result& result, const Category& category) {
   const Rect box = result.box.value_or(Rect());
   const std::string mask =
@@ -17,9 +26,9 @@ std::string detection_json(const Result& result, const Category& category) {
                                 json_string(encode_runs(result.mask->runs)))
                   : "";
   return fmt::format(
-      R"({{"class": {}, "category_id": {}, "score": {:.6f}, "bbox": [{:.3f}, {:.3f}, {:.3f}, {:.3f}]{}}})",
+      R"({{"class": {}, "category_id": {}, "score": {:.6f}, "bbox": [{:.3f}, {:.3f}, {:.3f}, {:.3f}]{}{}}})",
       json_string(category.name), category.id.json(), result.score, box.x, box.y, box.width,
-      box.height, mask);
+      box.height, mask, keypoints_json(result, category.skeleton));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "goshawk/base/text.h"
 #include "goshawk/report/chart.h"
 #include "goshawk/report/report_sections.h"
 
@@ -24,13 +25,29 @@ const std::string& class_name(const ValidationRecord& record, int category) {
   return record.scores.front().classes[category].name;
 }
 
+const char* word_for(Task task) {
+  if (task == Task::kKeypoints) return "Keypoint";
+  return task == Task::kMasks ? "Mask" : "Box";
+}
+
+Html tile(const Html& value, const std::string& name) {
+  return Html("<div><b>{}</b>{}</div>", value, name);
+}
+
+Html recall_tiles(const CocoScores& scores) {
+  Html tiles;
+  for (size_t i = 0; const std::string& name : scores.names())
+    tiles += tile(score_text(scores.stats[i++]), name);
+  return Html(
+      R"(<div class="tiles">{}</div><p class="note">The average recall of each image's best 100 and 1000 proposals, for all objects and for small, medium and large ones.</p>)",
+      tiles);
+}
+
 Html headline(const ValidationRecord& record) {
   Html tiles;
-  const auto add = [&](const Html& value, const std::string& name) {
-    tiles += Html("<div><b>{}</b>{}</div>", value, name);
-  };
+  const auto add = [&](const Html& value, const std::string& name) { tiles += tile(value, name); };
   for (const CocoScores& scores : record.scores) {
-    const std::string task = scores.task == Task::kBoxes ? "box " : "mask ";
+    const std::string task = lower_case(word_for(scores.task)) + " ";
     for (size_t i = 0; i < 3; ++i) add(score_text(scores.stats[i]), task + scores.names()[i]);
   }
   const OperatingPoint& best = record.diagnosis.overall.best;
@@ -45,7 +62,7 @@ Html headline(const ValidationRecord& record) {
 Html class_table(const ValidationRecord& record) {
   Html head;
   for (const CocoScores& scores : record.scores)
-    head += Html("<th>{} AP</th>", scores.task == Task::kBoxes ? "Box" : "Mask");
+    head += Html("<th>{} AP</th>", word_for(scores.task));
   Html rows;
   for (int category = 0; const PrecisionCurve& curve : record.diagnosis.classes) {
     Html aps;
@@ -164,6 +181,8 @@ Html worst_images(const ValidationRecord& record) {
 }  // namespace
 
 Html validation_section(const ValidationRecord& record) {
+  if (record.scores.front().task == Task::kProposals)
+    return Html("<h2>Validation on {}</h2>{}", record.dataset, recall_tiles(record.scores.front()));
   const std::vector<int> drawn = classes_to_draw(record.diagnosis);
   return Html("<h2>Validation on {}</h2>{}{}{}{}{}", record.dataset, headline(record),
               class_table(record), precision_curves(record, drawn), confusion_matrix(record, drawn),

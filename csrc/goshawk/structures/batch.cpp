@@ -69,6 +69,7 @@ void change_rows(Batch& batch, const std::function<Tensor(const Tensor&)>& chang
   Objects& objects = batch.objects;
   std::vector tensors = {&batch.images,          &batch.sizes,          &batch.seeds,
                          &objects.boxes.corners, &objects.boxes.counts, &objects.labels};
+  if (objects.keypoints.defined()) tensors.push_back(&objects.keypoints);
   if (objects.ignored)
     tensors.insert(tensors.end(), {&objects.ignored->corners, &objects.ignored->counts});
   if (objects.packed_masks) tensors.push_back(&objects.packed_masks->entries);
@@ -84,6 +85,7 @@ Batch Batch::slice(int64_t first, int64_t end) const {
              .objects = {.boxes = objects.boxes,
                          .labels = objects.labels,
                          .masks = {objects.masks.begin() + first, objects.masks.begin() + end},
+                         .keypoints = objects.keypoints,
                          .ignored = objects.ignored,
                          .packed_masks = objects.packed_masks}};
   change_rows(part, [&](const Tensor& tensor) { return tensor.slice(0, first, end); });

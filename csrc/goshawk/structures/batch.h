@@ -21,6 +21,8 @@ struct Objects {
   Boxes boxes;
   Tensor labels;                                 // [N, G] int64, from 1; 0 for the padding
   std::vector<std::vector<InstanceMask>> masks;  // by image and object, on the host
+  Tensor
+      keypoints;  // [N, G, J, 3] float32: x, y, and 1 if labelled; undefined if no object has any
   std::optional<Boxes> ignored;  // neither objects nor background; absent if no image has any
   std::optional<PackedMasks> packed_masks;  // `masks` again, once the batch has left the CPU
 };
@@ -40,6 +42,12 @@ struct Batch {
   Batch moved_by(const std::function<Tensor(const Tensor&)>& move) &&;
 
   Batch to(at::Device device) &&;
+};
+
+/// A batch's images again, at another size or mirrored, for test-time augmentation.
+struct OtherView {
+  Batch batch;
+  bool mirrored = false;
 };
 
 }  // namespace goshawk

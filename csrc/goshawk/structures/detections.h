@@ -10,12 +10,14 @@ struct Detections {
   Tensor scores;  // [N, D] float32
   Tensor labels;  // [N, D] int64, from 1
   Tensor masks;   // [N, D, M, M] float32 probabilities over each box; undefined without a mask head
+  Tensor heat_maps;  // [N, D, J, M, M] float32 logits of each joint's place in the box; likewise
 
   Detections to(at::Device device) const {
     return {.boxes = boxes.to(device),
             .scores = scores.to(device),
             .labels = labels.to(device),
-            .masks = masks.defined() ? masks.to(device) : masks};
+            .masks = masks.defined() ? masks.to(device) : masks,
+            .heat_maps = heat_maps.defined() ? heat_maps.to(device) : heat_maps};
   }
 };
 

@@ -26,7 +26,7 @@ at::Tensor initial_value(at::IntArrayRef shape, Init init, uint64_t seed) {
     case Init::Kind::kUniformFanIn:
       break;
   }
-  const double bound = std::sqrt(3 / per_index_of(0));
+  const double bound = std::sqrt(init.value / per_index_of(0));
   return value.uniform_(-bound, bound, generator);
 }
 

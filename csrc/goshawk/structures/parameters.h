@@ -50,16 +50,18 @@ struct Init {
   enum class Kind {
     kConstant,
     kNormal,        // deviation `value`
-    kUniformFanIn,  // within ±√(3 / fan in)
+    kUniformFanIn,  // within ±√(`value` / fan in)
     kNormalFanOut,  // deviation √(2 / (shape[0] · kernel area))
   };
 
   Kind kind = Kind::kUniformFanIn;
-  double value = 0;
+  double value = 3;
 
   static Init constant(double value) { return {.kind = Kind::kConstant, .value = value}; }
   static Init normal(double deviation) { return {.kind = Kind::kNormal, .value = deviation}; }
-  static Init uniform_fan_in() { return {.kind = Kind::kUniformFanIn}; }
+  static Init uniform_fan_in(double reach = 3) {
+    return {.kind = Kind::kUniformFanIn, .value = reach};
+  }
   static Init normal_fan_out() { return {.kind = Kind::kNormalFanOut}; }
 };
 

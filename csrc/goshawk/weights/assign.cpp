@@ -6,6 +6,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/weights/moved_layers.h"
 
 namespace goshawk {
 namespace {
@@ -20,6 +21,11 @@ at::Tensor take_tensor(NamedTensors& tensors, const std::string& name) {
   return {};
 }
 
+/// No pretrained ResNet has a deformable convolution's offsets.
+bool is_of_plain_body(const std::string& name) {
+  return name.starts_with("backbone.body.") && name.find(".offset.") == std::string::npos;
+}
+
 /// A finite sum settles it, at a fraction of the cost of looking at each term.
 bool is_finite(const at::Tensor& tensor) {
   return std::isfinite(tensor.sum().item<double>()) || tensor.isfinite().all().item<bool>();
@@ -30,7 +36,7 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor, const 
   const std::string& name = parameter.name;
   if (tensor.sizes() != parameter.value.sizes()) {
     const bool by_class = std::ranges::any_of(
-        std::array{".cls_score.", ".mask_fcn_logits.", ".cls_logits."},
+        std::array{".cls_score.", ".mask_fcn_logits.", ".cls_logits.", ".kps_score_lowres."},
         [&](const char* layer) { return name.find(layer) != std::string::npos; });
     throw InputError(
         "{}: {} has the shape {}, but the model needs {}.\n{}", source, name,
@@ -64,6 +70,7 @@ bool assign_derived(const Parameter& parameter, const at::Tensor& tensor, Weight
 void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUse use,
                     const std::string& source, double epsilon) {
   const at::NoGradGuard no_gradient;
+  follow_moved_layers(tensors, parameters);
   int loaded = 0;
   bool other_anchors = false;
   std::vector<std::string> needed;
@@ -77,8 +84,7 @@ void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUs
       parameter.value.copy_(tensor);
       ++loaded;
     } else {
-      const bool required =
-          use == WeightUse::kWholeModel || parameter.name.starts_with("backbone.body.");
+      const bool required = use == WeightUse::kWholeModel || is_of_plain_body(parameter.name);
       (required ? needed : fresh).push_back(parameter.name);
     }
   }

@@ -37,6 +37,8 @@ std::optional<std::string> named_layer(const std::string& layer) {
       {std::regex("cls_score|bbox_pred"), "roi_heads.box.predictor.$&"},
       {std::regex(R"(_\[mask\]_fcn(\d+))"), "roi_heads.mask.feature_extractor.mask_fcn$1"},
       {std::regex("conv5_mask|mask_fcn_logits"), "roi_heads.mask.predictor.$&"},
+      {std::regex(R"(conv_fcn\d+)"), "roi_heads.keypoint.feature_extractor.$&"},
+      {std::regex("kps_score_lowres"), "roi_heads.keypoint.predictor.$&"},
   };
   for (const auto& [pattern, name] : rules) {
     if (std::smatch match; std::regex_match(layer, match, pattern)) return match.format(name);

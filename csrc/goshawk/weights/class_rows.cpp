@@ -35,6 +35,11 @@ std::optional<int> outputs_of(const NamedTensors& tensors) {
   return outputs > 1 ? std::optional(static_cast<int>(outputs)) : std::nullopt;
 }
 
+std::optional<int> joints_of(const NamedTensors& tensors) {
+  const int64_t joints = rows_of(tensors, "roi_heads.keypoint.predictor.kps_score_lowres.bias");
+  return joints > 0 ? std::optional(static_cast<int>(joints)) : std::nullopt;
+}
+
 void change_class_rows(NamedTensors& tensors, const RowChange& change) {
   const auto apply = [&](ClassLayer kind, const std::string& layer, int64_t anchors, int64_t rows) {
     for (const std::string& name : {layer + ".weight", layer + ".bias"}) {
@@ -73,6 +78,17 @@ std::vector<std::optional<int>> match_classes(std::span<const std::string> names
     if (!sources[i] && !taken[i]) sources[i] = i;
   }
   return sources;
+}
+
+void select_class_rows(NamedTensors& tensors, const std::vector<int64_t>& classes) {
+  const std::optional<int> outputs = outputs_of(tensors);
+  const at::Tensor chosen = at::tensor(classes, at::kLong);
+  change_class_rows(
+      tensors, [&](ClassLayer layer, const std::string& /*name*/, const at::Tensor& rows) {
+        const int first = layer == ClassLayer::kDenseScores ? 0 : 1;
+        if (rows.size(1) + 1 - first != outputs) return rows;
+        return at::cat({rows.slice(1, 0, first), rows.index_select(1, chosen + first)}, 1);
+      });
 }
 
 void carry_class_rows(NamedTensors& tensors, const Parameters& model,

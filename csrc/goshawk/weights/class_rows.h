@@ -20,6 +20,9 @@ enum class ClassLayer {
 /// The number of labels, with the background, of a whole detector's tensors.
 std::optional<int> outputs_of(const NamedTensors& tensors);
 
+/// The number of joints, if they have a keypoint head.
+std::optional<int> joints_of(const NamedTensors& tensors);
+
 /// Replaces each weight and bias of those layers. `change` sees and returns it as [anchors, labels,
 /// rows, ...]; `name` is the tensor's.
 using RowChange =
@@ -30,6 +33,9 @@ void change_class_rows(NamedTensors& tensors, const RowChange& change);
 /// underscore as a space. If the counts are equal, a class that was only renamed keeps its place.
 std::vector<std::optional<int>> match_classes(std::span<const std::string> names,
                                               std::span<const std::string> trained);
+
+/// Keeps the rows of the background, and then those of `classes`, which count from 0.
+void select_class_rows(NamedTensors& tensors, const std::vector<int64_t>& classes);
 
 /// Fits `tensors` to the model's classes. Class i takes the rows of their class `sources[i]`, or
 /// else the model's own.

@@ -1,6 +1,7 @@
 #include "goshawk/weights/pickle.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 
 #include "goshawk/base/error.h"
@@ -117,7 +118,8 @@ class Reader::Machine {
       case Op::kInt:
         return push_integer(parse_integer(line()).value_or(0));  // Python 2, past 32 bits
       case Op::kBinFloat:
-        return push({.kind = Kind::kFloat, .bytes = reader_.take(8)});
+        return push({.kind = Kind::kFloat,
+                     .real = std::bit_cast<double>(__builtin_bswap64(reader_.take_number(8)))});
       case Op::kShortBinUnicode:
         return push({.kind = Kind::kText, .bytes = counted(1)});
       case Op::kBinUnicode:

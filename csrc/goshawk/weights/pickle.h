@@ -14,7 +14,7 @@ struct Node {
   enum class Kind {
     kNone,
     kInteger,   // `integer`; booleans too. Wider numbers keep their low 64 bits
-    kFloat,     // its value is of no use to a reader of weights
+    kFloat,     // `real`
     kText,      // `bytes`, in UTF-8
     kBytes,     // `bytes`; Python 2's strings too
     kSequence,  // `items`: a list, tuple or set
@@ -27,6 +27,7 @@ struct Node {
 
   Kind kind = Kind::kNone;
   int64_t integer = 0;
+  double real = 0;
   std::string_view bytes;
   std::vector<const Node*> items;
   std::vector<std::pair<const Node*, const Node*>> entries;

@@ -7,7 +7,6 @@
 #include "goshawk/base/text.h"
 #include "goshawk/weights/caffe2.h"
 #include "goshawk/weights/safetensors.h"
-#include "goshawk/weights/torch_file.h"
 
 namespace goshawk {
 namespace {
@@ -23,8 +22,7 @@ std::string what_it_is(std::string_view bytes) {
 
 WeightFile parse(std::string_view bytes) {
   if (is_safetensors(bytes)) return parse_safetensors(bytes);
-  if (is_torch_zip(bytes)) return {.tensors = parse_torch_zip(bytes)};
-  if (is_torch_legacy(bytes)) return {.tensors = parse_torch_legacy(bytes)};
+  if (is_torch_zip(bytes) || is_torch_legacy(bytes)) return {.tensors = parse_torch_weights(bytes)};
   if (is_pickle(bytes)) return {.tensors = parse_caffe2(bytes)};
   throw InputError("{}", what_it_is(bytes));
 }
@@ -55,15 +53,13 @@ at::Tensor bytes_of(const fs::path& path) {
   return bytes.resize_(static_cast<int64_t>(size));
 }
 
-}  // namespace
-
-WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
+/// Puts the file's name on the errors of `read`.
+template <class Read>
+auto read_with(const Read& read, const fs::path& path, const std::string& shown_as) {
   const at::Tensor bytes = bytes_of(path);
-  std::string reason = "it holds no tensor that a detector uses";
+  std::string reason;
   try {
-    WeightFile file = parse({static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()});
-    file.tensors = without_wrapper_prefix(file.tensors);
-    if (!file.tensors.empty()) return file;
+    return read(std::string_view(static_cast<const char*>(bytes.const_data_ptr()), bytes.nbytes()));
   } catch (const InputError& error) {
     reason = error.what();
   } catch (const c10::Error& error) {
@@ -72,6 +68,22 @@ WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
   throw InputError(
       "{} cannot be read as weights: {}.\nCheck that it is the right file, and that all of it was copied.",
       shown_as.empty() ? path.string() : shown_as, reason);
+}
+
+}  // namespace
+
+WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
+  const auto read = [](std::string_view bytes) {
+    WeightFile file = parse(bytes);
+    file.tensors = without_wrapper_prefix(file.tensors);
+    if (file.tensors.empty()) throw InputError("it holds no tensor that a detector uses");
+    return file;
+  };
+  return read_with(read, path, shown_as);
+}
+
+std::optional<TorchTrainingState> read_torch_training_state(const fs::path& path) {
+  return read_with(parse_torch_training_state, path, {});
 }
 
 }  // namespace goshawk

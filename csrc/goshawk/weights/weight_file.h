@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "goshawk/structures/parameters.h"
+#include "goshawk/weights/torch_file.h"
 
 namespace goshawk {
 
@@ -14,5 +14,8 @@ struct WeightFile {
 /// Reads safetensors, a `.pth` in either container or a Caffe2 `.pkl`, told apart by content.
 /// Nothing in a file is ever run. `shown_as` stands for the path in messages, if it is given.
 WeightFile read_weight_file(const std::filesystem::path& path, const std::string& shown_as = {});
+
+/// The rest of a `.pth` that one of the older frameworks saved in training, if it has that.
+std::optional<TorchTrainingState> read_torch_training_state(const std::filesystem::path& path);
 
 }  // namespace goshawk

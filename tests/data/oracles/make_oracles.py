@@ -17,6 +17,7 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from safetensors.torch import save_file
+from torchvision.ops import deform_conv2d
 
 HERE = Path(__file__).parent
 
@@ -49,6 +50,18 @@ def resizes(random):
     source.save(HERE / "resize_source.png")
     for size in [(50, 37), (13, 9), (31, 40), (4, 23), (1, 1)]:
         source.resize(size, Image.BILINEAR).save(HERE / f"resize_{size[0]}x{size[1]}.png")
+
+
+def scored(truth, results, task, sigmas=None):
+    with contextlib.redirect_stdout(io.StringIO()):
+        coco = COCO(HERE / truth)
+        scorer = COCOeval(coco, coco.loadRes(str(HERE / results)), task)
+        if sigmas is not None:
+            scorer.params.kpt_oks_sigmas = np.array(sigmas)
+        scorer.evaluate()
+        scorer.accumulate()
+        scorer.summarize()
+    return scorer
 
 
 def scoring(random):
@@ -85,15 +98,54 @@ def scoring(random):
         write_records(
             f"scoring_{task}.json", [{k: r[k] for k in r if k != dropped} for r in results]
         )
-        with contextlib.redirect_stdout(io.StringIO()):
-            coco = COCO(HERE / "scoring_truth.json")
-            scorer = COCOeval(coco, coco.loadRes(str(HERE / f"scoring_{task}.json")), task)
-            scorer.evaluate()
-            scorer.accumulate()
-            scorer.summarize()
+        scorer = scored("scoring_truth.json", f"scoring_{task}.json", task)
         stats[task] = scorer.stats.tolist()
         stats[f"{task} class 2"] = scorer.eval["precision"][:, :, 0, 0, 2].mean()
     (HERE / "scoring_stats.json").write_text(json.dumps(stats, indent=1) + "\n")
+
+
+def keypoint_scoring(random):
+    """Crowds, objects with few joints or none, and an image with over 20 detections."""
+    sigmas, objects, detections = [0.03, 0.06, 0.1, 0.08], [], []
+    for image in [1, 2, 3, 4]:
+        for _ in range(random.integers(4, 8)):
+            corner, side = random.integers(0, 300, 2), int(random.choice([20, 60, 130]))
+            points = corner + random.integers(0, side, (4, 2))
+            flags = random.integers(0, 3, 4) * (random.random() > 0.2)
+            ids = {"image_id": image, "category_id": int(random.integers(1, 3))}
+            objects.append(
+                ids
+                | {"id": len(objects) + 1, "iscrowd": int(random.random() < 0.15)}
+                | {"bbox": [*corner.tolist(), side, side], "area": 0.6 * side * side}
+                | {"keypoints": np.c_[points, flags].ravel().tolist()}
+                | {"num_keypoints": int(np.count_nonzero(flags))}
+            )
+            for _ in range(25 if len(objects) == 1 else random.integers(0, 4)):
+                moved = points + random.normal(0, side * random.uniform(0.02, 0.1), (4, 2))
+                found = {"keypoints": np.c_[moved.round(1), np.ones(4)].ravel().tolist()}
+                detections.append(ids | found | {"score": round(random.random(), 1)})
+    joints = {"keypoints": list("abcd"), "sigmas": sigmas}
+    truth = {
+        "info": {},
+        "images": [{"id": n, "width": 500, "height": 500} for n in range(1, 6)],
+        "annotations": objects,
+        "categories": [{"id": n, "name": f"class {n}"} | joints for n in [1, 2]],
+    }
+    (HERE / "keypoints_truth.json").write_text(json.dumps(truth) + "\n")
+    write_records("keypoints_results.json", detections)
+    scorer = scored("keypoints_truth.json", "keypoints_results.json", "keypoints", sigmas)
+    (HERE / "keypoints_stats.json").write_text(json.dumps(scorer.stats.tolist()) + "\n")
+
+
+def deformation(random):
+    """A stride of 2, and two groups of offsets, some of which lead outside."""
+    shapes = {"input": (1, 4, 5, 3), "offsets": (1, 36, 3, 2), "gains": (1, 18, 3, 2)}
+    shapes["weight"] = (2, 4, 3, 3)
+    t = {name: torch.tensor(random.normal(0, 1.5, s).round(2)) for name, s in shapes.items()}
+    for name, gains in [("plain", None), ("modulated", t["gains"])]:
+        t[name] = deform_conv2d(t["input"], t["offsets"], t["weight"], None, 2, 1, mask=gains)
+    listed = {name: {"shape": x.shape, "values": x.flatten().tolist()} for name, x in t.items()}
+    (HERE / "deformation.json").write_text(json.dumps(listed) + "\n")
 
 
 def weights():
@@ -129,6 +181,6 @@ def weights():
 
 
 if __name__ == "__main__":
-    for make in [polygons, resizes, scoring]:
+    for make in [polygons, resizes, scoring, keypoint_scoring, deformation]:
         make(np.random.default_rng(0))
     weights()

@@ -1,5 +1,7 @@
 #include "goshawk/modeling/backbone/resnet.h"
 
+#include "goshawk/modeling/backbone/deformable_conv.h"
+
 namespace goshawk {
 namespace {
 
@@ -17,8 +19,12 @@ Conv make_stem(const Scope& scope, int64_t channels, const Norm& norm) {
 
 std::vector<ConvSpec> convs_of(const BlockSpec& spec) {
   if (spec.inner == 0) {
-    return {{.in = spec.in, .out = spec.out, .kernel = 3, .geometry = {.stride = spec.stride}},
-            {.in = spec.out, .out = spec.out, .kernel = 3}};
+    return {
+        {.in = spec.in,
+         .out = spec.out,
+         .kernel = 3,
+         .geometry = {.stride = spec.stride, .dilation = spec.dilation}},
+        {.in = spec.out, .out = spec.out, .kernel = 3, .geometry = {.dilation = spec.dilation}}};
   }
   return {{.in = spec.in,
            .out = spec.inner,
@@ -26,7 +32,9 @@ std::vector<ConvSpec> convs_of(const BlockSpec& spec) {
           {.in = spec.inner,
            .out = spec.inner,
            .kernel = 3,
-           .geometry = {.stride = spec.stride_in_1x1 ? 1 : spec.stride, .groups = spec.groups}},
+           .geometry = {.stride = spec.stride_in_1x1 ? 1 : spec.stride,
+                        .dilation = spec.dilation,
+                        .groups = spec.groups}},
           {.in = spec.inner, .out = spec.out}};
 }
 
@@ -36,7 +44,13 @@ ResidualBlock::ResidualBlock(const Scope& scope, const BlockSpec& spec, const No
     : shortcut_(make_shortcut(scope / "downsample", spec, norm)) {
   for (const ConvSpec& conv : convs_of(spec)) {
     const std::string number = std::to_string(convs_.size() + 1);
-    convs_.emplace_back(scope / ("conv" + number), conv, scope / ("bn" + number), norm);
+    const Scope own = scope / ("conv" + number);
+    const Scope of_norm = scope / ("bn" + number);
+    if (spec.deformation && convs_.size() == 1) {
+      convs_.emplace_back(DeformableConv(own, conv, *spec.deformation, of_norm, norm));
+    } else {
+      convs_.emplace_back(Conv(own, conv, of_norm, norm));
+    }
   }
 }
 
@@ -44,6 +58,26 @@ Tensor ResidualBlock::operator()(const Tensor& input) const {
   Tensor inner = input;
   for (size_t i = 0; i + 1 < convs_.size(); ++i) inner = convs_[i](inner, {.relu = true});
   return convs_.back()(inner, {.residual = shortcut_ ? (*shortcut_)(input) : input, .relu = true});
+}
+
+ResidualStage::ResidualStage(const Scope& scope, int count, BlockSpec first, const Norm& norm)
+    : channels_(first.out) {
+  for (int i = 0; i < count; ++i, first.in = first.out, first.stride = 1)
+    blocks_.emplace_back(scope / i, first, norm);
+}
+
+Tensor ResidualStage::operator()(Tensor features) const {
+  for (const ResidualBlock& block : blocks_) features = block(features);
+  return features;
+}
+
+BlockSpec ResNetDepth::first_block(int stage, int64_t in, const ResNetOptions& options) const {
+  return {.in = in,
+          .inner = bottlenecks ? int64_t{options.groups} * options.width_per_group << stage : 0,
+          .out = int64_t{options.first_stage_channels} << stage,
+          .stride = stage > 0 ? 2 : 1,
+          .groups = options.groups,
+          .stride_in_1x1 = options.stride_in_1x1};
 }
 
 ResNet::ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions& options,
@@ -54,19 +88,9 @@ ResNet::ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions
   for (int stage = 0; stage < std::ssize(depth.blocks); ++stage) {
     const Scope layer =
         scope.frozen_if(options.frozen_stages >= stage + 2) / ("layer" + std::to_string(stage + 1));
-    std::vector<ResidualBlock>& blocks = stages_.emplace_back();
-    for (int block = 0; block < depth.blocks[stage]; ++block) {
-      const BlockSpec spec{.in = channels,
-                           .inner = depth.bottlenecks
-                                        ? int64_t{options.groups} * options.width_per_group << stage
-                                        : 0,
-                           .out = int64_t{options.first_stage_channels} << stage,
-                           .stride = stage > 0 && block == 0 ? 2 : 1,
-                           .groups = options.groups,
-                           .stride_in_1x1 = options.stride_in_1x1};
-      blocks.emplace_back(layer / block, spec, block_norm);
-      channels = spec.out;
-    }
+    BlockSpec first = depth.first_block(stage, channels, options);
+    if (options.deformable_stages[stage]) first.deformation = options.deformation;
+    channels = stages_.emplace_back(layer, depth.blocks[stage], first, block_norm).channels();
     stage_channels_.push_back(channels);
   }
 }
@@ -76,8 +100,8 @@ Features ResNet::operator()(const Tensor& images) const {
   Tensor features =
       at::max_pool2d(stem_(images), /*kernel_size=*/3, /*stride=*/2, /*padding=*/1).relu_();
   Features outputs;
-  for (const auto& blocks : stages_) {
-    for (const ResidualBlock& block : blocks) features = block(features);
+  for (const ResidualStage& stage : stages_) {
+    features = stage(std::move(features));
     outputs.push_back(features);
   }
   return outputs;

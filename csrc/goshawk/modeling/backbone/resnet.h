@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "goshawk/modeling/backbone/backbone.h"
 #include "goshawk/modeling/layers.h"
 
@@ -10,8 +12,10 @@ struct BlockSpec {
   int64_t inner = 0;  // 0 for a basic block
   int64_t out = 0;
   int64_t stride = 1;
+  int64_t dilation = 1;
   int64_t groups = 1;
   bool stride_in_1x1 = true;
+  std::optional<DeformationOptions> deformation;  // of the second convolution
 };
 
 /// Convolutions added to a shortcut. A bottleneck has a 1×1, a grouped 3×3 and a 1×1; a basic block
@@ -24,12 +28,28 @@ class ResidualBlock {
 
  private:
   std::optional<Conv> shortcut_;
-  std::vector<Conv> convs_;
+  std::vector<std::function<Tensor(const Tensor&, const ops::Ending&)>> convs_;
+};
+
+/// Blocks of one width, of which only the first may have a stride.
+class ResidualStage {
+ public:
+  ResidualStage(const Scope& scope, int count, BlockSpec first, const Norm& norm);
+
+  Tensor operator()(Tensor features) const;
+  int64_t channels() const { return channels_; }
+
+ private:
+  std::vector<ResidualBlock> blocks_;
+  int64_t channels_;
 };
 
 struct ResNetDepth {
   std::vector<int> blocks;  // of each stage
   bool bottlenecks = true;
+
+  /// The first block of a stage, counted from 0, with no deformation.
+  BlockSpec first_block(int stage, int64_t in, const ResNetOptions& options) const;
 };
 
 /// ResNet, or ResNeXt when the options ask for groups.
@@ -45,7 +65,7 @@ class ResNet {
 
  private:
   Conv stem_;
-  std::vector<std::vector<ResidualBlock>> stages_;
+  std::vector<ResidualStage> stages_;
   std::vector<int64_t> stage_channels_;
 };
 

@@ -11,17 +11,19 @@ int64_t flattened(int64_t channels, const PoolerOptions& pooler) {
 
 MlpExtractor::MlpExtractor(const Scope& scope, int64_t in, const BoxHeadOptions& options,
                            const Norm& norm)
-    : first_(scope / "fc6", flattened(in, options.pooler), options.fc_width, Init::uniform_fan_in(),
+    : RoiExtractor(options.pooler),
+      first_(scope / "fc6", flattened(in, options.pooler), options.fc_width, Init::uniform_fan_in(),
              norm),
       second_(scope / "fc7", options.fc_width, options.fc_width, Init::uniform_fan_in(), norm) {}
 
-Tensor MlpExtractor::operator()(const Tensor& pooled) const {
+Tensor MlpExtractor::extract(const Tensor& pooled) const {
   return second_(first_(pooled.flatten(1), {.relu = true}), {.relu = true});
 }
 
 ConvExtractor::ConvExtractor(const Scope& scope, int64_t in, const BoxHeadOptions& options,
                              const Norm& norm)
-    : convs_(scope / "xconvs", options.convs,
+    : RoiExtractor(options.pooler),
+      convs_(scope / "xconvs", options.convs,
              {.in = in,
               .out = options.conv_width,
               .kernel = 3,
@@ -31,7 +33,7 @@ ConvExtractor::ConvExtractor(const Scope& scope, int64_t in, const BoxHeadOption
       last_(scope / "fc6", flattened(options.conv_width, options.pooler), options.fc_width,
             Init::uniform_fan_in()) {}
 
-Tensor ConvExtractor::operator()(const Tensor& pooled) const {
+Tensor ConvExtractor::extract(const Tensor& pooled) const {
   return last_(convs_(pooled).flatten(1), {.relu = true});
 }
 

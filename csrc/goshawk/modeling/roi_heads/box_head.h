@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "goshawk/modeling/assigner.h"
 #include "goshawk/modeling/box_coder.h"
+#include "goshawk/modeling/detection_filter.h"
+#include "goshawk/modeling/layers.h"
 #include "goshawk/modeling/model.h"
-#include "goshawk/modeling/roi_heads/box_extractor.h"
-#include "goshawk/modeling/roi_heads/pooler.h"
+#include "goshawk/modeling/roi_heads/sampled_rois.h"
 
 namespace goshawk {
 
@@ -14,16 +14,21 @@ namespace goshawk {
 class BoxHead {
  public:
   /// `classes` counts the background.
-  BoxHead(const Scope& scope, std::unique_ptr<BoxExtractor> extractor, int64_t classes,
+  BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extractor, int64_t classes,
           const BoxHeadOptions& options);
 
   /// Chooses the RoIs to train on, among the proposals and the objects' own boxes.
-  Assignment sample(const Boxes& proposals, const Batch& batch) const;
+  SampledRois sample(const Features& features, const Boxes& proposals, const Batch& batch) const;
 
   /// loss_classifier and loss_box_reg.
-  Losses losses(const Features& features, const Assignment& rois, Collective& ranks) const;
+  Losses losses(const SampledRois& sampled_rois, Collective& ranks) const;
 
-  Detections detect(const Features& features, const Boxes& proposals, const Tensor& sizes) const;
+  /// Each proposal's box and score for each class, with a row for each class.
+  Candidates candidates(const Features& features, const Boxes& proposals,
+                        const Tensor& sizes) const;
+
+  const DetectionFilterOptions& filter() const { return filter_; }
+  Conventions conventions() const { return conventions_; }
 
  private:
   struct Predictions {
@@ -31,10 +36,9 @@ class BoxHead {
     Tensor deltas;  // [N, R, classes, 4]
   };
 
-  Predictions predict(const Features& features, const Tensor& boxes) const;
+  Predictions predict(const Tensor& extracted, int64_t images) const;
 
-  Pooler pooler_;
-  std::unique_ptr<BoxExtractor> extractor_;
+  std::shared_ptr<const RoiExtractor> extractor_;
   Linear logits_;
   Linear deltas_;
   bool class_agnostic_;

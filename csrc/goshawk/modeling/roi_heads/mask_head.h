@@ -1,32 +1,25 @@
 #pragma once
 
-#include "goshawk/modeling/assigner.h"
-#include "goshawk/modeling/layers.h"
-#include "goshawk/modeling/model.h"
+#include "goshawk/modeling/roi_heads/instance_head.h"
 #include "goshawk/modeling/roi_heads/mask_predictor.h"
-#include "goshawk/modeling/roi_heads/pooler.h"
 
 namespace goshawk {
 
-/// Predicts a mask inside each box. It never runs on padding.
-class MaskHead {
+/// Predicts a mask inside each box, for the box's own class.
+class MaskHead final : public InstanceHead {
  public:
   /// `classes` counts the background.
-  MaskHead(const Scope& scope, int64_t channels, int64_t classes, const MaskHeadOptions& options,
-           const Norm& norm);
+  MaskHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extractor, int64_t classes,
+           const MaskHeadOptions& options);
 
-  /// loss_mask, over the positives of `rois` whose object has a mask. Reads them back to the host.
-  Loss loss(const Features& features, const Assignment& rois, const Objects& truth,
-            Collective& ranks) const;
+  /// loss_mask, over the positives whose object has a mask.
+  Loss loss(const Features& features, const SampledRois& rois, const Objects& truth,
+            Collective& ranks) const override;
 
-  /// [N, D, M, M]: the probabilities for each detection's own class.
-  Tensor predict(const Features& features, const Detections& detections) const;
+  void predict(const Features& features, Detections& detections) const override;
 
  private:
-  Tensor logits(const Features& features, const Rois& rois, const Tensor& labels) const;
-
-  Pooler pooler_;
-  std::vector<Conv> convs_;
+  std::shared_ptr<const RoiExtractor> extractor_;
   MaskPredictor predictor_;
   int side_;
   Conventions conventions_;

@@ -5,14 +5,15 @@
 
 namespace goshawk {
 
-MaskPredictor::MaskPredictor(const Scope& scope, int64_t channels, int64_t classes, bool upsample) {
-  if (upsample) {
+MaskPredictor::MaskPredictor(const Scope& scope, int64_t in, int64_t upsampled, int64_t classes) {
+  if (upsampled > 0) {
     const Scope layer = scope / "conv5_mask";
-    upsample_weight_ = layer.learned("weight", {channels, channels, 2, 2}, Init::normal_fan_out());
-    upsample_bias_ = layer.learned("bias", {channels}, Init::constant(0));
+    upsample_weight_ = layer.learned("weight", {in, upsampled, 2, 2}, Init::normal_fan_out());
+    upsample_bias_ = layer.learned("bias", {upsampled}, Init::constant(0));
   }
   const Scope layer = scope / "mask_fcn_logits";
-  weight_ = layer.learned("weight", {classes, channels, 1, 1}, Init::normal_fan_out());
+  weight_ = layer.learned("weight", {classes, upsampled > 0 ? upsampled : in, 1, 1},
+                          Init::normal_fan_out());
   bias_ = layer.learned("bias", {classes}, Init::constant(0));
 }
 
@@ -31,7 +32,7 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
   }
   const Tensor logits =
       at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view({rois, 1, 1}),
-                  pixels.reshape({rois, -1, features.size(1)}),
+                  pixels.reshape({rois, -1, weight_.size(1)}),
                   in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
   return widened(logits)
       .view({rois, side, side, zoom, zoom})

@@ -9,7 +9,8 @@ namespace goshawk {
 /// convolution to one mask for each class.
 class MaskPredictor {
  public:
-  MaskPredictor(const Scope& scope, int64_t channels, int64_t classes, bool upsample);
+  /// `upsampled` is the width of the first, or 0 if there is none.
+  MaskPredictor(const Scope& scope, int64_t in, int64_t upsampled, int64_t classes);
 
   /// The logits [R, M, M] of `features` [R, C, P, P]. Only the class of `labels` [R] is computed.
   Tensor operator()(const Tensor& features, const Tensor& labels) const;

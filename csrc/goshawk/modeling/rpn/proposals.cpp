@@ -11,14 +11,14 @@ namespace {
 
 using ops::kAbsent;
 
-struct Candidates {
+struct ScoredBoxes {
   Tensor boxes;   // [N, ..., 4]
   Tensor scores;  // [N, ...]; logits, which rank like probabilities but never saturate
 };
 
 /// [N, levels, K]: the best anchors of each level, decoded.
-Candidates best_of_each_level(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
-                              int64_t limit) {
+ScoredBoxes best_of_each_level(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
+                               int64_t limit) {
   const int64_t slots = std::min(limit, anchors.front().size(0));  // the first level is the largest
   std::vector<Tensor> scores;
   std::vector<Tensor> deltas;
@@ -43,9 +43,9 @@ Tensor keep_best_of_batch(const Tensor& scores, int64_t limit) {
 
 }  // namespace
 
-Boxes select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
-                       const Tensor& sizes, const ProposalOptions& options,
-                       const ProposalLimits& limits) {
+Proposals select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
+                           const Tensor& sizes, const ProposalOptions& options,
+                           const ProposalLimits& limits) {
   auto [boxes, scores] = best_of_each_level(levels, anchors, limits.before_nms);
   boxes = ops::clip_boxes(boxes, sizes, options.conventions);
   scores.masked_fill_(~ops::has_sides_of(boxes, options.min_size), kAbsent);
@@ -56,13 +56,17 @@ Boxes select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorL
   }
 
   scores = scores.flatten(1);
-  if (limits.over_batch) scores = keep_best_of_batch(scores, limits.over_levels);
-  const Tensor order =
-      scores.argsort(/*stable=*/true, 1, /*descending=*/true).slice(1, 0, limits.over_levels);
-  const Tensor present = scores.gather(1, order) > kAbsent;
-  return {.corners =
-              ops::gather_boxes(boxes.flatten(1, 2), order).masked_fill_(~present.unsqueeze(2), 0),
-          .counts = present.sum(1)};
+  int64_t limit = options.nms_threshold > 0 ? limits.after_nms : limits.before_nms;
+  if (levels.size() > 1) {
+    limit = limits.over_levels;
+    if (limits.over_batch) scores = keep_best_of_batch(scores, limit);
+  }
+  const Tensor order = scores.argsort(/*stable=*/true, 1, /*descending=*/true).slice(1, 0, limit);
+  const Tensor logits = scores.gather(1, order);
+  const Tensor present = logits > kAbsent;
+  const Tensor corners =
+      ops::gather_boxes(boxes.flatten(1, 2), order).masked_fill_(~present.unsqueeze(2), 0);
+  return {.boxes = {.corners = corners, .counts = present.sum(1)}, .logits = logits};
 }
 
 }  // namespace goshawk

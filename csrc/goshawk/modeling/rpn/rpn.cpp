@@ -3,7 +3,6 @@
 #include "goshawk/modeling/box_coder.h"
 #include "goshawk/modeling/losses/box_regression.h"
 #include "goshawk/modeling/losses/normalizer.h"
-#include "goshawk/modeling/rpn/proposals.h"
 
 namespace goshawk {
 namespace {
@@ -21,15 +20,16 @@ Tensor visible(const Tensor& anchors, const Tensor& sizes, double straddle) {
 
 }  // namespace
 
-Rpn::Rpn(const Scope& scope, int64_t channels, const RpnOptions& options)
-    : anchors_(scope / "anchor_generator", options.anchors),
+Rpn::Rpn(const Scope& scope, int64_t channels, const AnchorOptions& anchors,
+         const RpnOptions& options)
+    : anchors_(scope / "anchor_generator", anchors),
       head_(scope / "head", channels, anchors_.per_cell(), options.convs),
       assigner_(Assigner::Candidates::kAnchors, options.matcher, options.sampler),
       straddle_(options.straddle),
       beta_(options.beta),
       proposals_(options.proposals) {}
 
-Boxes Rpn::propose(const Features& features, const Tensor& sizes, Phase phase) const {
+Proposals Rpn::propose(const Features& features, const Tensor& sizes, Phase phase) const {
   const at::NoGradGuard no_gradient;
   return select_proposals(head_(features), anchors_(features), sizes, proposals_,
                           phase == Phase::kTraining ? proposals_.train : proposals_.test);

@@ -3,7 +3,7 @@
 #include "goshawk/modeling/anchor_generator.h"
 #include "goshawk/modeling/assigner.h"
 #include "goshawk/modeling/model.h"
-#include "goshawk/modeling/rpn/rpn_head.h"
+#include "goshawk/modeling/rpn/proposals.h"
 
 namespace goshawk {
 
@@ -12,10 +12,11 @@ class Rpn {
  public:
   enum class Phase { kTraining, kTesting };
 
-  Rpn(const Scope& scope, int64_t channels, const RpnOptions& options);
+  Rpn(const Scope& scope, int64_t channels, const AnchorOptions& anchors,
+      const RpnOptions& options);
 
   /// Runs the head densely, with no gradient.
-  Boxes propose(const Features& features, const Tensor& sizes, Phase phase) const;
+  Proposals propose(const Features& features, const Tensor& sizes, Phase phase) const;
 
   /// loss_objectness and loss_rpn_box_reg. Runs the head again, on the sampled anchors only.
   Losses losses(const Features& features, const Batch& batch, Collective& ranks) const;

@@ -1,4 +1,4 @@
-#include "goshawk/modeling/dense_heads/dense_detections.h"
+#include "goshawk/modeling/dense_heads/dense_candidates.h"
 
 #include <algorithm>
 
@@ -7,9 +7,9 @@
 
 namespace goshawk {
 
-Detections select_detections(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
-                             const Tensor& sizes, const BoxCoder& coder,
-                             const DenseSelectionOptions& options) {
+Candidates dense_candidates(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
+                            const Tensor& sizes, const BoxCoder& coder,
+                            const DenseSelectionOptions& options) {
   std::vector<Tensor> boxes;
   std::vector<Tensor> logits;
   std::vector<Tensor> labels;
@@ -28,11 +28,7 @@ Detections select_detections(const std::vector<AnchorPredictions>& levels, at::T
   const Tensor large_enough = (ops::box_sides(clipped) >= options.min_size).all(2);
   const Tensor scores = at::cat(logits, 1).sigmoid().masked_fill_(~large_enough, ops::kAbsent);
   const bool clips_last = options.conventions == Conventions::kDetectron2;
-  Detections found =
-      filter_detections(clips_last ? whole : clipped, scores, at::cat(labels, 1), options.filter);
-  if (clips_last)
-    found.boxes.corners = ops::clip_boxes(found.boxes.corners, sizes, options.conventions);
-  return found;
+  return {.boxes = clips_last ? whole : clipped, .scores = scores, .labels = at::cat(labels, 1)};
 }
 
 }  // namespace goshawk

@@ -1,0 +1,3 @@
+_BASE_: faster_rcnn_R_18.yaml
+MODEL:
+  KEYPOINT_ON: True

@@ -1,0 +1,71 @@
+#include "goshawk/annotations/skeleton.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include "goshawk/base/text.h"
+
+namespace goshawk {
+namespace {
+
+constexpr std::array kCocoSigmas = {.26, .25, .25,  .35,  .35, .79, .79, .72, .72,
+                                    .62, .62, 1.07, 1.07, .87, .87, .89, .89};  // in tenths
+constexpr double kMeanSigma = 0.067;
+
+/// Each name that `name` becomes if one "left", or one "l" that stands apart, says right instead.
+/// In lower case.
+std::vector<std::string> right_twins_of(const std::string& name) {
+  const std::string lower = lower_case(name);
+  const auto is_small = [&](size_t at) {
+    return at < name.size() && std::islower(static_cast<unsigned char>(name[at])) != 0;
+  };
+  std::vector<std::string> twins;
+  for (size_t at = lower.find('l'); at != std::string::npos; at = lower.find('l', at + 1)) {
+    if (lower.compare(at, 4, "left") == 0)
+      twins.push_back(std::string(lower).replace(at, 4, "right"));
+    // As in l_eye, LEye, leye, eyeL and front_l_paw.
+    const bool starts_word = at == 0 || !is_small(at) || !is_small(at - 1);
+    if (at == 0 || (starts_word && !is_small(at + 1)))
+      twins.push_back(std::string(lower).replace(at, 1, "r"));
+  }
+  return twins;
+}
+
+}  // namespace
+
+bool Skeleton::has_pairs() const {
+  return !std::ranges::is_sorted(mirrored);
+}
+
+Skeleton skeleton_of(std::vector<std::string> joints) {
+  constexpr size_t kLongestName = 200;
+  Skeleton skeleton{.joints = std::move(joints)};
+  std::vector<int>& mirrored = skeleton.mirrored;
+  std::map<std::string, int> by_name;
+  for (int joint = 0; joint < skeleton.size(); ++joint) {
+    by_name.emplace(lower_case(skeleton.joints[joint]), joint);
+    mirrored.push_back(joint);
+    skeleton.sigmas.push_back(skeleton.joints.size() == kCocoSigmas.size() ? kCocoSigmas[joint] / 10
+                                                                           : kMeanSigma);
+  }
+  for (int joint = 0; joint < skeleton.size(); ++joint) {
+    if (skeleton.joints[joint].size() > kLongestName) continue;
+    for (const std::string& name : right_twins_of(skeleton.joints[joint])) {
+      const auto twin = by_name.find(name);
+      if (twin != by_name.end() && mirrored[joint] == joint &&
+          mirrored[twin->second] == twin->second)
+        std::swap(mirrored[joint], mirrored[twin->second]);
+    }
+  }
+  return skeleton;
+}
+
+Skeleton numbered_skeleton(int joints) {
+  std::vector<std::string> names(joints);
+  for (int number = 1; std::string& name : names) name = std::to_string(number++);
+  return skeleton_of(std::move(names));
+}
+
+}  // namespace goshawk

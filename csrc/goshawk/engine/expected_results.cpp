@@ -1,0 +1,41 @@
+#include "goshawk/engine/expected_results.h"
+
+#include <algorithm>
+
+#include "goshawk/base/error.h"
+#include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+
+namespace goshawk {
+
+ExpectedResults::ExpectedResults(const Config& config, std::span<const Task> tasks)
+    : expected_(config.test.expected), deviations_(config.test.deviations_tolerated) {
+  std::vector<std::string> measured;
+  for (const Task task : tasks) {
+    for (const std::string& name : CocoScores{.task = task}.names())
+      measured.push_back(fmt::format("{} {}", name_of(task), name));
+  }
+  for (const ExpectedResult& entry : expected_) {
+    const std::string name = entry.task + " " + entry.metric;
+    if (std::ranges::count(measured, name) > 0) continue;
+    throw InputError("{} has {}, which is not measured for this model.\nChoose among: {}.",
+                     config.cite("TEST.EXPECTED_RESULTS"), excerpt(name),
+                     listed(measured, measured.size()));
+  }
+}
+
+void ExpectedResults::check(const CocoScores& scores) const {
+  const std::vector<std::string> names = CocoScores{.task = scores.task}.names();
+  for (const auto& [task, metric, mean, deviation] : expected_) {
+    if (task != name_of(scores.task)) continue;
+    const double score = scores.stats[std::ranges::find(names, metric) - names.begin()];
+    const double low = mean - deviations_ * deviation;
+    const double high = mean + deviations_ * deviation;
+    const bool passes = score > low && score < high;
+    log::write(passes ? log::Level::kInfo : log::Level::kWarning,
+               fmt::format("{}: {} {} is {:.4f}, and is expected between {:.4f} and {:.4f}",
+                           passes ? "PASS" : "FAIL", task, metric, score, low, high));
+  }
+}
+
+}  // namespace goshawk

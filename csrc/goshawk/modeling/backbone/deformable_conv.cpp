@@ -1,0 +1,37 @@
+#include "goshawk/modeling/backbone/deformable_conv.h"
+
+#include "goshawk/ops/deformed_patches.h"
+
+namespace goshawk {
+namespace {
+
+constexpr int64_t kTaps = 9;
+
+}  // namespace
+
+DeformableConv::DeformableConv(const Scope& scope, const ConvSpec& spec,
+                               const DeformationOptions& options, const Scope& norm_scope,
+                               const Norm& norm)
+    : offsets_(scope / "offset", {.in = spec.in,
+                                  .out = (options.modulated ? 3 : 2) * kTaps * options.groups,
+                                  .kernel = 3,
+                                  .geometry = {.stride = spec.geometry.stride}}),
+      filters_(scope / "conv",
+               {.in = spec.in,
+                .out = spec.out,
+                .kernel = 3,
+                .geometry = spec.geometry,
+                .init = Init::uniform_fan_in(1)},
+               norm_scope, norm),
+      stride_(spec.geometry.stride),
+      options_(options) {}
+
+Tensor DeformableConv::operator()(const Tensor& input, const ops::Ending& ending) const {
+  const Tensor moves = widened(offsets_(input));
+  const int64_t offsets = 2 * kTaps * options_.groups;
+  const Tensor gains = options_.modulated ? moves.slice(1, offsets).sigmoid() : Tensor();
+  return filters_.on_patch_map(
+      ops::deformed_patches(input, moves.slice(1, 0, offsets), gains, stride_), ending);
+}
+
+}  // namespace goshawk

@@ -1,0 +1,50 @@
+#include "goshawk/data/test_views.h"
+
+#include <opencv2/core.hpp>
+
+#include "goshawk/config/config.h"
+#include "tests/support/tensors.h"
+
+namespace goshawk::test {
+namespace {
+
+TestViews views_with(std::vector<std::string> settings) {
+  settings.insert(settings.end(), {"INPUT.MIN_SIZE_TEST", "40"});
+  return {default_config(settings).input, 1};
+}
+
+cv::Mat noise() {
+  cv::Mat3b image(30, 45);
+  cv::RNG(0).fill(image, cv::RNG::UNIFORM, 0, 256);
+  return image;
+}
+
+TEST(TestViews, BboxAugAddsMirrorsAndSizesUpToItsOwnLimit) {
+  const TestViews views = views_with(
+      {"TEST.BBOX_AUG.ENABLED", "True", "TEST.BBOX_AUG.H_FLIP", "True", "TEST.BBOX_AUG.SCALES",
+       "(20, 100)", "TEST.BBOX_AUG.MAX_SIZE", "90", "TEST.BBOX_AUG.SCALE_H_FLIP", "True"});
+  const std::vector<OtherView> others = views.others(noise());
+  std::vector<std::pair<int64_t, bool>> seen;
+  for (const OtherView& view : others) seen.emplace_back(view.batch.images.size(3), view.mirrored);
+  EXPECT_EQ(seen, (decltype(seen){{60, true}, {30, false}, {30, true}, {90, false}, {90, true}}));
+  EXPECT_TRUE(close(others[2].batch.images, others[1].batch.images.flip(3)));
+  EXPECT_TRUE(views_with({"TEST.BBOX_AUG.H_FLIP", "True"}).others(noise()).empty());
+}
+
+TEST(TestViews, MultiScaleStretchesTheUsualInputAndEndsOnTheLastSize) {
+  const auto main_input = [](const TestViews& views) {
+    return views.batch_of({{.pixels = views.pixels(noise())}}).images;
+  };
+  const auto stretched = [&](int64_t height, int64_t width) {
+    return at::upsample_bilinear2d(main_input(views_with({})), {height, width},
+                                   /*align_corners=*/true);
+  };
+  const TestViews views =
+      views_with({"TEST.MULTI_SCALE", "True", "TEST.MULTI_SCLAES", "((24, 99), (99, 90))"});
+  EXPECT_TRUE(close(main_input(views), stretched(60, 90), 1e-3));
+  ASSERT_EQ(views.others(noise()).size(), 1U);
+  EXPECT_TRUE(close(views.others(noise())[0].batch.images, stretched(24, 36), 1e-3));
+}
+
+}  // namespace
+}  // namespace goshawk::test

@@ -1,0 +1,74 @@
+#include "tests/programs/programs.h"
+#include "tests/support/models.h"
+
+namespace goshawk::test {
+namespace {
+
+class KeypointRuns : public Programs {
+ protected:
+  Finished tune(const fs::path& data, const Words& more = {}) const {
+    return run(
+        "train_net",
+        Words{"--config-file", source_path("tests/data/" + config_file_of("keypoint_fpn")),
+              "DATASETS.TRAIN", data, "DATASETS.TEST", data, "MODEL.ROI_BOX_HEAD.NUM_CLASSES",
+              "None", "INPUT.HORIZONTAL_FLIP_PROB_TRAIN", "0.5", "OUTPUT_DIR", "run"} +
+            more,
+        scratch.folder());
+  }
+
+  /// Every third object keeps three joints, another third two, and the rest have only a box.
+  fs::path mixed = edited_shapes(
+      "mixed.json",
+      [](Json& content) {
+        content["categories"] = {{{"id", 1},
+                                  {"name", "shape"},
+                                  {"keypoints", {"left", "<top>", "right"}},
+                                  {"skeleton", {{1, 2}}}},
+                                 {{"id", 2}, {"name", "stick"}},
+                                 {{"id", 3}, {"name", "blob"}}};
+        for (int i = 0; Json& object : content["annotations"]) {
+          object["category_id"] = i % 3 + 1;
+          object["keypoints"].get_ref<Json::array_t&>().resize(std::array{9, 6, 0}[i++ % 3]);
+        }
+      },
+      "val_keypoints.json");
+};
+
+TEST_F(KeypointRuns, EachClassHasItsOwnJointsOrNone) {
+  const Finished trained = tune(mixed, {"MODEL.ROI_HEADS.SCORE_THRESH", "0"});
+  ASSERT_TRUE(succeeded(trained));
+  EXPECT_THAT(trained.out, Mentions("trained on 17 joints, and will now learn 3",
+                                    "no joints of \"stick\"", "loss_kp"));
+  const Finished scored = run("eval_coco",
+                              {"--truth", mixed, "--results", "run/inference/mixed/keypoints.json",
+                               "--task", "keypoints", "--json"},
+                              scratch.folder());
+  ASSERT_TRUE(succeeded(scored));
+  EXPECT_EQ(Json::parse(scored.out)["stats"][0], metrics("run").back()["keypoints/AP"]);
+
+  ASSERT_TRUE(
+      succeeded(run("predict_net", {"--ckpt", "run", "--output", "out", shapes("images/11.png")},
+                    scratch.folder())));
+  std::map<std::string, Words> joints;
+  const Json predictions = read_json(scratch / "out/predictions.json");
+  for (const Json& found : predictions[0]["detections"]) {
+    Words& names = joints[found["class"]] = {};
+    for (const Json& joint : found.value("keypoints", Json::array()))
+      names.push_back(joint["name"]);
+  }
+  EXPECT_EQ(joints,
+            (decltype(joints){
+                {"shape", {"left", "<top>", "right"}}, {"stick", {"1", "2"}}, {"blob", {}}}));
+}
+
+TEST_F(KeypointRuns, DataThatDoesNotFitIsRefusedBeforeTheFirstUpdate) {
+  EXPECT_THAT(failure(tune(shapes("val.json"))), Mentions("keypoints are needed", "KEYPOINT_ON"));
+  EXPECT_THAT(failure(tune(mixed, {"MODEL.ROI_KEYPOINT_HEAD.NUM_CLASSES", "2"})),
+              Mentions("is 2", "3 joints"));
+  EXPECT_THAT(failure(tune(mixed, {"DATASETS.TEST", shapes("val_keypoints.json")})),
+              Mentions("17 joints", "model has 3"));
+  EXPECT_FALSE(is_present(scratch / "run"));
+}
+
+}  // namespace
+}  // namespace goshawk::test
