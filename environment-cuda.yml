@@ -20,6 +20,7 @@ dependencies:
   - cudnn
   - nccl
   - libopencv=4.*=headless*
+  - libpng=1.6
   - yaml-cpp=0.8
   - nlohmann_json=3
   - spdlog=1

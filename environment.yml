@@ -15,6 +15,7 @@ dependencies:
   # run
   - libtorch=2.10.*=cpu_mkl*
   - libopencv=4.*=headless*
+  - libpng=1.6
   - yaml-cpp=0.8
   - nlohmann_json=3
   - spdlog=1

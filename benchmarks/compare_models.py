@@ -3,6 +3,8 @@
 All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
 installed, and tuned, with malloc keeping freed memory and channels last where that helps. The six
 processes of a model need 17 GB together, or 8 GB with --untuned.
+
+Neither has BiSeNetV2, so that is timed beside plain PyTorch, in the columns of torchvision.
 """
 
 import argparse
@@ -24,11 +26,20 @@ from contest import (
     python_script,
     take_turns,
 )
-from workload import DETECTIONS, HEIGHT, IMAGES, MOST_POSITIVES, ROIS, describe_images, write_data
+from workload import (
+    DETECTIONS,
+    HEIGHT,
+    IMAGES,
+    MOST_POSITIVES,
+    ROIS,
+    describe_images,
+    write_data,
+    write_label_maps,
+)
 
 PEERS = ("detectron2", "torchvision")
 TUNED = tuple(f"{peer}, tuned" for peer in PEERS)
-MEASURES = ("training", "inference", "ops")
+MEASURES = ("training", "inference", "ops", "semantic")
 RECIPES = {  # FreeAnchor stands beside the peers' RetinaNet
     "faster_rcnn": {"Faster R-CNN": "e2e_faster_rcnn_R_50_FPN_1x.yaml"},
     "mask_rcnn": {"Mask R-CNN": "e2e_mask_rcnn_R_50_FPN_1x.yaml"},
@@ -129,13 +140,20 @@ class Comparison:
         contenders = [self.start_peer(name, "train", model, data) for name in self.peers]
         for name, recipe in RECIPES[model].items():
             contenders.append(self.start_ours(name, "train", recipe, self.settings(data, objects)))
+        ending = "" if self.options.objects == [7] else f", {objects} objects"
+        titles = {name: name + ending for name in RECIPES[model]}
+        yield from self.steps(contenders, titles, product_rate)
+
+    def steps(
+        self, contenders: Sequence[Contender], titles: Mapping[str, str], product_rate: float
+    ) -> Iterator[Row]:
+        """Times updates. `titles` has one for each contender that is ours, by its name."""
         answers = take_turns(contenders, self.options.warm_up, self.options.steps)
         seconds = column(answers, 0)
         memory = {contender.name: [contender.peak_gigabytes()] for contender in contenders}
         for contender in contenders:
             contender.finish()
-        for name in RECIPES[model]:
-            title = name if self.options.objects == [7] else f"{name}, {objects} objects"
+        for name, title in titles.items():
             operations = statistics.median(column(answers, 1)[name])
             floor = f"{operations / product_rate:.2f} ({operations / 1e9:.0f} GFLOP)"
             yield Row(f"{title}: step, s", seconds[name], seconds, floor)
@@ -192,6 +210,24 @@ class Comparison:
         for contender in contenders:
             contender.finish()
 
+    def semantic(self, product_rate: float) -> Iterator[Row]:
+        pairs, *arrays = write_label_maps(self.folder, 640)
+        settings = {
+            "MODEL.DEVICE": "cpu",
+            "DATASETS.TRAIN": pairs,
+            "DATASETS.PIXEL_CLASSES": 171,
+            "INPUT.SCALE_JITTER": (),
+            "SOLVER.IMS_PER_BATCH": 2,
+            "SOLVER.BASE_LR": 1e-7,
+        }
+        contenders = [
+            self.start_ours("Goshawk", "train", "bisenetv2_coco.yaml", as_words(settings))
+        ]
+        for name in self.peers[1::2]:
+            words = [*arrays, "tuned" if name in TUNED else "installed"]
+            contenders.append(self.start(name, [*python_script("bisenet_model.py"), *words]))
+        yield from self.steps(contenders, {"Goshawk": "BiSeNetV2, 2 at 640x640"}, product_rate)
+
     def rows(self, product_rate: float) -> Iterator[Row]:
         if "training" in self.options.only:
             for model in self.options.models:
@@ -201,6 +237,8 @@ class Comparison:
             yield from self.inference()
         if "ops" in self.options.only:
             yield from self.ops()
+        if "semantic" in self.options.only:
+            yield from self.semantic(product_rate)
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ void train(const Config& config, const RunData& data, const Detector& detector) 
   TrainingState state(config, detector);
   const TrainingBatches loader(data.training, detector.labels, config.input,
                                detector.batch_options(config));
-  std::vector<Batch> batches(loader.images());
+  std::vector<Batch> batches(loader.images() / config.solver.batch_size);
   for (int64_t index = 0; Batch& batch : batches) batch = loader(index++).to(detector.device);
   SingleRank ranks;
   answer_each_line(batches.size(), [&](size_t index) {

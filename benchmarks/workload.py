@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from contest import SHARED_DATA
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 
 HEIGHT, CLASSES, ROIS, MOST_POSITIVES, DETECTIONS, IMAGES = 800, 80, 512, 128, 100, 5
 COCO = SHARED_DATA / "coco100"
@@ -77,3 +77,24 @@ def write_data(path: Path, width: int, objects: int, chosen: slice = slice(IMAGE
         json.dumps({"images": images, "annotations": annotations, "categories": categories})
     )
     return path
+
+
+def write_label_maps(folder: Path, side: int) -> tuple[Path, Path, Path]:
+    """Two square images, with a class in each outline and one around them. Gives their list, and
+    the same as arrays: the normalised images, and the labels."""
+    pictures, maps, lines = [], [], []
+    scenes = itertools.islice(coco_scenes() if COCO.is_dir() else noise_scenes(), 2)
+    for number, (picture, outlines) in enumerate(scenes):
+        pictures.append(picture.resize((side, side)))
+        maps.append(Image.new("L", (side, side)))
+        for label, outline in enumerate(outlines, 1):
+            ImageDraw.Draw(maps[-1]).polygon((outline * side).flatten().tolist(), fill=label)
+        pictures[-1].save(folder / f"square_{number}.png")
+        maps[-1].save(folder / f"labels_{number}.png")
+        lines.append(f"square_{number}.png,labels_{number}.png\n")
+    files = folder / "pairs.txt", folder / "images.npy", folder / "labels.npy"
+    files[0].write_text("".join(lines))
+    inputs = (np.stack(pictures).transpose(0, 3, 1, 2) / 255 - 0.45) / 0.27
+    np.save(files[1], np.ascontiguousarray(inputs, np.float32))
+    np.save(files[2], np.stack(maps).astype(np.int64))
+    return files

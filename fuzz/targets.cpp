@@ -9,6 +9,8 @@
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/pair_list.h"
+#include "goshawk/annotations/pixel_classes.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
@@ -58,10 +60,10 @@ void use_labels(const fs::path& path) {
   }
   expect(score_voc(dataset, results).mean_ap <= 1);
   require_masks(dataset);
-  expect(score_coco(dataset, results, Task::kMasks).ap() <= 1);
-  expect(score_coco(dataset, results, Task::kProposals).ap() <= 1);
+  expect(score_coco(dataset, results, Task::kMasks).headline() <= 1);
+  expect(score_coco(dataset, results, Task::kProposals).headline() <= 1);
   require_keypoints(dataset);
-  expect(score_coco(dataset, results, Task::kKeypoints).ap() <= 1);
+  expect(score_coco(dataset, results, Task::kKeypoints).headline() <= 1);
 }
 
 void fuzz_rle(std::string_view bytes) {
@@ -107,6 +109,13 @@ void fuzz_cityscapes(std::string_view bytes) {
   use_labels("input/city");
 }
 
+/// A list of pairs, or the names of classes.
+void fuzz_label_lists(std::string_view bytes) {
+  const fs::path file = written("train.txt", bytes);
+  if (is_pair_list(file)) read_pair_list(pair_list_source(file));
+  read_pixel_classes(file);
+}
+
 void fuzz_pickle(std::string_view bytes) {
   const fs::path file = written("weights", bytes);
   read_weight_file(file);
@@ -121,6 +130,7 @@ Target target_named(const char* name) {
       {"coco", [](std::string_view bytes) { use_labels(written("coco.json", bytes)); }},
       {"config", [](std::string_view bytes) { load_config(written("config.yaml", bytes)); }},
       {"image_header", [](std::string_view bytes) { read_image_header(written("image", bytes)); }},
+      {"label_lists", fuzz_label_lists},
       {"pickle", fuzz_pickle},
       {"polygon", fuzz_polygon},
       {"rle", fuzz_rle},

@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
   using namespace goshawk;
   return run_program([&] {
     CLI::App app(
-        "Checks a COCO, Pascal VOC or YOLO data set as training would, and decodes every image.",
+        "Checks a COCO, Pascal VOC, YOLO or Cityscapes data set, or a list of label images, as training would, and decodes every image.",
         "check_dataset");
     CheckingJob job{.sheet = kContactSheet};
     app.add_option("PATH", job.path, "An annotation file, an export's folder or a catalog name")

@@ -52,7 +52,7 @@ int main(int argc, char** argv) {
       set_sigmas(truth, sigmas, "--sigmas");
     }
     if (!truth.problems.all().empty()) log::warn("{}:{}", truth_file, truth.problems.summary(1));
-    const CocoScores scores = score_coco_file(truth, results_file, task, limit, threads);
+    const Scores scores = score_coco_file(truth, results_file, task, limit, threads);
     fmt::print("{}\n", json ? score_json(scores) : score_table(scores));
     return 0;
   });

@@ -7,7 +7,7 @@ goshawk_module(structures TORCH USES base annotations)
 goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
 goshawk_module(modeling TORCH USES base config structures ops)
 if(NOT GOSHAWK_BARE)
-  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG hwy::hwy)
+  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG PNG::PNG hwy::hwy)
   goshawk_module(weights TORCH USES base structures
     LINKS CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 endif()

@@ -74,8 +74,8 @@ struct Predictor::State {
     const std::scoped_lock lock(mutex);
     std::vector<Detection> detections;
     for (const Result& result : detector(image)) {
-      if (result.score < threshold) break;
-      const Rect box = result.box.value_or(Rect());
+      if (result.score < threshold && !result.is_region()) break;
+      const Rect box = result.bounds();
       detections.push_back(
           {.class_index = result.category,
            .class_name = names[result.category],

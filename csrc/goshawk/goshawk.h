@@ -82,7 +82,8 @@ class Predictor {
 
   const std::vector<std::string>& class_names() const;
 
-  /// The objects, best first.
+  /// The objects, best first. From a model of label maps, each is all the pixels of one class, and
+  /// the threshold does not apply.
   std::vector<Detection> predict(const ImageView& image) const;
   /// The same for an image file, turned as its EXIF data says.
   std::vector<Detection> predict(const std::filesystem::path& file) const;

@@ -29,6 +29,7 @@ requirements:
     - libhwy 1.*
     - libjpeg-turbo 3.*
     - libopencv 4.* headless*
+    - libpng 1.6.*
     - libtorch 2.10.* cpu_mkl*
     - nlohmann_json 3.*
     - openssl 3.*
@@ -50,4 +51,4 @@ tests:
       include: [goshawk/goshawk.h]
 
 about:
-  summary: Trains, scores and runs Faster and Mask R-CNN, RetinaNet and FreeAnchor, with no Python
+  summary: Trains, scores and runs Faster, Mask and Keypoint R-CNN, RetinaNet, FreeAnchor and BiSeNetV2, with no Python

@@ -48,7 +48,8 @@ TEST(Recipes, ResolveToTheOriginalsOfTheirNames) {
   if (!is_present(folder)) GTEST_SKIP() << folder << " is not there";
 
   for (const fs::path& recipe : yaml_files_under(source_path("configs"))) {
-    if (recipe.parent_path().filename() == "finetune") continue;
+    if (recipe.parent_path().filename() == "finetune" || load_config(recipe).model.segments())
+      continue;
     const char* const project =
         recipe.filename().string().starts_with("free_anchor") ? "FreeAnchor" : "maskrcnn-benchmark";
     Config ours = load_config(recipe);

@@ -85,6 +85,19 @@ TEST_F(Placing, BatchNormAndIgnoredObjectsAreOnTheDeviceToo) {
   expect_same_losses(train("tiny.yaml", "device", settings), train("tiny.yaml", "cpu", settings));
 }
 
+TEST_F(Placing, LabelMapsTrainAndScoreAsOnTheCpu) {
+  const Words settings = {
+      "SOLVER.BASE_LR",       "1e-6",     "TEST.SEMANTIC.MODE",      "msfc",
+      "TEST.SEMANTIC.SCALES", "(0.5, 1)", "TEST.SEMANTIC.CROP_SIZE", "(64, 64)"};
+  const std::vector<Json> found = train("bisenetv2.yaml", "device", settings);
+  const std::vector<Json> expected = train("bisenetv2.yaml", "cpu", settings);
+  expect_same_losses(found, expected);
+  EXPECT_NEAR(found.at(2).at("semantic/mIoU"), expected.at(2).at("semantic/mIoU"), 1e-3);
+  const Json half =
+      train("bisenetv2.yaml", "half", {"SOLVER.MAX_ITER", "1", "DTYPE", "bfloat16"}).at(0);
+  EXPECT_NEAR(half["loss"], expected[0]["loss"], 0.1 * expected[0]["loss"].get<double>());
+}
+
 TEST_F(Placing, GraphsGiveTheRunThatPlainPassesDo) {
   // Two listed shapes and, when both images are large, one that is not.
   Words settings = {"INPUT.MIN_SIZE_TRAIN",
@@ -143,6 +156,7 @@ TEST_F(Steps, ReadTheDeviceAtMostTwiceWhateverTheBatch) {
   for (const std::string model :
        {"faster_fpn", "faster_mdconv", "rpn_fpn", "retinanet", "free_anchor"})
     EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(1, 1)) << model;
+  EXPECT_THAT(waits_of({}, {}, "bisenetv2.yaml"), ElementsAre(1, 1));
   for (const std::string model : {"mask_c4", "keypoint_fpn"})
     EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(2, 2)) << model;
 }

@@ -8,10 +8,10 @@
 namespace goshawk::test {
 namespace {
 
-CocoScores expect_stats(const fs::path& truth_file, const fs::path& results, Task task,
-                        const Json& stats) {
+Scores expect_stats(const fs::path& truth_file, const fs::path& results, Task task,
+                    const Json& stats) {
   const Dataset truth = read_coco(truth_file);
-  CocoScores scores = score_coco(truth, read_results(results, truth, task), task);
+  Scores scores = score_coco(truth, read_results(results, truth, task), task);
   EXPECT_THAT(scores.stats,
               ::testing::Pointwise(::testing::DoubleNear(1e-12), stats.get<std::vector<double>>()))
       << results;
@@ -19,20 +19,20 @@ CocoScores expect_stats(const fs::path& truth_file, const fs::path& results, Tas
   return scores;
 }
 
-TEST(CocoScores, EqualPycocotoolsOnCrowdsTiesAndSizeLimits) {
+TEST(Scores, EqualPycocotoolsOnCrowdsTiesAndSizeLimits) {
   const fs::path folder = source_path("tests/data/oracles");
   const Json known = read_json(folder / "scoring_stats.json");
   for (const Task task : {Task::kBoxes, Task::kMasks}) {
     const std::string name(name_of(task));
-    const CocoScores scores = expect_stats(
-        folder / "scoring_truth.json", folder / ("scoring_" + name + ".json"), task, known[name]);
+    const Scores scores = expect_stats(folder / "scoring_truth.json",
+                                       folder / ("scoring_" + name + ".json"), task, known[name]);
     const Json per_class = Json::parse(score_json(scores))["per_class"];
     EXPECT_NEAR(per_class["class 2"], known[name + " class 2"], 1e-12);
     EXPECT_EQ(per_class["class 8"], -1);
   }
 }
 
-TEST(CocoScores, EqualPycocotoolsOnKeypoints) {
+TEST(Scores, EqualPycocotoolsOnKeypoints) {
   const fs::path folder = source_path("tests/data/oracles");
   expect_stats(folder / "keypoints_truth.json", folder / "keypoints_results.json", Task::kKeypoints,
                read_json(folder / "keypoints_stats.json"));
@@ -42,7 +42,7 @@ TEST(CocoScores, EqualPycocotoolsOnKeypoints) {
                read_json(reference / "keypoint_fpn/coco_stats.json")["keypoints"]);
 }
 
-TEST(CocoScores, OfProposalsPairEachBoxOffOnceWhateverItsClass) {
+TEST(Scores, OfProposalsPairEachBoxOffOnceWhateverItsClass) {
   const auto square = [](double x, double side) {
     return Rect{.x = x, .width = side, .height = side};
   };
@@ -59,7 +59,7 @@ TEST(CocoScores, OfProposalsPairEachBoxOffOnceWhateverItsClass) {
                                    {1.0 / 3, 0.5, -1.0, 0.0, 1.7 / 3, 0.5, -1.0, 0.7}));
 }
 
-TEST(CocoScores, EqualPycocotoolsOnRealImages) {
+TEST(Scores, EqualPycocotoolsOnRealImages) {
   const fs::path folder = shared_path("data/coco_results");
   if (!is_present(folder)) GTEST_SKIP() << folder << " is not there";
   for (const Task task : {Task::kBoxes, Task::kMasks}) {
@@ -70,15 +70,15 @@ TEST(CocoScores, EqualPycocotoolsOnRealImages) {
   }
 }
 
-TEST(CocoScores, AreZeroWithoutDetectionsAndOneForAnObjectOfIdZero) {
+TEST(Scores, AreZeroWithoutDetectionsAndOneForAnObjectOfIdZero) {
   const Rect box{.width = 10, .height = 10};
   const Dataset truth{.categories = {{.name = "cat"}},
                       .images = {{.objects = {{.id = {"0"}, .box = box, .area = 100}}}}};
-  const CocoScores nothing = score_coco(truth, {}, Task::kBoxes);
+  const Scores nothing = score_coco(truth, {}, Task::kBoxes);
   EXPECT_THAT(nothing.stats, ElementsAre(0, 0, 0, 0, -1, -1, 0, 0, 0, 0, -1, -1));
-  const CocoScores perfect =
+  const Scores perfect =
       score_coco(truth, std::vector<Result>{{.score = 1, .box = box}}, Task::kBoxes);
-  EXPECT_NEAR(perfect.ap(), 1, 1e-12);
+  EXPECT_NEAR(perfect.headline(), 1, 1e-12);
   EXPECT_THAT(score_table(perfect),
               Mentions("Task: bbox\nAP, AP50, AP75, APs, APm, APl\n1.0000, 1.0000,", "cat 1.0000"));
 }

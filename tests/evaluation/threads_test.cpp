@@ -47,15 +47,15 @@ struct Scene {
   std::vector<Result> results;
 };
 
-TEST(CocoScores, AndResultFilesAreTheSameOnAnyNumberOfThreads) {
+TEST(Scores, AndResultFilesAreTheSameOnAnyNumberOfThreads) {
   constexpr int kLimit = 15;
   const Scratch scratch;
   const fs::path file = scratch / "results.json";
   Scene scene(Random(0));
   for (const Task task : {Task::kBoxes, Task::kMasks}) {
     if (task == Task::kMasks) scene.turn_boxes_into_masks();
-    const CocoScores alone = score_coco(scene.truth, scene.results, task, kLimit, 1);
-    EXPECT_GT(alone.ap(), 0.01);
+    const Scores alone = score_coco(scene.truth, scene.results, task, kLimit, 1);
+    EXPECT_GT(alone.headline(), 0.01);
     write_results(file, scene.results, scene.truth, task, 1);
     const std::string text = read_text(file);
     for (const int threads : {1, 2, 3, 16}) {

@@ -1,7 +1,7 @@
 #include <opencv2/imgcodecs.hpp>
 
 #include "goshawk/annotations/catalog.h"
-#include "goshawk/data/instance_images.h"
+#include "goshawk/data/read_labels.h"
 #include "tests/programs/programs.h"
 #include "tests/support/datasets.h"
 
@@ -38,7 +38,7 @@ class Cityscapes : public Programs {
     DatasetSource source = find_dataset(root, Purpose::kValidate, "KEY");
     EXPECT_TRUE(source.has_instance_images);
     source.has_instance_images = !polygons;
-    return read_labels(source);
+    return read_labels(source, {});
   }
 
   fs::path root = scratch / "datasets/cityscapes";

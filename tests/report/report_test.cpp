@@ -32,7 +32,7 @@ TEST(MetricsFile, ResumingDropsWhatWillBeDoneAgain) {
   const Scratch scratch;
   const fs::path path = scratch / "metrics.jsonl";
   const auto figures = [](std::vector<double> first) {
-    first.resize(CocoScores().names().size());
+    first.resize(Scores().names().size());
     return first;
   };
   const ValidationRecord validation{

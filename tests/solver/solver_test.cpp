@@ -22,6 +22,14 @@ TEST(Schedule, HasTheOriginalsRates) {
   EXPECT_NEAR(learning_rate(options, 499), 0.02 / 3, 1e-12);
 }
 
+TEST(Schedule, HasBiSeNetsRates) {
+  const ScheduleOptions options =
+      load_config(source_path("configs/bisenetv2_coco.yaml")).solver.schedule;
+  EXPECT_NEAR(learning_rate(options, 0), 0.0005, 1e-12);
+  EXPECT_NEAR(learning_rate(options, 500), 0.005 * std::sqrt(0.1), 1e-12);
+  EXPECT_NEAR(learning_rate(options, 90500), 0.005 * std::pow(0.5, 0.9), 1e-12);
+}
+
 SolverOptions solver_with(const std::vector<std::string>& overrides) {
   return load_config(source_path("configs/e2e_mask_rcnn_R_50_FPN_1x.yaml"), overrides).solver;
 }

@@ -5,6 +5,7 @@
 
 #include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/coco_reader.h"
+#include "goshawk/annotations/pair_list.h"
 #include "goshawk/annotations/voc_reader.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
@@ -62,6 +63,13 @@ std::vector<DatasetSource> catalog() {
   add("coco_2017_test", "coco/annotations/image_info_test2017.json", "coco/test2017");
   add("coco_test-dev", "coco/annotations/image_info_test-dev2017.json", "coco/test2017");
   add_cityscapes(root / "cityscapes", sets);
+  for (const auto& [name, folder] : {std::pair("cocostuff", "coco"),
+                                     {"cityscapes_semantic", "cityscapes"},
+                                     {"ade20k", "ade20k"}}) {
+    for (const std::string split : {"train", "val"})
+      sets.emplace_back(pair_list_source(root / folder / (split + ".txt"))).name =
+          fmt::format("{}_{}", name, split);
+  }
   return sets;
 }
 
@@ -133,6 +141,7 @@ Dataset read_dataset(const DatasetSource& source) {
   if (source.format == Format::kVoc) dataset = read_voc(source);
   if (source.format == Format::kYolo) dataset = read_yolo(source);
   if (source.format == Format::kCityscapes) dataset = read_cityscapes(source);
+  if (source.format == Format::kLabelMaps) dataset = read_pair_list(source);
   dataset.name = source.name;
   if (dataset.images.empty()) {
     throw InputError("{} lists no images.\nExport the data set again, with its images.",

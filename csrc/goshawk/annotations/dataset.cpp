@@ -1,5 +1,6 @@
 #include "goshawk/annotations/dataset.h"
 
+#include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 
@@ -30,6 +31,8 @@ std::string Id::json() const {
 }
 
 std::string cite(const Object& object, const Image& image) {
+  if (has_image_extension(image.label_file))
+    return fmt::format("the value {} in {}", object.id.text, image.label_file);
   if (!image.label_file.empty()) return fmt::format("{}:{}", image.label_file, object.id.text);
   return fmt::format("annotation {} in {}", object.id.json(), image.file);
 }
@@ -48,6 +51,16 @@ double area_of(const Object& object, const Image& image) {
   if (polygons != nullptr && !has_size(image)) return area_of(*polygons);
   if (object.has_mask()) return static_cast<double>(area_of(mask_of(object, image)));
   return object.box.width * object.box.height;
+}
+
+double labelled_share(const Dataset& dataset) {
+  double labelled = 0;
+  double all = 0;
+  for (const Image& image : dataset.images) {
+    all += static_cast<double>(image.width) * image.height;
+    for (const Object& region : image.objects) labelled += area_of(region, image);
+  }
+  return labelled / std::max(all, 1.0);
 }
 
 std::vector<int64_t> objects_per_category(const Dataset& dataset) {

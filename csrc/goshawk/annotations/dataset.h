@@ -59,7 +59,9 @@ struct Image {
   std::vector<Object> ignored;  // neither objects nor background, for every class
 };
 
-enum class Format { kCoco, kVoc, kYolo, kCityscapes };
+/// With label maps, an image's objects are the values in its `label_file`. Each has the value as
+/// its id, its number of pixels as its area, and the whole image as its box.
+enum class Format { kCoco, kVoc, kYolo, kCityscapes, kLabelMaps };
 
 struct Dataset {
   std::string name;
@@ -83,6 +85,9 @@ Rle mask_of(const Object& object, const Image& image);
 
 /// The stated area, or else that of the mask, or else that of the box.
 double area_of(const Object& object, const Image& image);
+
+/// The share of the pixels of a set of label maps that have a class.
+double labelled_share(const Dataset& dataset);
 
 /// The number of objects of each category.
 std::vector<int64_t> objects_per_category(const Dataset& dataset);

@@ -71,14 +71,16 @@ std::vector<std::optional<int>> LabelMap::categories_in(const Dataset& dataset) 
 }
 
 void require_outputs(const LabelMap& labels, int outputs, const std::string& cited_key,
-                     std::span<const Dataset> datasets) {
+                     std::span<const Dataset> datasets, bool key_counts_background) {
   if (outputs == labels.size()) return;
   std::vector<std::string> files;
   for (const Dataset& dataset : datasets) files.push_back(dataset.file);
   const std::string mismatch = fmt::format(
-      "{} is {}, but {} {} {} categories ({}) and needs {} with the background.", cited_key,
-      outputs, files.empty() ? "the checkpoint" : listed(files), files.size() > 1 ? "have" : "has",
-      labels.classes().size(), listed(labels.names()), labels.size());
+      "{} is {}, but {} {} {} categories ({}){}.", cited_key,
+      key_counts_background ? outputs : outputs - 1,
+      files.empty() ? "the checkpoint" : listed(files), files.size() > 1 ? "have" : "has",
+      labels.classes().size(), listed(labels.names()),
+      key_counts_background ? fmt::format(" and needs {} with the background", labels.size()) : "");
   if (outputs > labels.size()) {
     log::warn("{} The spare outputs are never reported.", mismatch);
     return;

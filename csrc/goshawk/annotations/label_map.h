@@ -40,6 +40,6 @@ class LabelMap {
 /// Throws InputError unless a head of `outputs` outputs has one for every label, and warns of spare
 /// ones. `cited_key` names the setting; `datasets` are searched for an annotation to point at.
 void require_outputs(const LabelMap& labels, int outputs, const std::string& cited_key,
-                     std::span<const Dataset> datasets);
+                     std::span<const Dataset> datasets, bool key_counts_background = true);
 
 }  // namespace goshawk

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "goshawk/annotations/cityscapes.h"
+#include "goshawk/annotations/pair_list.h"
 #include "goshawk/annotations/yolo_layout.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -87,6 +88,7 @@ Sources yolo_part(const fs::path& path) {
 
 Sources sources_of_file(const fs::path& file) {
   const fs::path folder = file.parent_path();
+  if (is_pair_list(file)) return {pair_list_source(file)};
   if (has_extension(file, ".yaml") || has_extension(file, ".yml") ||
       file == yolo_classes_file(folder))
     return yolo_splits(file);
@@ -101,6 +103,17 @@ Sources sources_of_file(const fs::path& file) {
   return yolo_part(file);
 }
 
+Sources pair_lists_in(const fs::path& folder) {
+  Sources sources;
+  for (const char* split : {"train", "val", "valid", "test"}) {
+    for (const char* extension : {".txt", ".csv", ".lst"}) {
+      const fs::path file = (folder / split).concat(extension);
+      if (is_file(file) && is_pair_list(file)) sources.push_back(pair_list_source(file));
+    }
+  }
+  return sources;
+}
+
 /// Tools leave stray JSON and classes.txt files in folders of the other formats, hence the order.
 Sources sources_in(const fs::path& folder) {
   const fs::path classes = yolo_classes_file(folder);
@@ -108,6 +121,9 @@ Sources sources_in(const fs::path& folder) {
                           (is_folder(folder / "labels") || files_in(folder, ".txt").size() > 1);
   Sources coco = coco_sources(folder);
   Sources voc = voc_sources(folder);
+  if (Sources lists = coco.empty() && voc.empty() ? pair_lists_in(folder) : Sources();
+      !lists.empty())
+    return lists;
   if (!classes.empty() && (has_labels || (coco.empty() && voc.empty())))
     return yolo_splits(classes);
   const bool stray_xml =
@@ -170,7 +186,7 @@ std::vector<DatasetSource> sources_at(const fs::path& path) {
   Sources sources = is_folder(whole) ? sources_of_folder(whole) : sources_of_file(whole);
   if (!sources.empty()) return sources;
   throw InputError(
-      "{} is no data set that Goshawk knows.\nIt reads a COCO JSON file, Pascal VOC's XML files, Cityscapes' gtFine, and YOLO labels that have a data.yaml, classes.txt or obj.names.",
+      "{} is no data set that Goshawk knows.\nIt reads a COCO JSON file, Pascal VOC's XML files, Cityscapes' gtFine, YOLO labels that have a data.yaml, classes.txt or obj.names, and lists of lines such as images/a.jpg,labels/a.png.",
       path.string());
 }
 

@@ -108,7 +108,8 @@ void append_record(const Result& result, const Dataset& truth, Task task,
 }  // namespace
 
 std::string_view name_of(Task task) {
-  constexpr std::array<std::string_view, 4> kNames = {"bbox", "segm", "keypoints", "box_proposal"};
+  constexpr std::array<std::string_view, 5> kNames = {"bbox", "segm", "keypoints", "box_proposal",
+                                                      "semantic"};
   return kNames[static_cast<size_t>(task)];
 }
 

@@ -11,9 +11,9 @@
 namespace goshawk {
 
 /// What is scored.
-enum class Task { kBoxes, kMasks, kKeypoints, kProposals };
+enum class Task { kBoxes, kMasks, kKeypoints, kProposals, kSemantic };
 
-/// "bbox", "segm", "keypoints" or "box_proposal".
+/// "bbox", "segm", "keypoints", "box_proposal" or "semantic".
 std::string_view name_of(Task task);
 
 /// Where a detection has a joint.
@@ -23,7 +23,8 @@ struct Keypoint {
   double confidence = 1;  // the share of its heat map that lies about here
 };
 
-/// One detection in a data set's own terms: its images, categories and pixels.
+/// One detection in a data set's own terms: its images, categories and pixels. In a label map, it
+/// is a region: all the pixels of one class, with a mask and no box.
 struct Result {
   int image = 0;     // index into Dataset::images
   int category = 0;  // index into Dataset::categories
@@ -31,6 +32,10 @@ struct Result {
   std::optional<Rect> box;
   std::optional<Rle> mask;
   std::vector<Keypoint> keypoints;  // for each joint of its category
+
+  bool is_region() const { return mask && !box; }
+  /// The box, or else that of the mask.
+  Rect bounds() const { return box || !mask ? box.value_or(Rect()) : bounds_of(*mask); }
 };
 
 /// Reads a COCO results file whose ids are those of `truth`, in parts that follow one another in

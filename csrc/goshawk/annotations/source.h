@@ -4,7 +4,8 @@
 
 namespace goshawk {
 
-/// Where one data set is: a COCO file, or one split of a VOC, YOLO or Cityscapes folder.
+/// Where one data set is: a COCO file, a list of label images, or one split of a VOC, YOLO or
+/// Cityscapes folder.
 struct DatasetSource {
   std::string name;
   std::string split;  // what its exporter calls it, such as "valid"; may be empty

@@ -30,7 +30,7 @@ bool is_of_model(const std::string& name) {
   return is_bound(name) || name.starts_with("MODEL.") || name.starts_with("FREEANCHOR.") ||
          name.starts_with("INPUT.MIN_SIZE") || name.starts_with("INPUT.MAX_SIZE") ||
          name == "INPUT.PIXEL_RANGE" || name == "TEST.DETECTIONS_PER_IMG" ||
-         name == "DATALOADER.SIZE_DIVISIBILITY";
+         name.starts_with("TEST.SEMANTIC.") || name == "DATALOADER.SIZE_DIVISIBILITY";
 }
 
 /// The weights' values of the model's keys, where they are not the config's.

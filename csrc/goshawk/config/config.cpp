@@ -71,7 +71,8 @@ void check_paths_catalog(const Setting& setting) {
 void refuse_unbuilt_choice(const Key& key, const Config& config) {
   if (key.unbuilt_choices.empty()) return;
   const ModelOptions& model = config.model;
-  if (key.name.starts_with("MODEL.ROI_") && (model.dense.on || model.rpn_only)) return;
+  if (key.name.starts_with("MODEL.ROI_") && (model.dense.on || model.rpn_only || model.segments()))
+    return;
   if (key.name.starts_with("MODEL.ROI_MASK_HEAD.") && !model.masks) return;
   if (key.name.starts_with("MODEL.ROI_KEYPOINT_HEAD.") && !model.keypoints) return;
   const std::string& choice = *std::get<std::string*>(key.field);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk::config {
 namespace {
@@ -30,6 +31,15 @@ void check_schedule(const Config& config) {
   check("SOLVER.STEPS", config.solver.schedule.steps, true);
   check("SOLVER.WARMUP_ITERS", {config.solver.schedule.warmup_updates}, true);
   check("SOLVER.STEP_EPOCHS", config.solver.epochs.steps, false);
+}
+
+void check_rate_factors(const Config& config) {
+  for (const auto& [start, text] : config.solver.optimizer.rate_factors) {
+    if (const double factor = parse_real(text).value_or(-1); factor >= 0 && std::isfinite(factor))
+      continue;
+    throw InputError("{} gives {} the factor {}.\nGive a number from 0.",
+                     config.cite("SOLVER.LR_FACTORS"), excerpt(start), excerpt(text));
+  }
 }
 
 void check_shapes(const Config& config) {
@@ -85,6 +95,7 @@ void check_pixel_range(const Config& config) {
 void check_consistency(const Config& config) {
   check_scale_jitter(config);
   check_schedule(config);
+  check_rate_factors(config);
   check_shapes(config);
   check_test_augmentation(config);
   check_pixel_range(config);

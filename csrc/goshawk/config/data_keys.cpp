@@ -39,7 +39,7 @@ void declare_input(const Section& input, InputOptions& o) {
   input
       .add(
           "SCALE_JITTER", &o.scale_jitter, "()",
-          "Least and greatest random factor on a training image's size, as (0.1, 2.0); an image that grows is cropped to its usual size")
+          "Least and greatest random factor on a training image's size, as (0.1, 2.0); an image that grows is cropped to its usual size. With label maps, the factor is on its own size")
       .between(0.01, 100);
   declare_colour_jitter(input, o.colour);
   input.add("TO_BGR255", &o.pixels.bgr255, "True", "Pixels are BGR in 0..255, not RGB in 0..1");

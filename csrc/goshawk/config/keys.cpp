@@ -15,7 +15,7 @@ std::vector<std::string> body_names() {
     for (const std::string depth : {"R-18-", "R-34-", "R-50-", "R-101-", "R-152-"})
       names.push_back(depth + features);
   }
-  names.emplace_back("auto");
+  names.insert(names.end(), {"BiSeNetV2", "auto"});
   return names;
 }
 
@@ -321,6 +321,7 @@ void declare_keys(const Section& root, Config& config) {
   declare_data_keys(root, config);
   declare_solver_keys(root / "SOLVER", config.solver);
   declare_test_keys(root / "TEST", config);
+  declare_semantic_keys(root, config);
 }
 
 }  // namespace goshawk::config

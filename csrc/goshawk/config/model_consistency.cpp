@@ -158,7 +158,7 @@ void check_deformation(const Config& config) {
 void warn_of_misplaced_classes(const Config& config, const std::string& key,
                                std::optional<int> classes) {
   if (classes.value_or(81) == 81 || classes == config.model.classes()) return;
-  log::warn("{} has no effect on this detector, whose class count is {}.", config.cite(key),
+  log::warn("{} has no effect on this model, whose class count is {}.", config.cite(key),
             config.model.classes_key());
 }
 
@@ -197,6 +197,32 @@ void check_dense_detector(const Config& config) {
   warn_of_misplaced_classes(config, "MODEL.ROI_BOX_HEAD.NUM_CLASSES", model.box_head.classes);
 }
 
+void check_segmenter(const Config& config) {
+  const ModelOptions& model = config.model;
+  const TestAugmentationOptions& views = config.input.test_augmentation;
+  for (const auto& [key, is_set] : {std::pair("MODEL.MASK_ON", model.masks),
+                                    {"MODEL.KEYPOINT_ON", model.keypoints},
+                                    {"MODEL.RETINANET_ON", model.dense.on},
+                                    {"MODEL.CUDA_GRAPHS", model.cuda_graphs},
+                                    {"TEST.BBOX_AUG.ENABLED", views.enabled},
+                                    {"TEST.MULTI_SCALE", views.multi_scale}}) {
+    if (is_set)
+      throw InputError("{} is True, but it is for detectors, and not for {}.\nSet it to False.",
+                       config.cite(key), model.body);
+  }
+  for (const auto& [key, sides] : {std::pair("INPUT.CROP_SIZE", config.input.crop_size),
+                                   {"TEST.SEMANTIC.CROP_SIZE", model.semantic.scoring.window}}) {
+    if (sides[0] % 32 != 0 || sides[1] % 32 != 0)
+      throw InputError("{} is ({}).\nGive multiples of 32.", config.cite(key),
+                       fmt::join(sides, ", "));
+  }
+  if (const std::vector<int>& shape = model.semantic.scoring.shape;
+      !shape.empty() && shape.size() != 2)
+    throw InputError("{} is ({}).\nGive a height and a width.", config.cite("TEST.SEMANTIC.SHAPE"),
+                     fmt::join(shape, ", "));
+  warn_of_misplaced_classes(config, "MODEL.ROI_BOX_HEAD.NUM_CLASSES", model.box_head.classes);
+}
+
 }  // namespace
 
 void derive_settings(Config& config) {
@@ -213,11 +239,17 @@ void derive_settings(Config& config) {
   if (model.has_basic_blocks() && !config.origins.contains("MODEL.RESNETS.RES2_OUT_CHANNELS"))
     model.resnet.first_stage_channels = 64;
   if (model.cuda_graphs) model.replayed_shapes = config.input.padded_shapes;
-  if (model.dense.on || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE")) return;
+  config.input.for_label_maps = model.segments();
+  if (model.dense.on || model.segments() || config.origins.contains("MODEL.RPN.ANCHOR_STRIDE"))
+    return;
   model.rpn.anchors.strides = strides_of(model);
 }
 
 void check_model(const Config& config) {
+  if (config.model.segments()) {
+    check_segmenter(config);
+    return;
+  }
   (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
   check_body(config);
   check_deformation(config);

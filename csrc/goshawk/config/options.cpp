@@ -13,6 +13,24 @@ AnchorOptions on_one_level(AnchorOptions anchors) {
 
 }  // namespace
 
+std::optional<int> ModelOptions::classes() const {
+  if (!segments()) return dense.on ? dense.classes : box_head.classes;
+  return semantic.classes ? std::optional(*semantic.classes + 1) : std::nullopt;
+}
+
+void ModelOptions::set_classes(std::optional<int> labels) {
+  if (segments()) {
+    semantic.classes = labels ? std::optional(*labels - 1) : std::nullopt;
+  } else {
+    (dense.on ? dense.classes : box_head.classes) = labels;
+  }
+}
+
+const char* ModelOptions::classes_key() const {
+  if (segments()) return "MODEL.SEMANTIC.NUM_CLASSES";
+  return dense.on ? "MODEL.RETINANET.NUM_CLASSES" : "MODEL.ROI_BOX_HEAD.NUM_CLASSES";
+}
+
 int ModelOptions::detections() const {
   if (!only_proposes()) return (dense.on ? dense.selection.filter : box_head.filter).per_image;
   return has_pyramid() ? rpn.proposals.test.over_levels : rpn.proposals.test.after_nms;

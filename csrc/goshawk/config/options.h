@@ -198,6 +198,31 @@ struct DenseOptions {
   FreeAnchorOptions free_anchor;
 };
 
+struct HardPixelOptions {
+  double probability{};
+  double least_share{};
+};
+
+/// How a label map is made of an image.
+struct PixelScoringOptions {
+  std::string mode;
+  std::vector<double> scales;
+  std::vector<int> window;  // this and the next are a height and a width
+  std::vector<int> shape;
+  int short_side{};
+  int long_side{};
+
+  bool slides() const { return mode.ends_with('c'); }
+  bool is_multi_scale() const { return mode.starts_with("msf"); }
+};
+
+struct SemanticOptions {
+  std::optional<int> classes;
+  double dropout{};
+  HardPixelOptions hard_pixels;
+  PixelScoringOptions scoring;
+};
+
 struct ModelOptions {
   std::string architecture;
   std::string body;
@@ -218,10 +243,13 @@ struct ModelOptions {
   MaskHeadOptions mask_head;
   KeypointHeadOptions keypoint_head;
   DenseOptions dense;
+  SemanticOptions semantic;
 
   /// Whether the weights are yet to say what the model is.
   bool awaits_weights() const { return body == "auto"; }
 
+  /// Whether it gives each pixel a class, and finds no objects.
+  bool segments() const { return body == "BiSeNetV2"; }
   /// Whether the body has blocks of two 3×3 convolutions, and no bottlenecks.
   bool has_basic_blocks() const { return body.starts_with("R-18-") || body.starts_with("R-34-"); }
 
@@ -231,18 +259,16 @@ struct ModelOptions {
   bool has_pyramid() const { return body.find("-FPN") != std::string::npos; }
 
   /// Whether the RPN's proposals are the result, and have no class.
-  bool only_proposes() const { return rpn_only && !dense.on; }
+  bool only_proposes() const { return rpn_only && !dense.on && !segments(); }
 
   /// Those of the detector in use.
   AnchorOptions anchors() const;
 
-  /// The class count of the detector in use, and the key that sets it.
-  std::optional<int>& classes() { return dense.on ? dense.classes : box_head.classes; }
-  const std::optional<int>& classes() const { return dense.on ? dense.classes : box_head.classes; }
-  const char* classes_key() const {
-    return dense.on ? "MODEL.RETINANET.NUM_CLASSES" : "MODEL.ROI_BOX_HEAD.NUM_CLASSES";
-  }
-
+  /// The number of labels of the model in use, and the key that sets it. They include label 0: a
+  /// detector's background, or the ignored pixels, which MODEL.SEMANTIC.NUM_CLASSES does not count.
+  std::optional<int> classes() const;
+  void set_classes(std::optional<int> labels);
+  const char* classes_key() const;
   /// Likewise the most detections of an image.
   int detections() const;
   const char* detections_key() const;
@@ -284,6 +310,8 @@ struct InputOptions {
   double flip_probability{};
   double vertical_flip_probability{};
   double least_crop{};
+  bool for_label_maps{};             // no key: images keep their own size, and training crops them
+  std::vector<int> crop_size;        // a height and a width
   std::vector<double> scale_jitter;  // empty, or the least and the greatest factor
   ColourJitterOptions colour;
   TestAugmentationOptions test_augmentation;
@@ -307,6 +335,8 @@ struct DatasetOptions {
   int max_unreadable{};
   NameMap flip_pairs;
   std::vector<double> keypoint_sigmas;
+  std::string pixel_classes;
+  std::vector<int> ignored_values;
 
   /// Whether validation takes its images from the entries of `train`.
   bool splits_training() const { return test.empty() && held_out_share > 0; }
@@ -328,6 +358,8 @@ struct OptimizerOptions {
   double weight_decay{};
   double bias_weight_decay{};
   double bias_rate_factor{};
+  bool decays_norms = true;
+  NameMap rate_factors;
   double max_gradient_norm{};
 };
 

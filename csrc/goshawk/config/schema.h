@@ -58,6 +58,7 @@ void declare_data_keys(const Section& root, Config& config);
 void declare_test_keys(const Section& test, Config& config);
 void declare_solver_keys(const Section& solver, SolverOptions& options);
 void declare_dense_keys(const Section& root, DenseOptions& options);
+void declare_semantic_keys(const Section& root, Config& config);
 void declare_unbuilt_keys(const Section& root);
 void declare_matcher(const Section& section, MatcherOptions& options, const char* foreground,
                      const char* background);

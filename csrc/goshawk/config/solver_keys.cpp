@@ -25,7 +25,7 @@ void declare_schedule(const Section& solver, ScheduleOptions& schedule, EpochOpt
            "Share of BASE_LR at which the warm-up starts")
       .at_least(0);
   solver.add("WARMUP_METHOD", &schedule.warmup_method, "linear", "Shape of the warm-up")
-      .one_of({"linear", "constant"});
+      .one_of({"linear", "constant", "exponential"});
   solver
       .add("DECAY", &schedule.decay, "step",
            "How the rate falls: at STEPS, or smoothly to FINAL_LR_FACTOR")
@@ -62,6 +62,11 @@ void declare_optimizer(const Section& solver, OptimizerOptions& optimizer) {
   solver.add("WEIGHT_DECAY_BIAS", &optimizer.bias_weight_decay, "0", "Decay of biases").at_least(0);
   solver.add("BIAS_LR_FACTOR", &optimizer.bias_rate_factor, "2", "Factor on the rate of biases")
       .at_least(0);
+  solver.add("DECAY_NORMS", &optimizer.decays_norms, "True",
+             "WEIGHT_DECAY applies to the scales of norms too");
+  solver.add(
+      "LR_FACTORS", &optimizer.rate_factors, "{}",
+      "Factors on the rate of the tensors whose names start so, as `{backbone: 0.1}`; the longest match counts");
   solver
       .add("CLIP_GRAD_NORM", &optimizer.max_gradient_norm, "0",
            "Scale the gradient down to this length; 0 never does")
@@ -113,7 +118,7 @@ void declare_solver_keys(const Section& solver, SolverOptions& o) {
       .at_least(0);
   solver
       .add("EARLY_STOP_PATIENCE", &o.patience, "0",
-           "Stop after this many validations without a better box AP; 0 never does")
+           "Stop after this many validations without a better box AP, or mIoU; 0 never does")
       .at_least(0);
   declare_guard(solver / "GUARD", o.guard);
 }

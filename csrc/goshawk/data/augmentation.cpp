@@ -39,6 +39,8 @@ void jitter_scale(const Image& image, double factor, const Random& random, View&
     *side = std::max(static_cast<int>(std::lround(*side * factor)), 1);
 }
 
+}  // namespace
+
 ColourChange random_colour(const ColourJitterOptions& options, Random random) {
   const auto factor = [&](double reach) {
     return random.uniform(std::max(1 - reach, 0.0), 1 + reach);
@@ -48,8 +50,6 @@ ColourChange random_colour(const ColourJitterOptions& options, Random random) {
           .saturation = factor(options.saturation),
           .hue = random.uniform(-options.hue, options.hue)};
 }
-
-}  // namespace
 
 View random_view(const Image& image, const InputOptions& options, const Random& random) {
   cv::Rect crop(0, 0, image.width, image.height);

@@ -96,6 +96,17 @@ Tensor collate_keypoints(const std::vector<Example>& examples, size_t slots) {
   return at::tensor(keypoints).view({std::ssize(examples), static_cast<int64_t>(slots), -1, 3});
 }
 
+Tensor collate_label_maps(const std::vector<Example>& examples, cv::Size canvas) {
+  if (examples.front().label_map.empty()) return {};
+  Tensor maps = at::empty({std::ssize(examples), canvas.height, canvas.width}, at::kInt);
+  for (int* first = maps.data_ptr<int>(); const Example& example : examples) {
+    TORCH_CHECK(example.label_map.size() == canvas, "collate: label maps cannot be padded");
+    cv::Mat1i place(canvas.height, canvas.width, std::exchange(first, first + canvas.area()));
+    example.label_map.copyTo(place);
+  }
+  return maps;
+}
+
 Objects collate_objects(std::vector<Example>& examples) {
   size_t slots = 1;
   for (const Example& example : examples) slots = std::max(slots, example.instances.size());
@@ -144,7 +155,8 @@ Batch collate(std::vector<Example> examples, cv::Size canvas, const PixelOptions
   return {.images = images,
           .sizes = at::tensor(sizes).view({-1, 2}),
           .seeds = at::tensor(seeds),
-          .objects = collate_objects(examples)};
+          .objects = collate_objects(examples),
+          .label_maps = collate_label_maps(examples, canvas)};
 }
 
 }  // namespace goshawk

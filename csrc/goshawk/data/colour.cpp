@@ -2,6 +2,8 @@
 
 #include "goshawk/data/colour.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <opencv2/core.hpp>
@@ -26,6 +28,24 @@ cv::Mat recoloured(const cv::Mat& pixels, const ColourChange& change) {
   cv::Mat changed;
   cv::transform(pixels, changed, affine);
   return changed;
+}
+
+cv::Mat recoloured_in_steps(const cv::Mat& pixels, const ColourChange& change) {
+  constexpr double kPivot = 74;
+  const auto level = [](double value) {
+    return static_cast<uint8_t>(std::clamp(value, 0.0, 255.0));
+  };
+  std::array<uint8_t, 256> table{};
+  for (int i = 0; i < std::ssize(table); ++i)
+    table[i] = level(kPivot + (level(i * change.brightness) - kPivot) * change.contrast);
+  cv::Mat3b changed;
+  cv::LUT(pixels, table, changed);
+  for (cv::Vec3b& pixel : changed) {
+    const double grey = (pixel[0] + pixel[1] + pixel[2]) / 3.0;
+    for (uint8_t& value : pixel.val)
+      value = level(value + (value - grey) * (change.saturation - 1));
+  }
+  return recoloured(changed, {.hue = change.hue});
 }
 
 }  // namespace goshawk

@@ -18,4 +18,8 @@ struct ColourChange {
 /// pixel's. Hues turn about the axis of greys, from red towards green.
 cv::Mat recoloured(const cv::Mat& pixels, const ColourChange& change);
 
+/// The same as BiSeNet's code has it: contrast is about a level of 74, saturation is about each
+/// pixel's mean, and each step is cut to 8 bits.
+cv::Mat recoloured_in_steps(const cv::Mat& pixels, const ColourChange& change);
+
 }  // namespace goshawk

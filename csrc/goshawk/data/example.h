@@ -45,6 +45,7 @@ struct Example {
   std::vector<Instance> instances;
   std::vector<Corners> ignored;
   uint64_t seed = 0;
+  cv::Mat1i label_map;  // as in a Batch; empty for a detector
 };
 
 /// Whether training uses the object: it is neither a crowd nor difficult, and over a pixel each way

@@ -3,13 +3,14 @@
 #include <map>
 
 #include "goshawk/data/decode.h"
+#include "goshawk/data/label_image.h"
 
 namespace goshawk {
 
 TestBatches::TestBatches(const Dataset& dataset, InputOptions input, int batch_limit,
                          int size_divisibility, int max_unreadable)
     : dataset_(&dataset), views_(std::move(input), size_divisibility), unreadable_(max_unreadable) {
-  if (views_.options().test_augmentation.on()) batch_limit = 1;
+  if (views_.options().test_augmentation.on() || views_.options().for_label_maps) batch_limit = 1;
   std::map<std::pair<int, int>, size_t> open_batch;  // by padded size
   for (int image = 0; image < std::ssize(dataset.images); ++image) {
     const Image& record = dataset.images[image];
@@ -39,6 +40,10 @@ Example TestBatches::example_of(int image, const cv::Mat& decoded) const {
   const View view = views_.main({record.width, record.height});
   Example example{.pixels = views_.pixels(decoded), .seed = static_cast<uint64_t>(image)};
   if (label_of_.empty()) return example;
+  if (views_.options().for_label_maps) {
+    example.label_map = label_map_of(record, label_of_, 0);
+    return example;
+  }
   example.ignored = ignored_in_view(record, view);
   for (Instance& instance :
        instances_in_view(record, view, label_of_, details_, dataset_->categories)) {

@@ -12,8 +12,8 @@ struct TestBatch {
 };
 
 /// Each readable image of a data set once. Images share a batch only if they pad to the same size,
-/// so none is padded differently for the company that it keeps. With test-time augmentation, each
-/// is alone.
+/// so none is padded differently for the company that it keeps. With label maps or test-time
+/// augmentation, each is alone.
 class TestBatches {
  public:
   /// Keeps a pointer to `dataset`.

@@ -39,6 +39,7 @@ View TestViews::resized(cv::Size size, int short_side, int long_side) const {
 }
 
 View TestViews::usual(cv::Size size) const {
+  if (options_.for_label_maps) return {.size = size};  // the model resizes
   return resized(size, options_.test_short_side, options_.test_long_side);
 }
 

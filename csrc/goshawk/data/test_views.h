@@ -9,7 +9,8 @@ namespace goshawk {
 class TestViews {
  public:
   TestViews(InputOptions options, int size_divisibility)
-      : options_(std::move(options)), size_divisibility_(size_divisibility) {}
+      : options_(std::move(options)),
+        size_divisibility_(options_.for_label_maps ? 1 : size_divisibility) {}
 
   /// The view of an image of this size in whose pixels the detections are.
   View main(cv::Size size) const;

@@ -9,6 +9,8 @@
 #include "goshawk/data/augmentation.h"
 #include "goshawk/data/collate.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/data/label_image.h"
+#include "goshawk/data/label_map_crop.h"
 #include "goshawk/data/resize.h"
 
 namespace goshawk {
@@ -49,7 +51,9 @@ void require_trainable_object(std::span<const Dataset> datasets) {
            std::ranges::any_of(image.ignored, &Object::crowd);
   });
   throw InputError(
-      "{} has no object to train on.{}\n{}", dataset.file.string(), dataset.problems.summary(1),
+      "{} has no {} to train on.{}\n{}", dataset.file.string(),
+      dataset.format == Format::kLabelMaps ? "labelled pixel" : "object",
+      dataset.problems.summary(1),
       crowds
           ? "Those with \"iscrowd\": 1 are left out. If the exporter set that on ordinary objects, set DATASETS.CROWDS to object."
           : "Check that the export has labels, and that DATASETS.CLASSES and DATASETS.CLASS_MAP keep some.");
@@ -86,8 +90,9 @@ std::vector<TrainingBatches::Source> TrainingBatches::list_sources(
     log::info("{} training images have no object, and are left out", empty);
   } else if (idle > kFrequent) {
     log::warn(
-        "{} of {} training images have no object, so about {:.0f}% of the batches will hold only background. To leave those images out, set DATASETS.DROP_EMPTY_IMAGES True.",
-        empty, empty + labelled, 100 * idle);
+        "{} of {} training images have no {}, so about {:.0f}% of the batches will hold only {}. To leave those images out, set DATASETS.DROP_EMPTY_IMAGES True.",
+        empty, empty + labelled, input_.for_label_maps ? "labelled pixel" : "object", 100 * idle,
+        input_.for_label_maps ? "ignored ones" : "background");
   }
   return sources;
 }
@@ -129,6 +134,7 @@ Random TrainingBatches::random_at(int64_t position) const {
 }
 
 cv::Size TrainingBatches::canvas_of(int64_t index) const {
+  if (input_.for_label_maps) return {input_.crop_size[1], input_.crop_size[0]};
   cv::Size canvas;
   for (int64_t i = index * options_.batch_size; i < (index + 1) * options_.batch_size; ++i) {
     const cv::Size size = random_view(*sources_[order_[i]].image, input_, random_at(i)).size;
@@ -153,24 +159,34 @@ std::vector<Instance> TrainingBatches::instances_of(const Source& source, const 
                            datasets_[source.dataset].categories);
 }
 
+Example TrainingBatches::example_of(const Source& source, const Random& random,
+                                    cv::Size canvas) const {
+  const Image& image = *source.image;
+  if (input_.for_label_maps) {
+    return random_label_map_crop(decode_image(image, input_.deep_range),
+                                 label_map_of(image, labels_[source.dataset], 0), input_, random);
+  }
+  View view = random_view(image, input_, random);
+  view.size = shrunk_to_fit(view.size, canvas);  // the other ranks know of no stand-in
+  return {.pixels = options_.reduce_large_photos
+                        ? reduced_pixels_in_view(image, input_.deep_range, view)
+                        : pixels_in_view(decode_image(image, input_.deep_range), view),
+          .instances = instances_of(source, view),
+          .ignored = ignored_in_view(image, view)};
+}
+
 Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
   const Random random = random_at(position);
   Random stand_ins = random.fork("stand-in");
   Source source = sources_[order_[position]];
   for (int tries = 1;; ++tries) {
-    const Image& image = *source.image;
     try {
-      View view = random_view(image, input_, random);
-      view.size = shrunk_to_fit(view.size, canvas);  // the other ranks know of no stand-in
-      return {.pixels = options_.reduce_large_photos
-                            ? reduced_pixels_in_view(image, input_.deep_range, view)
-                            : pixels_in_view(decode_image(image, input_.deep_range), view),
-              .instances = instances_of(source, view),
-              .ignored = ignored_in_view(image, view),
-              .seed = random.fork("sampling").bits()};
+      Example example = example_of(source, random, canvas);
+      example.seed = random.fork("sampling").bits();
+      return example;
     } catch (const InputError& failure) {
       if (tries == kStandInTries) throw;
-      unreadable_.add(image.file, failure);
+      unreadable_.add(source.image->file, failure);
       source = sources_[stand_ins.below(sources_.size())];
     }
   }
@@ -186,6 +202,7 @@ Batch TrainingBatches::operator()(int64_t index) const {
 }
 
 Batch TrainingBatches::largest() const {
+  if (input_.for_label_maps) return (*this)(0);
   const auto size_of = [&](const Image& image) {
     return resized_size({image.width, image.height}, std::ranges::max(input_.train_short_sides),
                         input_.train_long_side, input_.conventions);

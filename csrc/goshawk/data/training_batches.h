@@ -59,6 +59,7 @@ class TrainingBatches {
   cv::Size canvas_for(cv::Size size) const;
   std::vector<Instance> instances_of(const Source& source, const View& view) const;
   Example example_at(int64_t position, cv::Size canvas) const;
+  Example example_of(const Source& source, const Random& random, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
   std::vector<double> repeats() const;
 

@@ -65,7 +65,7 @@ class Digest {
   void add(const Object& object) {
     const Rect& box = object.box;
     add_numbers(object.category, object.crowd, object.difficult, box.x, box.y, box.width,
-                box.height);
+                box.height, object.area.value_or(0));
     add_items(object.keypoints);
     if (const auto* const mask = std::get_if<Rle>(&object.segmentation)) add_items(mask->runs);
     if (const auto* const polygons = std::get_if<Polygons>(&object.segmentation)) {

@@ -7,7 +7,8 @@
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/data/decode.h"
-#include "goshawk/data/instance_images.h"
+#include "goshawk/data/label_image.h"
+#include "goshawk/data/read_labels.h"
 #include "goshawk/data/training_batches.h"
 #include "goshawk/engine/dataset_checks.h"
 #include "goshawk/engine/datasets.h"
@@ -31,9 +32,9 @@ void attempt(Split& split, const Step& step) {
   }
 }
 
-Split read_split(const DatasetSource& source) {
+Split read_split(const DatasetSource& source, const Config& config) {
   Split split{.dataset = {.file = source.file, .format = source.format}};
-  attempt(split, [&] { split.dataset = read_labels(source); });
+  attempt(split, [&] { split.dataset = read_labels(source, config.datasets); });
   split.dataset.name = source.name;
   split.images = std::ssize(split.dataset.images);
   for (const Image& image : split.dataset.images) split.annotations += std::ssize(image.objects);
@@ -65,8 +66,15 @@ std::vector<cv::Mat> draw_tiles(const DatasetReport& report, const Config& confi
   std::vector<cv::Mat> tiles(std::min(kTiles, images.size()));
   for (size_t i = 0; i < tiles.size(); ++i) {
     const auto [dataset, image] = images[i * images.size() / tiles.size()];
-    tiles[i] = draw_labels(decode_image(*image, config.input.deep_range), *image,
-                           dataset->categories, kTileSide);
+    const cv::Mat pixels = decode_image(*image, config.input.deep_range);
+    const std::vector<Category>& categories = dataset->categories;
+    if (dataset->format != Format::kLabelMaps) {
+      tiles[i] = draw_labels(pixels, *image, categories, kTileSide);
+      continue;
+    }
+    const cv::Mat drawn = draw_small_results(pixels, labelled_regions(*image, categories.size()),
+                                             categories, {kTileSide, kTileSide});
+    tiles[i] = draw_labels(drawn, {.file = image->file}, {}, kTileSide);
   }
   return tiles;
 }
@@ -98,7 +106,7 @@ DatasetReport check_path(const CheckingJob& job) {
   DatasetReport report;
   std::vector<Category> categories;
   for (const DatasetSource& source : sources) {
-    Dataset& dataset = report.splits.emplace_back(read_split(source)).dataset;
+    Dataset& dataset = report.splits.emplace_back(read_split(source, job.config)).dataset;
     categories.insert(categories.end(), dataset.categories.begin(), dataset.categories.end());
   }
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -107,8 +115,10 @@ DatasetReport check_path(const CheckingJob& job) {
       check_split(split.dataset, sources[i], job.config,
                   class_choice_of(job.config, categories, {}));
       measure_anchor_fit(split.dataset, job.config, report.anchors);
-      if (const auto warning = detection_limit_warning(split.dataset, job.config))
-        report.warnings.push_back(*warning);
+      for (const auto& warning :
+           {detection_limit_warning(split.dataset, job.config), label_map_warning(split.dataset)}) {
+        if (warning) report.warnings.push_back(*warning);
+      }
     });
     if (sources.size() > 1 && !sources[i].split.empty()) split.dataset.name = sources[i].split;
   }

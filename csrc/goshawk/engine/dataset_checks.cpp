@@ -72,6 +72,7 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
                         .deep_range = config.input.deep_range,
                         .max_unreadable = options.max_unreadable,
                         .decode_all = decoding == Decoding::kAll});
+  if (dataset.format == Format::kLabelMaps) return;
   if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
   if (options.check_box_convention && dataset.format != Format::kCityscapes)
     require_box_convention(dataset);
@@ -111,7 +112,22 @@ std::optional<std::string> flip_pairs_warning(const Dataset& dataset, const Conf
   return std::nullopt;
 }
 
+std::optional<std::string> label_map_warning(const Dataset& dataset) {
+  if (dataset.format != Format::kLabelMaps) return std::nullopt;
+  const double ignored = 1 - labelled_share(dataset);
+  if (dataset.categories.size() == 1) {
+    return fmt::format(
+        "{} has only the class \"{}\", so there is nothing to tell apart. If its masks are 0 and 255, set DATASETS.IGNORE_VALUES \"()\". To learn one class against the rest, map those to another with DATASETS.CLASS_MAP.",
+        dataset.file.string(), excerpt(dataset.categories.front().name));
+  }
+  if (ignored <= 0.5) return std::nullopt;
+  return fmt::format(
+      "{}: {:.0f}% of the pixels are ignored. They teach nothing, so the model will give such pixels one of its own classes. To learn them as one class, map them to it with DATASETS.CLASS_MAP, as {{person: person, \"*\": other}}.",
+      dataset.file.string(), 100 * ignored);
+}
+
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit) {
+  if (dataset.format == Format::kLabelMaps) return;
   const AnchorOptions anchors = config.model.anchors();
   if (fit.levels.empty()) {
     for (const auto& sizes : anchors.sizes) {
@@ -171,6 +187,7 @@ std::optional<std::string> overlap_warning(const Dataset& validation,
 }
 
 std::optional<std::string> detection_limit_warning(const Dataset& dataset, const Config& config) {
+  if (dataset.format == Format::kLabelMaps) return std::nullopt;
   const int limit = config.model.detections();
   size_t most = 0;
   int64_t crowded = 0;

@@ -20,6 +20,9 @@ void check_keypoints(Dataset& dataset, const Config& config);
 /// A warning if training flips images, and a category's joints have no pairs.
 std::optional<std::string> flip_pairs_warning(const Dataset& dataset, const Config& config);
 
+/// A warning if label maps have one class, or most of their pixels are ignored.
+std::optional<std::string> label_map_warning(const Dataset& dataset);
+
 /// Adds the data set's objects to `fit`, whose levels are set on the first call.
 void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit& fit);
 

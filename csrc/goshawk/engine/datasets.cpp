@@ -13,7 +13,7 @@
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
-#include "goshawk/data/instance_images.h"
+#include "goshawk/data/read_labels.h"
 #include "goshawk/engine/dataset_checks.h"
 
 namespace goshawk {
@@ -36,6 +36,18 @@ DatasetSource source_for(const Config& config, const std::string& entry, Purpose
   return find_dataset(entry, holds_out(config, entry) ? Purpose::kTrain : purpose, cited_key);
 }
 
+void require_labels_for_model(const Config& config, const DatasetSource& source) {
+  const bool has_label_maps = source.format == Format::kLabelMaps;
+  if (has_label_maps == config.model.segments()) return;
+  throw InputError(
+      "{} {}, but {} is {}.\n{}", source.file.string(),
+      has_label_maps ? "lists label images" : "labels objects",
+      config.cite("MODEL.BACKBONE.CONV_BODY"), config.model.body,
+      has_label_maps
+          ? "Use a recipe such as bisenetv2_coco.yaml."
+          : "Give a list of lines such as images/a.jpg,labels/a.png, or use a detector's recipe.");
+}
+
 /// Sets of one name, such as a/val.json and b/val.json, become val and val_2.
 void make_names_distinct(std::vector<Dataset>& datasets) {
   std::set<std::string> taken;
@@ -53,11 +65,12 @@ std::vector<Dataset> read_datasets(const Config& config, Purpose purpose, IfAbse
   std::vector<Dataset> datasets;
   for (const std::string& entry : entries_for(config, purpose)) {
     const DatasetSource source = source_for(config, entry, purpose, key);
+    require_labels_for_model(config, source);
     if (if_absent == IfAbsent::kSkip && !is_present(source.file)) {
       log::warn("{} is not checked, as {} is not there.", source.name, source.file.string());
       continue;
     }
-    locate_images(datasets.emplace_back(read_labels(source)), source);
+    locate_images(datasets.emplace_back(read_labels(source, config.datasets)), source);
     if (holds_out(config, entry))
       keep_part(datasets.back(), purpose, config.datasets.held_out_share);
   }
@@ -74,7 +87,10 @@ std::vector<Dataset> annotations_at_hand(const Config& config, Purpose purpose) 
     if (!is_present(sources.back().file)) return {};
   }
   std::vector<Dataset> datasets(sources.size());
-  std::ranges::transform(sources, datasets.begin(), read_dataset);
+  std::ranges::transform(sources, datasets.begin(), [&](const DatasetSource& source) {
+    // Cityscapes' categories are known without its instance images.
+    return source.has_instance_images ? read_dataset(source) : read_labels(source, config.datasets);
+  });
   return datasets;
 }
 
@@ -100,7 +116,7 @@ void require_class_count(const Config& config, const LabelMap& labels,
   }
   if (config.model.only_proposes()) return;
   require_outputs(labels, config.model.classes().value_or(labels.size()),
-                  config.cite(config.model.classes_key()), datasets);
+                  config.cite(config.model.classes_key()), datasets, !config.model.segments());
 }
 
 void compare_classes(const Config& config, const RunData& data) {
@@ -131,13 +147,14 @@ void check_all(std::vector<Dataset>& datasets, const Config& config, Purpose pur
     if (training && config.datasets.crowds == "ignore") ignore_crowds(dataset);
     if (training) {
       warn_of(flip_pairs_warning(dataset, config));
+      warn_of(label_map_warning(dataset));
       continue;
     }
     warn_of(detection_limit_warning(dataset, config));
     if (std::ranges::all_of(dataset.images,
                             [](const Image& image) { return image.objects.empty(); }))
-      log::warn("{} has no objects. Its detections are written, but every score will be -1.",
-                dataset.file.string());
+      log::warn("{} has no {}. Its detections are written, but every score will be -1.",
+                dataset.file.string(), config.model.segments() ? "labelled pixels" : "objects");
   }
 }
 

@@ -12,7 +12,7 @@ ExpectedResults::ExpectedResults(const Config& config, std::span<const Task> tas
     : expected_(config.test.expected), deviations_(config.test.deviations_tolerated) {
   std::vector<std::string> measured;
   for (const Task task : tasks) {
-    for (const std::string& name : CocoScores{.task = task}.names())
+    for (const std::string& name : Scores{.task = task}.names())
       measured.push_back(fmt::format("{} {}", name_of(task), name));
   }
   for (const ExpectedResult& entry : expected_) {
@@ -24,8 +24,8 @@ ExpectedResults::ExpectedResults(const Config& config, std::span<const Task> tas
   }
 }
 
-void ExpectedResults::check(const CocoScores& scores) const {
-  const std::vector<std::string> names = CocoScores{.task = scores.task}.names();
+void ExpectedResults::check(const Scores& scores) const {
+  const std::vector<std::string> names = Scores{.task = scores.task}.names();
   for (const auto& [task, metric, mean, deviation] : expected_) {
     if (task != name_of(scores.task)) continue;
     const double score = scores.stats[std::ranges::find(names, metric) - names.begin()];

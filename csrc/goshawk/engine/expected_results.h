@@ -12,7 +12,7 @@ class ExpectedResults {
   ExpectedResults(const Config& config, std::span<const Task> tasks);
 
   /// Logs PASS or FAIL for each entry of this task.
-  void check(const CocoScores& scores) const;
+  void check(const Scores& scores) const;
 
  private:
   std::vector<ExpectedResult> expected_;

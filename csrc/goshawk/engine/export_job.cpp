@@ -52,6 +52,14 @@ NamedTensors tensors_for_python(const SavedCheckpoint& saved, const ModelOptions
 }
 
 void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const Config& config) {
+  if (config.model.segments()) {
+    if (job.format != "pth")
+      throw InputError(
+          "{} has no {}.\nUse --format pth for its original code, or --format safetensors.",
+          job.format, config.model.body);
+    write_torch_file(job.output, saved.content.model, "");
+    return;
+  }
   const std::string& framework = config.model.framework;
   if (job.format != "pth" && job.format != framework) {
     throw InputError(

@@ -12,8 +12,8 @@ using nlohmann::json;
 
 /// An array, since the names would take more room than the values.
 json row_of(const Result& result) {
-  const Rect box = result.box.value_or(Rect());
-  json row = {result.image, result.category, result.score, box.x, box.y, box.width, box.height};
+  json row = {result.image, result.category, result.score, nullptr};
+  if (const auto& box = result.box) row.back() = {box->x, box->y, box->width, box->height};
   json& joints = row.emplace_back(json::array());
   for (const auto& [x, y, confidence] : result.keypoints) joints.push_back({x, y, confidence});
   if (result.mask)
@@ -23,12 +23,12 @@ json row_of(const Result& result) {
 }
 
 Result result_in(const json& row) {
-  constexpr size_t kJoints = 7;
-  constexpr size_t kMask = 8;
-  Result result{.image = row[0],
-                .category = row[1],
-                .score = row[2],
-                .box = Rect{.x = row[3], .y = row[4], .width = row[5], .height = row[6]}};
+  constexpr size_t kBox = 3;
+  constexpr size_t kJoints = 4;
+  constexpr size_t kMask = 5;
+  Result result{.image = row[0], .category = row[1], .score = row[2]};
+  if (const json& box = row[kBox]; !box.is_null())
+    result.box = Rect{.x = box[0], .y = box[1], .width = box[2], .height = box[3]};
   for (const json& joint : row[kJoints])
     result.keypoints.push_back({.x = joint[0], .y = joint[1], .confidence = joint[2]});
   if (row.size() > kMask) {

@@ -51,8 +51,7 @@ Gradients compute_gradients(const Model& model, const Optimizer& optimizer, Coll
   // figures for its length may differ in the last bit, so their mean is taken.
   const Tensor norm = optimizer.gradient_norm() / options.loss_scale;
   const Tensor others =
-      at::stack({norm, at::ones_like(norm), batch.objects.boxes.counts.sum(at::kFloat),
-                 at::full_like(norm, stop_signal())});
+      at::stack({norm, at::ones_like(norm), batch.targets(), at::full_like(norm, stop_signal())});
   const Tensor summed = ranks.sum(at::cat({others, total}));
   found.norm_on_device = summed[0] / summed[1];
   const ActivityFlag waiting(&Activity::waiting);  // it is here that the host waits for NCCL

@@ -2,6 +2,7 @@
 
 #include "goshawk/annotations/coco_classes.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/image_results.h"
 #include "goshawk/engine/pretrained.h"
@@ -17,15 +18,21 @@ LabelMap labels_of(const Checkpoint& weights, const Config& config) {
   const int joints = config.model.keypoints ? joints_of(weights.model).value_or(0) : 0;
   if (!weights.classes.empty()) {
     LabelMap labels(weights.classes);
-    require_outputs(labels, outputs, config.cite(config.model.classes_key()), {});
+    require_outputs(labels, outputs, config.cite(config.model.classes_key()), {},
+                    !config.model.segments());
     return labels;
   }
-  std::vector<Category> classes = coco_classes_for(outputs);
+  std::vector<Category> classes = likely_classes(config.model, outputs);
   if (outputs == 2 && joints == coco_person().skeleton.size()) classes = {coco_person()};
-  log::info("The weights name no classes; {}",
-            classes.empty() ? "numbering them from 1" : "by their number, they are COCO's");
+  const int first = config.model.segments() ? 0 : 1;
+  if (classes.empty()) {
+    log::info("The weights name no classes; numbering them from {}", first);
+  } else {
+    log::info("The weights name no classes; by their number, they are {}",
+              config.model.segments() ? listed(LabelMap(classes).names(), 3) : "COCO's");
+  }
   while (std::ssize(classes) < outputs - 1) {
-    const std::string number = std::to_string(classes.size() + 1);
+    const std::string number = std::to_string(classes.size() + first);
     classes.push_back({.id = {.text = number}, .name = "class " + number});
   }
   for (Category& category : classes) {
@@ -55,6 +62,9 @@ ImageDetector::ImageDetector(const Config& config, SavedCheckpoint weights,
         "the tiles have a side of {} and an overlap of {}.\nGive a side of {} pixels or more, and an overlap from 0 to {}.",
         tiles.side, tiles.overlap, TileOptions::kLeastSide, TileOptions::kMostOverlap);
   }
+  if (tiles.side != 0 && config.model.segments())
+    throw InputError(
+        "tiles are for detectors.\nFor label maps of large images, set TEST.SEMANTIC.MODE to ssc.");
   load_weights(detector_, config, std::move(weights), WeightUse::kWholeModel);
   for (int label = 1; label < detector_.labels.size(); ++label) categories_[label] = label - 1;
 }

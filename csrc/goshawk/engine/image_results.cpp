@@ -2,6 +2,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include <ranges>
+#include "goshawk/data/label_image.h"
 #include "goshawk/ops/paste_mask.h"
 
 namespace goshawk {
@@ -34,11 +36,40 @@ Keypoint peak_of(const Tensor& heat_map, const cv::Rect2d& box) {
           .confidence = confidence_of(logits)};
 }
 
+/// A region's score is the mean probability of its class.
+std::vector<Result> regions_of(const Tensor& label_map, const Tensor& certainty, cv::Size size,
+                               std::span<const std::optional<int>> category_of) {
+  const Tensor labels = label_map.contiguous();
+  const Tensor flat = labels.flatten();
+  const Tensor scores =
+      (flat.bincount(certainty.flatten().nan_to_num(0, 0, 0).to(at::kDouble)) / flat.bincount())
+          .contiguous();
+
+  const cv::Mat1i found(static_cast<int>(labels.size(0)), static_cast<int>(labels.size(1)),
+                        labels.data_ptr<int>());
+  cv::Mat1i whole;
+  cv::resize(found, whole, size, 0, 0, cv::INTER_NEAREST_EXACT);
+
+  std::map<int, Result> regions;  // several labels may have become one category
+  for (const auto& [label, mask] : masks_by_value(whole)) {
+    const std::optional<int> category = category_of[label];
+    if (!category) continue;
+    Result& region = regions[*category];
+    region = {.category = *category,
+              .score = std::max(region.score, scores.const_data_ptr<double>()[label]),
+              .mask = region.mask ? union_of(*region.mask, mask) : mask};
+  }
+  const auto values = regions | std::views::values;
+  return {values.begin(), values.end()};
+}
+
 }  // namespace
 
 std::vector<Result> results_of(const Detections& found, int64_t row, const Sight& sight,
                                std::span<const std::optional<int>> category_of,
                                std::span<const Category> categories) {
+  if (found.label_maps.defined())
+    return regions_of(found.label_maps[row], found.certainty[row], sight.image, category_of);
   const auto scale_x =
       static_cast<float>(static_cast<double>(sight.window.width) / sight.input.width);
   const auto scale_y =

@@ -81,6 +81,13 @@ Inference detect_share(const Detector& detector, const Dataset& dataset,
 
 }  // namespace
 
+std::span<const Result> Inference::results_of(int image, double least_score) const {
+  const auto own = std::ranges::equal_range(results, image, {}, &Result::image);
+  return {own.begin(), std::ranges::find_if(own, [&](const Result& result) {
+            return result.score < least_score && !result.is_region();
+          })};
+}
+
 void Inference::add_losses(const std::vector<NamedValue>& more) {
   losses.resize(std::max(losses.size(), more.size()));
   for (size_t i = 0; i < more.size(); ++i)

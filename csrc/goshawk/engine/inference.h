@@ -20,6 +20,9 @@ struct Inference {
   std::vector<int> images;         // those that could be decoded, in order
   std::vector<NamedValue> losses;  // sums over the images
 
+  /// Those of an image, once they are in order. No score is too low for a region.
+  std::span<const Result> results_of(int image, double least_score = 0) const;
+
   /// Adds to each of `losses`.
   void add_losses(const std::vector<NamedValue>& more);
 };

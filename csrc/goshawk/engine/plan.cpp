@@ -31,7 +31,9 @@ void check_rate(const Config& config, Warnings& warnings) {
                                    config.cite("SOLVER.BASE_LR"), rate));
     return;
   }
-  const double published = config.model.dense.on ? 0.01 : 0.02;  // for 16 images
+  const double published = config.model.segments() ? 0.005
+                           : config.model.dense.on ? 0.01
+                                                   : 0.02;  // for 16 images
   const double usual = published * solver.batch_size / 16;
   if (rate <= kTolerated * usual * (1 + 1e-9)) return;
   warnings.push_back(fmt::format(
@@ -96,6 +98,7 @@ Warnings plan_warnings(const Config& config, std::span<const Dataset> training, 
   Warnings warnings;
   check_rate(config, warnings);
   check_schedule(config, warnings);
+  if (config.model.segments()) return warnings;
   check_proposals(config, ranks, warnings);
   check_anchors(config, training, warnings);
   return warnings;

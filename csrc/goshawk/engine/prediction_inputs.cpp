@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <array>
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -10,10 +11,14 @@
 namespace goshawk {
 namespace {
 
+constexpr std::array kResultFolders = {"overlays", "label_maps"};
+
 class Search {
  public:
-  explicit Search(fs::path overlays)
-      : overlays_(std::move(overlays)), seen_{fs::weakly_canonical(fs::absolute(overlays_))} {}
+  explicit Search(fs::path output) : output_(std::move(output)) {
+    for (const char* folder : kResultFolders)
+      seen_.insert(fs::weakly_canonical(fs::absolute(output_ / folder)));
+  }
 
   void add_file(const fs::path& file, const fs::path& relative) {
     const bool is_video = has_video_extension(file);
@@ -22,7 +27,10 @@ class Search {
     std::string name = stem + extension;
     for (int copy = 2; !names_.insert(name).second; ++copy)
       name = fmt::format("{}_{}{}", stem, copy, extension);
-    inputs.push_back({.file = file, .overlay = overlays_ / name, .is_video = is_video});
+    inputs.push_back({.file = file,
+                      .overlay = output_ / kResultFolders[0] / name,
+                      .label_map = (output_ / kResultFolders[1] / name).replace_extension(".png"),
+                      .is_video = is_video});
   }
 
   void add_folder(const fs::path& folder, const fs::path& relative) {
@@ -39,7 +47,7 @@ class Search {
   std::vector<PredictionInput> inputs;
 
  private:
-  fs::path overlays_;
+  fs::path output_;
   std::set<fs::path> seen_;
   std::set<std::string> names_;
 };
@@ -52,16 +60,17 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
 
 }  // namespace
 
-std::vector<PredictionInput> find_inputs(std::span<const fs::path> named,
-                                         const fs::path& overlays) {
-  Search search(overlays);
+std::vector<PredictionInput> find_inputs(std::span<const fs::path> named, const fs::path& output) {
+  Search search(output);
   for (const fs::path& path : named) {
     if (!is_present(path))
       throw InputError("there is no {}.\nGive images, videos, or folders of them.", path.string());
-    if (lies_in(path, overlays))
-      throw InputError(
-          "{} is in {}, where the overlays would replace it.\nChoose another --output.",
-          path.string(), overlays.string());
+    for (const char* folder : kResultFolders) {
+      if (lies_in(path, output / folder))
+        throw InputError(
+            "{} is in {}, where the results would replace it.\nChoose another --output.",
+            path.string(), (output / folder).string());
+    }
     if (is_folder(path)) {
       search.add_folder(path, {});
     } else {

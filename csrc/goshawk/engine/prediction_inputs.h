@@ -8,13 +8,14 @@ namespace goshawk {
 
 struct PredictionInput {
   std::filesystem::path file;
-  std::filesystem::path overlay;  // no two are the same
+  std::filesystem::path overlay;    // no two are the same
+  std::filesystem::path label_map;  // likewise
   bool is_video = false;
 };
 
 /// The files that are named, and the images and videos at any depth in the folders, but for earlier
-/// overlays. Throws InputError if one is not there, or if there are none.
+/// results in `output`. Throws InputError if one is not there, or if there are none.
 std::vector<PredictionInput> find_inputs(std::span<const std::filesystem::path> named,
-                                         const std::filesystem::path& overlays);
+                                         const std::filesystem::path& output);
 
 }  // namespace goshawk

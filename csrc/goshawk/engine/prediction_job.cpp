@@ -18,9 +18,10 @@ namespace {
 
 class Predictions {
  public:
-  Predictions(const PredictionJob& job, const ImageDetector& detector)
+  Predictions(const PredictionJob& job, const ImageDetector& detector, bool segments)
       : job_(job),
         detector_(detector),
+        segments_(segments),
         file_(job.output / "predictions.json", detector.classes()) {}
 
   void add_image(const PredictionInput& input, const cv::Mat& image) {
@@ -48,6 +49,10 @@ class Predictions {
 
   void finish() {
     file_.commit();
+    if (segments_) {
+      log::info("Labelled {} pictures. The results are in {}", pictures_, job_.output.string());
+      return;
+    }
     log::info("Found {} objects with a score of {} or more in {} pictures. The results are in {}",
               objects_, least_drawn(), pictures_, job_.output.string());
   }
@@ -59,10 +64,16 @@ class Predictions {
   cv::Mat add(const PredictionInput& input, std::optional<int64_t> frame, const cv::Mat& image) {
     std::vector<Result> results = detector_(image);
     const auto keep_from = [&](double least) {
-      std::erase_if(results, [&](const Result& result) { return result.score < least; });
+      std::erase_if(results, [&](const Result& result) {
+        return result.score < least && !result.is_region();
+      });
     };
     keep_from(job_.threshold.value_or(0));
     file_.add({.file = input.file, .frame = frame, .size = image.size()}, results);
+    if (segments_ && !frame) {
+      make_folder(input.label_map.parent_path());
+      write_picture(input.label_map, draw_ids(image.size(), results, detector_.classes()));
+    }
     keep_from(least_drawn());
     ++pictures_;
     objects_ += results.size();
@@ -73,6 +84,7 @@ class Predictions {
 
   const PredictionJob& job_;
   const ImageDetector& detector_;
+  bool segments_;
   PredictionsFile file_;
   size_t pictures_ = 0;
   size_t objects_ = 0;
@@ -103,7 +115,7 @@ std::optional<std::string> predict_on(const PredictionInput& input, const Config
 }  // namespace
 
 void run_prediction(const PredictionJob& job) {
-  const std::vector<PredictionInput> inputs = find_inputs(job.inputs, job.output / "overlays");
+  const std::vector<PredictionInput> inputs = find_inputs(job.inputs, job.output);
   SavedCheckpoint weights = read_weights(job.checkpoint, "--ckpt");
   const Config config = config_of(weights, job.config_file, job.overrides);
   const ImageDetector detector(config, std::move(weights), job.tiles);
@@ -112,7 +124,7 @@ void run_prediction(const PredictionJob& job) {
 
   catch_stop_signals();
   const ops::FilterCache filters;
-  Predictions predictions(job, detector);
+  Predictions predictions(job, detector, config.model.segments());
   std::vector<std::string> failures;
   {
     Progress progress("Predicting", "files");

@@ -1,9 +1,11 @@
 #include "goshawk/engine/pretrained.h"
 
 #include "goshawk/annotations/coco_classes.h"
+#include "goshawk/annotations/pixel_classes.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/weights/bisenet_settings.h"
 #include "goshawk/weights/class_rows.h"
 #include "goshawk/weights/implied_settings.h"
 #include "goshawk/weights/weight_source.h"
@@ -21,6 +23,11 @@ fs::path checkpoint_of_run(const fs::path& folder, const std::string& cited_key)
 
 void require_same_body(const Config& config, const SavedCheckpoint& weights) {
   const std::string& body = config.model.body;
+  if (config.model.segments() != is_bisenet(weights.content.model)) {
+    throw InputError("{} is {}, but {} holds {}.\nUse a config and weights of one kind.",
+                     config.cite("MODEL.BACKBONE.CONV_BODY"), body, weights.file.string(),
+                     config.model.segments() ? "no BiSeNetV2" : "a BiSeNetV2");
+  }
   const std::optional<std::string> theirs = body_of(weights.content.model);
   if (!theirs || body.starts_with(*theirs + "-")) return;
   throw InputError("{} is {}, but {} holds an {}.\nSet it to {}{}, or use other weights.",
@@ -28,17 +35,19 @@ void require_same_body(const Config& config, const SavedCheckpoint& weights) {
                    *theirs, body.substr(config.model.depth().size()));
 }
 
-void fit_to_classes(Checkpoint& weights, const Detector& detector) {
+void fit_to_classes(Checkpoint& weights, const Detector& detector, const ModelOptions& model) {
   const std::optional<int> outputs = outputs_of(weights.model);
   if (!outputs || detector.only_proposes) return;
   const std::vector<std::string> names = detector.labels.names();
   std::vector<std::string> trained = LabelMap(weights.classes).names();
   if (outputs == detector.outputs && (trained.empty() || trained == names)) return;
 
-  if (trained.empty()) trained = LabelMap(coco_classes_for(*outputs)).names();
-  const std::string former = trained.empty() ? fmt::format("{} classes with no names", *outputs - 1)
-                             : weights.classes.empty() ? "COCO's classes, it seems"
-                                                       : "the classes " + listed(trained);
+  if (trained.empty()) trained = LabelMap(likely_classes(model, *outputs)).names();
+  const std::string former =
+      trained.empty() ? fmt::format("{} classes with no names", *outputs - 1)
+      : weights.classes.empty()
+          ? fmt::format("{} classes, it seems", model.segments() ? "a public data set's" : "COCO's")
+          : "the classes " + listed(trained);
   trained.resize(std::min<size_t>(trained.size(), *outputs - 1));
   const std::vector<std::optional<int>> sources = match_classes(names, trained);
   carry_class_rows(weights.model, detector.parameters, sources);
@@ -68,6 +77,10 @@ void fit_to_joints(NamedTensors& tensors, const Detector& detector) {
 
 }  // namespace
 
+std::vector<Category> likely_classes(const ModelOptions& model, int outputs) {
+  return model.segments() ? public_pixel_classes_for(outputs - 1) : coco_classes_for(outputs);
+}
+
 SavedCheckpoint read_weights(const std::string& name, const std::string& cited_key) {
   const WeightSource source = find_weights(name, cited_key);
   fetch_weights(source);
@@ -92,7 +105,7 @@ Config config_of(const SavedCheckpoint& weights, const fs::path& file,
   if (file.empty()) overrides.insert(overrides.begin(), {"MODEL.BACKBONE.CONV_BODY", "auto"});
   Config config = load_config(file, overrides);
   adopt_settings(config, weights.content.config, weights.file);
-  if (!config.model.classes()) config.model.classes() = outputs_of(weights.content.model);
+  if (!config.model.classes()) config.model.set_classes(outputs_of(weights.content.model));
   std::optional<int>& joints = config.model.keypoint_head.joints;
   if (!joints) joints = joints_of(weights.content.model);
   return config;
@@ -102,7 +115,7 @@ void load_weights(const Detector& detector, const Config& config, SavedCheckpoin
                   WeightUse use) {
   require_same_body(config, weights);
   if (use == WeightUse::kStartingPoint) {
-    fit_to_classes(weights.content, detector);
+    fit_to_classes(weights.content, detector, config.model);
     fit_to_joints(weights.content.model, detector);
   }
   assign_weights(detector.parameters, std::move(weights.content.model), use, weights.file,

@@ -8,6 +8,10 @@
 
 namespace goshawk {
 
+/// The classes of the public data set that weights with no names and so many labels are for, if
+/// any.
+std::vector<Category> likely_classes(const ModelOptions& model, int outputs);
+
 /// Reads what a user named, after any download. A folder stands for the best checkpoint of its run,
 /// or else the last. `cited_key` opens an error's message.
 SavedCheckpoint read_weights(const std::string& name, const std::string& cited_key);

@@ -47,7 +47,8 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const bool is_described = config.model.awaits_weights();
   adopt_settings(config, about.config, ranks.from_leader([&] { return weights.file.string(); }));
   const auto outputs = static_cast<int>(ranks.most(outputs_of(weights.content.model).value_or(0)));
-  if (is_described && !config.model.classes() && outputs > 0) config.model.classes() = outputs;
+  if ((is_described || config.model.segments()) && !config.model.classes() && outputs > 0)
+    config.model.set_classes(outputs);
   const auto joints = static_cast<int>(ranks.most(joints_of(weights.content.model).value_or(0)));
   if (!config.model.keypoint_head.joints && joints > 0) config.model.keypoint_head.joints = joints;
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));

@@ -83,7 +83,7 @@ void Trainer::train_while_healthy() {
     if (stop_requested_) stop_as_requested();
     if (done < options_.schedule.updates) validate_if_due();
   }
-  log::info("Stopping early: {} validations in a row brought no better box AP.", options_.patience);
+  log::info("Stopping early: {} validations in a row brought no better score.", options_.patience);
 }
 
 void Trainer::update(Prefetcher<Batch>& loader) {
@@ -230,7 +230,7 @@ void Trainer::validate(Validator::Files files) {
 
 void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
   const TrainingState& state = parts_.state;
-  const double score = records.front().scores.front().ap();
+  const double score = records.front().scores.front().headline();
   // A model_best from before the set's first score is another run's, or for other images.
   if (parts_.checkpoints.is_best(score) ||
       parts_.metrics.main_scores(records.front().dataset).empty()) {

@@ -49,7 +49,7 @@ Start read_start(Config& config, const CheckpointFolder* resumable, bool may_dow
 
 /// So that the saved config needs no data.
 void note_classes(Config& config, const Detector& detector) {
-  config.model.classes() = detector.outputs;
+  config.model.set_classes(detector.outputs);
   std::optional<int>& joints = config.model.keypoint_head.joints;
   const int of_data = most_joints(detector.labels.classes());
   if (config.model.keypoints && !joints && of_data > 0) joints = of_data;
@@ -128,6 +128,17 @@ void require_whole_shares(const Config& config, int ranks) {
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
 }
 
+/// BiSeNetV2 has batch norm on each image's mean, which is nonsense for one image.
+void require_two_images(const Config& config, int ranks) {
+  const SolverOptions& solver = config.solver;
+  if (!config.model.segments() || ranks > 1 || solver.batch_size >= 2 * solver.micro_batches)
+    return;
+  throw InputError(
+      "{} is {}, but the batch norm of {} needs 2 images at a time.\nSet it to {} or more. A smaller INPUT.CROP_SIZE saves memory.",
+      config.cite("SOLVER.IMS_PER_BATCH"), solver.batch_size, config.model.body,
+      2 * solver.micro_batches);
+}
+
 /// Before anything of ours replaces it. From here on, the run goes back to checkpoints of our own.
 void take_over_folder(const TrainingState& state, CheckpointFolder& checkpoints) {
   const fs::path folder = state.config.output_dir;
@@ -146,7 +157,8 @@ bool load_state(TrainingState& state, Start start, const RunData& data) {
   }
   if (start.initial)
     load_weights(state.detector, config, std::move(*start.initial), WeightUse::kStartingPoint);
-  if (config.weight.empty() && config.model.resnet.block == "BottleneckWithFixedBatchNorm") {
+  if (config.weight.empty() && !config.model.segments() &&
+      config.model.resnet.block == "BottleneckWithFixedBatchNorm") {
     log::warn(
         "MODEL.WEIGHT is empty, so frozen batch norm has no statistics and normalises nothing. To train from scratch, use a GroupNorm recipe such as scratch_e2e_mask_rcnn_R_50_FPN_3x_gn.yaml.");
   }
@@ -191,6 +203,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
     start = read_start(config, data.training.empty() ? nullptr : &checkpoints, !job.dry_run, ranks);
   const Detector detector(config, device, data.labels);
   note_classes(config, detector);
+  require_two_images(config, ranks.size());
   std::optional<TrainingBatches> batches;
   if (!data.training.empty()) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering

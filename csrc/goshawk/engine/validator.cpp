@@ -10,6 +10,8 @@
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/base/text.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/engine/findings.h"
+#include "goshawk/evaluation/pixel_scores.h"
 #include "goshawk/evaluation/score_text.h"
 #include "goshawk/report/drawing.h"
 #include "goshawk/report/metrics_file.h"
@@ -17,13 +19,8 @@
 namespace goshawk {
 namespace {
 
-std::vector<Result> results_from(double least_score, const Inference& inference, int image) {
-  const auto own = std::ranges::equal_range(inference.results, image, {}, &Result::image);
-  return {own.begin(), std::ranges::find_if(
-                           own, [&](const Result& result) { return result.score < least_score; })};
-}
-
 std::vector<Task> tasks_of(const ModelOptions& model) {
+  if (model.segments()) return {Task::kSemantic};
   std::vector tasks = {model.only_proposes() ? Task::kProposals : Task::kBoxes};
   if (model.masks) tasks.push_back(Task::kMasks);
   if (model.keypoints) tasks.push_back(Task::kKeypoints);
@@ -98,14 +95,19 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
   }
   if (!losses.empty()) log::info("{}", trimmed(losses));
   if (record.unreadable_images > 0)
-    log::warn("{} images are unreadable, and their objects count as missed.",
+    log::warn("{} images are unreadable, and their labels count as missed.",
               record.unreadable_images);
+  if (dataset.format == Format::kLabelMaps)
+    diagnose_label_maps(dataset, inference, inference_.input, record);
   for (const Task task : tasks_) {
     record.scores.push_back(
-        score_coco(dataset, results, task, scoring_limit(task, detections_, results)));
+        task == Task::kSemantic
+            ? score_pixels(record.diagnosis.confusion, dataset.categories)
+            : score_coco(dataset, results, task, scoring_limit(task, detections_, results)));
     log::info("{}", score_table(record.scores.back()));
     expected_.check(record.scores.back());
   }
+  if (dataset.format == Format::kLabelMaps) return record;
   if (dataset.format == Format::kCityscapes || dataset.name.starts_with("cityscapes"))
     log::info(
         "These are COCO's measures. Cityscapes' own AP is defined otherwise, and is not reported.");
@@ -114,32 +116,8 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
     record.voc = score_voc(dataset, results);
     log::info("Pascal VOC {}", score_table(*record.voc));
   }
-  if (!output_dir_.empty()) add_diagnosis(dataset, inference, record);
+  if (!output_dir_.empty()) diagnose_detections(dataset, inference, inference_.input, record);
   return record;
-}
-
-void Validator::add_diagnosis(const Dataset& dataset, const Inference& inference,
-                              ValidationRecord& record) const {
-  constexpr size_t kShown = 8;
-  const cv::Size room(560, 480);
-  record.diagnosis = diagnose(dataset, inference.results);
-  for (const ImageErrors& errors : record.diagnosis.faulty_images) {
-    if (record.worst_images.size() == kShown) break;
-    if (!std::ranges::binary_search(inference.images, errors.image)) continue;
-    const Image& image = dataset.images[errors.image];
-    try {
-      const cv::Mat pixels = decode_image(image, inference_.input.deep_range);
-      const std::vector<Result> sure =
-          results_from(record.diagnosis.overall.best.threshold, inference, errors.image);
-      record.worst_images.push_back(
-          {.file = image.file,
-           .errors = errors,
-           .labelled = draw_small_labels(pixels, image, dataset.categories, room),
-           .detected = draw_small_results(pixels, sure, dataset.categories, room)});
-    } catch (const InputError& error) {  // it may have been on another node only
-      log::warn("The report leaves out an image: {}", error.what());
-    }
-  }
 }
 
 void Validator::write_files(const Dataset& dataset, const Inference& inference,
@@ -163,7 +141,7 @@ void Validator::write_pictures(const Dataset& dataset, const Inference& inferenc
     write_picture(
         folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()),
         draw_results(decode_image(image, inference_.input.deep_range),
-                     results_from(kSureScore, inference, index),
+                     inference.results_of(index, kSureScore),
                      detector_->only_proposes ? nameless : dataset.categories));
   }
   log::info("Pictures of the detections are in {}", folder.string());

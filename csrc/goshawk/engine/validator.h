@@ -23,8 +23,6 @@ class Validator {
 
  private:
   ValidationRecord score(const Dataset& dataset, const Inference& inference) const;
-  void add_diagnosis(const Dataset& dataset, const Inference& inference,
-                     ValidationRecord& record) const;
   void write_files(const Dataset& dataset, const Inference& inference,
                    const ValidationRecord& record) const;
   void write_pictures(const Dataset& dataset, const Inference& inference,

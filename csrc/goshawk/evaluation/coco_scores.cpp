@@ -107,14 +107,14 @@ std::vector<CategoryFigures> score_categories(const Dataset& truth, const coco::
   return figures;
 }
 
-CocoScores averaged(const Dataset& truth, std::span<const CategoryFigures> categories, Task task,
-                    int limit) {
-  CocoScores scores{
+Scores averaged(const Dataset& truth, std::span<const CategoryFigures> categories, Task task,
+                int limit) {
+  Scores scores{
       .task = task, .limit = limit, .stats = std::vector<double>(figures_of(task).size())};
   std::vector<int> counts(scores.stats.size());
   for (const CategoryFigures& figures : categories) {
-    scores.classes.push_back(
-        {.name = truth.categories[scores.classes.size()].name, .ap = figures.front().value_or(-1)});
+    scores.classes.push_back({.name = truth.categories[scores.classes.size()].name,
+                              .value = figures.front().value_or(-1)});
     for (size_t i = 0; i < counts.size(); ++i) {
       scores.stats[i] += figures[i].value_or(0);
       counts[i] += figures[i] ? 1 : 0;
@@ -126,27 +126,16 @@ CocoScores averaged(const Dataset& truth, std::span<const CategoryFigures> categ
   return scores;
 }
 
-CocoScores scores_of(const Dataset& truth, const coco::Targets& targets,
-                     std::span<const coco::Candidates> parts, int limit, int threads) {
+Scores scores_of(const Dataset& truth, const coco::Targets& targets,
+                 std::span<const coco::Candidates> parts, int limit, int threads) {
   return averaged(truth, score_categories(truth, targets, parts, limit, threads), targets.task(),
                   limit);
 }
 
 }  // namespace
 
-std::vector<std::string> CocoScores::names() const {
-  if (task == Task::kKeypoints)
-    return {"AP", "AP50", "AP75", "APm", "APl", "AR", "AR50", "AR75", "ARm", "ARl"};
-  if (task == Task::kProposals) {
-    return {"AR@100",  "ARs@100",  "ARm@100",  "ARl@100",
-            "AR@1000", "ARs@1000", "ARm@1000", "ARl@1000"};
-  }
-  return {"AP",  "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR" + std::to_string(limit),
-          "ARs", "ARm",  "ARl"};
-}
-
-CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Task task,
-                      std::optional<int> limit, int threads) {
+Scores score_coco(const Dataset& truth, std::span<const Result> results, Task task,
+                  std::optional<int> limit, int threads) {
   if (task == Task::kProposals) return score_proposals(truth, results, threads);
   constexpr size_t kPerPart = 1024;
   const coco::Targets targets(truth, task, threads);
@@ -158,8 +147,8 @@ CocoScores score_coco(const Dataset& truth, std::span<const Result> results, Tas
   return scores_of(truth, targets, parts, limit.value_or(standard_limit(task)), threads);
 }
 
-CocoScores score_coco_file(const Dataset& truth, const std::filesystem::path& results, Task task,
-                           std::optional<int> limit, int threads) {
+Scores score_coco_file(const Dataset& truth, const std::filesystem::path& results, Task task,
+                       std::optional<int> limit, int threads) {
   const coco::Targets targets(truth, task, threads);
   std::vector<coco::Candidates> parts;
   read_result_parts(

@@ -66,14 +66,14 @@ Counts count_in(const Image& image, std::vector<const Result*> proposals) {
 
 }  // namespace
 
-CocoScores score_proposals(const Dataset& truth, std::span<const Result> results, int threads) {
+Scores score_proposals(const Dataset& truth, std::span<const Result> results, int threads) {
   std::vector<std::vector<const Result*>> by_image(truth.images.size());
   for (const Result& result : results) by_image[result.image].push_back(&result);
   std::vector<Counts> counts(by_image.size());
   for_each_in_parallel(std::ssize(counts), threads, [&](int64_t image) {
     counts[image] = count_in(truth.images[image], std::move(by_image[image]));
   });
-  CocoScores scores{.task = Task::kProposals};
+  Scores scores{.task = Task::kProposals};
   for (size_t i = 0; i < Counts().size(); ++i) {
     double objects = 0;
     double reached = 0;

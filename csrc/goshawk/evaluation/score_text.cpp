@@ -8,8 +8,9 @@
 
 namespace goshawk {
 
-std::string score_table(const CocoScores& scores) {
-  const size_t per_line = scores.stats.size() / 2;
+std::string score_table(const Scores& scores) {
+  const size_t per_line =
+      scores.task == Task::kSemantic ? scores.stats.size() : scores.stats.size() / 2;
   constexpr size_t kClassColumns = 3;
   std::string text = fmt::format("Task: {}", name_of(scores.task));
   if (scores.limit != standard_limit(scores.task))
@@ -21,13 +22,14 @@ std::string score_table(const CocoScores& scores) {
                         fmt::join(std::span(scores.stats).subspan(first, per_line), ", "));
   }
   auto classes = scores.classes;
-  std::erase_if(classes, [](const auto& score) { return score.ap < 0; });
+  std::erase_if(classes, [](const auto& score) { return score.value < 0; });
   size_t width = 0;
   for (const auto& score : classes) width = std::max(width, excerpt(score.name).size());
-  if (!classes.empty()) text += "\nAP per class:";
+  if (!classes.empty())
+    text += scores.task == Task::kSemantic ? "\nIoU per class:" : "\nAP per class:";
   for (size_t i = 0; i < classes.size(); ++i) {
     text += fmt::format("{}{:<{}} {:.4f}", i % kClassColumns == 0 ? "\n  " : "    ",
-                        excerpt(classes[i].name), width, classes[i].ap);
+                        excerpt(classes[i].name), width, classes[i].value);
   }
   return text;
 }
@@ -40,11 +42,11 @@ std::string score_table(const VocScores& scores) {
   return text;
 }
 
-std::string score_json(const CocoScores& scores) {
+std::string score_json(const Scores& scores) {
   std::vector<std::string> classes;
   classes.reserve(scores.classes.size());
   for (const auto& score : scores.classes) {
-    classes.push_back(fmt::format("{}: {}", json_string(score.name), score.ap));
+    classes.push_back(fmt::format("{}: {}", json_string(score.name), score.value));
   }
   return fmt::format(
       R"({{"task": "{}", "max_detections": {}, "stats": [{}], "per_class": {{{}}}}})",

@@ -79,8 +79,8 @@ VocScores score_voc(const Dataset& truth, std::span<const Result> results) {
   for (size_t category = 0; category < objects.size(); ++category) {
     ClassScore& score = scores.classes.emplace_back(truth.categories[category].name);
     if (objects[category] == 0) continue;
-    score.ap = average_precision(truth, std::move(detections[category]), objects[category]);
-    sum += score.ap;
+    score.value = average_precision(truth, std::move(detections[category]), objects[category]);
+    sum += score.value;
     ++scored;
   }
   if (scored > 0) scores.mean_ap = sum / scored;

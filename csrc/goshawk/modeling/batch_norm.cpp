@@ -1,4 +1,5 @@
 #include "goshawk/modeling/batch_norm.h"
+#include "goshawk/ops/channels.h"
 
 namespace goshawk {
 namespace {
@@ -30,24 +31,21 @@ void BatchStatistics::commit() const {
     running_[i].lerp_(measured_[i], BatchNorm::kMomentum);
 }
 
-BatchNorm::BatchNorm(const Scope& scope, int64_t channels)
-    : weight_(scope.learned("weight", {channels}, Init::constant(1))),
+BatchNorm::BatchNorm(const Scope& scope, int64_t channels, double initial_scale)
+    : weight_(scope.learned("weight", {channels}, Init::constant(initial_scale))),
       bias_(scope.learned("bias", {channels}, Init::constant(0))),
       mean_(scope.statistic("running_mean", {channels}, 0)),
       variance_(scope.statistic("running_var", {channels}, 1)) {}
 
-Tensor BatchNorm::operator()(const Tensor& input) const {
+Tensor BatchNorm::operator()(const Tensor& input, bool relu) const {
   if (measuring == nullptr || !weight_.requires_grad()) {
-    return at::batch_norm(input, weight_, bias_, mean_, variance_, /*training=*/false, kMomentum,
-                          kEpsilon, /*cudnn_enabled=*/true);
+    const Tensor gain = weight_ * (variance_ + kEpsilon).rsqrt();
+    return ops::scale_channels(input, gain, bias_ - mean_ * gain, relu);
   }
   // In float64, the sums of squares lose nothing to a large mean.
-  const Tensor wide = input.to(at::kFloat);
-  const auto [own_variance, own_mean] = at::var_mean(wide, {0, 2, 3}, /*unbiased=*/false);
-  const Tensor first = own_mean.to(at::kDouble);
-  const Tensor moments = at::stack({at::ones_like(first), first, own_variance + first.square()});
-  const Tensor sums =
-      summed_both_ways(moments * (input.numel() / input.size(1)), *measuring->ranks_);
+  const Tensor own = ops::channel_sums(input);
+  const Tensor pixels = at::full_like(own.slice(0, 0, 1), input.numel() / input.size(1));
+  const Tensor sums = summed_both_ways(at::cat({pixels, own}), *measuring->ranks_);
   const Tensor count = sums[0].detach();
   const Tensor mean = sums[1] / count;
   const Tensor variance = (sums[2] / count - mean.square()).clamp_min(0);
@@ -60,12 +58,7 @@ Tensor BatchNorm::operator()(const Tensor& input) const {
                          {mean.detach().to(at::kFloat), unbiased.to(at::kFloat)});
 
   const Tensor gain = weight_ * (variance + kEpsilon).rsqrt();
-  const auto by_channel = [](const Tensor& values) {
-    return values.to(at::kFloat).view({1, -1, 1, 1});
-  };
-  return at::addcmul(by_channel(bias_ - mean * gain), wide, by_channel(gain))
-      .to(input.scalar_type())
-      .contiguous(input.suggest_memory_format());
+  return ops::scale_channels(input, gain, bias_ - mean * gain, relu);
 }
 
 }  // namespace goshawk

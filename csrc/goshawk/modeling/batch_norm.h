@@ -42,10 +42,10 @@ class BatchNorm {
   static constexpr double kEpsilon = 1e-5;
   static constexpr double kMomentum = 0.1;
 
-  BatchNorm(const Scope& scope, int64_t channels);
+  BatchNorm(const Scope& scope, int64_t channels, double initial_scale = 1);
 
   /// `input` is [N, C, H, W].
-  Tensor operator()(const Tensor& input) const;
+  Tensor operator()(const Tensor& input, bool relu = false) const;
 
  private:
   Tensor weight_;

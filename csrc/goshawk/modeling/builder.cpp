@@ -17,6 +17,7 @@
 #include "goshawk/modeling/roi_heads/keypoint_head.h"
 #include "goshawk/modeling/roi_heads/mask_head.h"
 #include "goshawk/modeling/roi_heads/res5_extractor.h"
+#include "goshawk/modeling/semantic/segmenter.h"
 #include "goshawk/ops/accelerator.h"
 
 namespace goshawk {
@@ -170,11 +171,16 @@ std::unique_ptr<Model> build_dense_detector(const Scope& root, const ModelOption
 
 std::unique_ptr<Model> build_model(const ModelOptions& options, int classes,
                                    Parameters& parameters) {
+  if (options.segments()) {
+    return std::make_unique<Segmenter>(
+        BiSeNetV2(Scope(parameters), classes - 1, precision_of(options)), options.semantic);
+  }
   return (options.dense.on ? build_dense_detector : build_rcnn)(Scope(parameters), options,
                                                                 classes);
 }
 
 std::string model_name(const ModelOptions& options) {
+  if (options.segments()) return "Semantic segmentation";
   if (options.dense.on) return options.dense.free_anchor.on ? "FreeAnchor" : "RetinaNet";
   if (options.rpn_only) return "RPN";
   if (options.keypoints) return options.masks ? "Mask and Keypoint R-CNN" : "Keypoint R-CNN";

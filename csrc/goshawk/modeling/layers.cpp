@@ -46,12 +46,13 @@ Conv::Conv(const Scope& scope, const ConvSpec& spec, const Scope& norm_scope, co
     : geometry_(spec.geometry),
       weight_(scope.learned(
           "weight", {spec.out, spec.in / geometry_.groups, spec.kernel, spec.kernel}, spec.init)) {
-  if (norm.kind == Norm::Kind::kNone || norm.keeps_bias) {
+  if (spec.has_bias && (norm.kind == Norm::Kind::kNone || norm.keeps_bias)) {
     bias_ = scope.learned("bias", {spec.out}, Init::constant(spec.initial_bias));
   }
   if (norm.kind == Norm::Kind::kFrozenBatch)
     frozen_norm_.emplace(norm_scope, spec.out, norm.frozen_epsilon);
-  if (norm.kind == Norm::Kind::kBatch) batch_norm_.emplace(norm_scope, spec.out);
+  if (norm.kind == Norm::Kind::kBatch)
+    batch_norm_.emplace(norm_scope, spec.out, norm.initial_scale);
   if (norm.kind == Norm::Kind::kGroup) group_norm_.emplace(norm_scope, spec.out, norm.group);
 }
 
@@ -70,6 +71,8 @@ Tensor Conv::normalized(const Tensor& output) const {
 Tensor Conv::apply(const Tensor& input, const ops::Filters& filters,
                    const ops::ConvOptions& geometry, const ops::Ending& ending) const {
   if (!batch_norm_ && !group_norm_) return ops::conv2d(input, filters, geometry, ending);
+  if (batch_norm_ && !ending.residual.defined())
+    return (*batch_norm_)(ops::conv2d(input, filters, geometry), ending.relu);
   return ending(normalized(ops::conv2d(input, filters, geometry)));
 }
 

@@ -18,6 +18,7 @@ struct Norm {
   GroupNormOptions group;
   double frozen_epsilon = 0;
   bool keeps_bias = false;
+  double initial_scale = 1;  // of batch norm that trains
 };
 
 class GroupNorm {
@@ -53,6 +54,7 @@ struct ConvSpec {
   ops::ConvOptions geometry;
   Init init;
   double initial_bias = 0;
+  bool has_bias = true;  // where the norm allows one
 };
 
 /// A convolution and its norm.

@@ -17,7 +17,7 @@ struct Loss {
 
 using Losses = std::vector<Loss>;
 
-/// A detector. Its tensors live in the Parameters that it was built in.
+/// A detector or a segmenter. Its tensors live in the Parameters that it was built in.
 class Model {
  public:
   virtual ~Model() = default;

@@ -53,6 +53,17 @@ Tensor conv2d(const Tensor& input, const Filters& filters, const ConvOptions& op
     return conv2d(at::avg_pool2d(input, /*kernel_size=*/1, options.stride), filters,
                   {.groups = options.groups}, ending);
   }
+  if (const int64_t filters_count = filters.weight.size(0);
+      options.groups == input.size(1) && options.groups > 1 && filters_count > options.groups) {
+    // oneDNN is fast only with one filter to a channel, so each channel is repeated for its
+    // filters.
+    const Tensor repeated = input.permute({0, 2, 3, 1})
+                                .repeat_interleave(filters_count / options.groups, 3)
+                                .permute({0, 3, 1, 2});
+    return conv2d(repeated, filters,
+                  {.stride = options.stride, .dilation = options.dilation, .groups = filters_count},
+                  ending);
+  }
   if (fused_wins(input, filters.weight, options))
     return fused_convolution(input, filters, ending).front();
   return ending(onednn_convolution(input, folded(filters, input), options));

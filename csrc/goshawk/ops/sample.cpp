@@ -4,25 +4,10 @@
 #include <limits>
 
 #include "goshawk/ops/match.h"
+#include "goshawk/ops/random_bits.h"
 
 namespace goshawk::ops {
 namespace {
-
-constexpr int64_t kLow32 = 0xFFFFFFFF;
-
-/// A bijection of 32-bit values. The factor is small enough that no product overflows.
-Tensor scramble(Tensor bits) {
-  for (int round = 0; round < 2; ++round) {
-    bits = (bits ^ bits.bitwise_right_shift(16)).mul_(0x45D9F3B).bitwise_and_(kLow32);
-  }
-  return bits ^ bits.bitwise_right_shift(16);
-}
-
-/// [N, count]: random keys, all different within a row, so that no device has a tie to break.
-Tensor random_keys(const Tensor& seeds, int64_t count, int64_t stream) {
-  const Tensor salt = scramble((seeds & kLow32) ^ stream).unsqueeze(1);
-  return scramble(scramble(at::arange(count, seeds.options())) ^ salt);
-}
 
 /// [N, count]: the indices of the eligible entries with the lowest keys, then arbitrary ones.
 Tensor draw(const Tensor& keys, const Tensor& eligible, int64_t count) {

@@ -19,6 +19,7 @@ constexpr int64_t kBarWidth = 40;
 
 std::string_view name_of(Format format) {
   if (format == Format::kCoco) return "COCO";
+  if (format == Format::kLabelMaps) return "label images";
   if (format == Format::kCityscapes) return "Cityscapes";
   return format == Format::kVoc ? "Pascal VOC" : "YOLO";
 }
@@ -51,7 +52,11 @@ std::string class_table(const std::vector<Split>& splits) {
   const auto cell = [](const Split& split, const auto& value) {
     return fmt::format("  {:>{}}", value, std::max<size_t>(excerpt(split.dataset.name).size(), 7));
   };
-  std::string text = fmt::format("\n{:<{}}", "Objects per class", width);
+  std::string text =
+      fmt::format("\n{:<{}}",
+                  splits.front().dataset.format == Format::kLabelMaps ? "Images per class"
+                                                                      : "Objects per class",
+                  width);
   for (const Split& split : splits) text += cell(split, excerpt(split.dataset.name));
   for (const ClassCounts& row : classes) {
     text += fmt::format("\n  {:<{}}", excerpt(row.name), width - 2);
@@ -102,6 +107,11 @@ void add_problems(const Split& split, Json& problems) {
 }  // namespace
 
 std::string dataset_summary(const Dataset& dataset) {
+  if (dataset.format == Format::kLabelMaps) {
+    return fmt::format("{} images, {:.1f}% of whose pixels have one of {} classes",
+                       dataset.images.size(), 100 * labelled_share(dataset),
+                       dataset.categories.size());
+  }
   int64_t empty = 0;
   int64_t objects = 0;
   int64_t crowds = 0;
@@ -130,7 +140,10 @@ std::string empty_categories_line(const Dataset& dataset) {
     const Category& category = dataset.categories[i++];
     if (objects == 0 && !category.placeholder) names.push_back(excerpt(category.name));
   }
-  return names.empty() ? "" : "\nno objects of: " + listed(names);
+  return names.empty() ? ""
+                       : fmt::format("\nno {} of: {}",
+                                     dataset.format == Format::kLabelMaps ? "pixels" : "objects",
+                                     listed(names));
 }
 
 std::string report_text(const DatasetReport& report) {

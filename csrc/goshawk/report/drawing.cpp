@@ -17,11 +17,17 @@ namespace {
 
 constexpr double kLeastSide = 640;
 constexpr double kMaskOpacity = 0.4;
+constexpr double kRegionOpacity = 0.55;
 constexpr double kSureJoint = 0.1;  // a flat heat map of 56×56 gives 0.008
 
-/// Hues a golden angle apart, so that neighbouring categories never look alike.
+/// Hues a golden angle apart, so that neighbouring categories never look alike. Each further dozen
+/// has another shade, since the hues come round again.
 cv::Scalar colour_of(int category) {
-  cv::Mat3b pixel(1, 1, cv::Vec3b(static_cast<uint8_t>((20 + category * 69) % 180), 190, 255));
+  constexpr std::array<std::array<uint8_t, 2>, 4> kShades = {
+      {{190, 255}, {90, 255}, {255, 185}, {120, 190}}};
+  const auto [saturation, value] = kShades[category / 12 % kShades.size()];
+  cv::Mat3b pixel(1, 1,
+                  cv::Vec3b(static_cast<uint8_t>((20 + category * 69) % 180), saturation, value));
   cv::cvtColor(pixel, pixel, cv::COLOR_HSV2BGR);
   return pixel(0, 0);
 }
@@ -103,13 +109,47 @@ void draw_object(cv::Mat& picture, const Object& object, const Image& record,
            1);
 }
 
+/// Tints the regions of a label map, and names each where it is widest, if there is room.
+void draw_regions(cv::Mat& picture, std::span<const Result> results,
+                  std::span<const Category> categories, int thickness) {
+  std::vector<std::pair<int, cv::Point>> tags;
+  for (const Result& result : results) {
+    if (!result.mask || result.box) continue;
+    const Rle& mask = *result.mask;
+    cv::Mat inside;
+    cv::resize(bitmap_in(mask, {0, 0, mask.width, mask.height}), inside, picture.size(), 0, 0,
+               cv::INTER_NEAREST_EXACT);
+    const cv::Mat tinted =
+        picture * (1 - kRegionOpacity) + colour_of(result.category) * kRegionOpacity;
+    tinted.copyTo(picture, inside);
+    cv::Mat border;
+    cv::morphologyEx(inside, border, cv::MORPH_GRADIENT, {});
+    picture.setTo(colour_of(result.category), border & inside);
+
+    cv::copyMakeBorder(inside, inside, 1, 1, 1, 1, cv::BORDER_CONSTANT);
+    cv::Mat depths;
+    cv::distanceTransform(inside, depths, cv::DIST_L2, 3);
+    double depth = 0;
+    cv::Point middle;
+    cv::minMaxLoc(depths, nullptr, &depth, nullptr, &middle);
+    if (depth >= 8 * thickness) tags.emplace_back(result.category, middle);
+  }
+  for (const auto& [category, middle] : tags) {
+    const std::string name = excerpt(categories[category].name);
+    draw_tag(picture, name, middle + cv::Point(-4 * static_cast<int>(name.size()), 8) * thickness,
+             colour_of(category), thickness);
+  }
+}
+
 void draw_boxes(cv::Mat& picture, std::span<const Result> results,
                 std::span<const Category> categories, double zoom, int thickness) {
   const auto frame_of = [&](const Result& result) -> cv::Rect {
     const Rect box = result.box.value_or(Rect{});
     return cv::Rect2d(box.x * zoom, box.y * zoom, box.width * zoom, box.height * zoom);
   };
-  for (const Result& result : results | std::views::reverse) {
+  auto objects =
+      results | std::views::reverse | std::views::filter(std::not_fn(&Result::is_region));
+  for (const Result& result : objects) {
     const cv::Scalar colour = colour_of(result.category);
     cv::rectangle(picture, frame_of(result), colour, 2 * thickness);
     std::map<int, cv::Point> points;
@@ -119,7 +159,7 @@ void draw_boxes(cv::Mat& picture, std::span<const Result> results,
     }
     draw_skeleton(picture, categories[result.category].skeleton, points, colour, thickness);
   }
-  for (const Result& result : results | std::views::reverse) {  // no line crosses a name
+  for (const Result& result : objects) {  // no line crosses a name
     draw_tag(picture,
              fmt::format("{} {:.2f}", excerpt(categories[result.category].name), result.score),
              frame_of(result).tl(), colour_of(result.category), thickness);
@@ -159,8 +199,10 @@ cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
   cv::Mat picture;
   cv::resize(image, picture, {}, zoom, zoom, cv::INTER_CUBIC);
   for (const Result& result : results) {
-    if (result.mask) draw_mask(picture, *result.mask, colour_of(result.category), thickness);
+    if (result.mask && result.box)
+      draw_mask(picture, *result.mask, colour_of(result.category), thickness);
   }
+  draw_regions(picture, results, categories, thickness);
   draw_boxes(picture, results, categories, zoom, thickness);
   return picture;
 }
@@ -168,6 +210,7 @@ cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
 cv::Mat draw_small_results(const cv::Mat& image, std::span<const Result> results,
                            std::span<const Category> categories, cv::Size room) {
   cv::Mat picture = fitted(image, room);
+  draw_regions(picture, results, categories, 1);
   draw_boxes(picture, results, categories, static_cast<double>(picture.cols) / image.cols, 1);
   return picture;
 }
@@ -197,6 +240,22 @@ cv::Mat draw_labels(const cv::Mat& image, const Image& record, std::span<const C
               {kMargin, kCaption - kMargin}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(230),
               1, cv::LINE_AA);
   return tile;
+}
+
+cv::Mat draw_ids(cv::Size size, std::span<const Result> regions,
+                 std::span<const Category> categories) {
+  const auto id_of = [](const Category& category) {
+    return static_cast<double>(parse_integer(category.id.text).value_or(0));
+  };
+  const bool is_deep = std::ranges::any_of(
+      categories, [&](const Category& category) { return id_of(category) > 255; });
+  cv::Mat ids(size, is_deep ? CV_16U : CV_8U,
+              cv::Scalar(65535));  // the largest value, where no region is
+  for (const Result& region : regions) {
+    if (region.mask)
+      ids.setTo(id_of(categories[region.category]), bitmap_in(*region.mask, {{}, size}));
+  }
+  return ids;
 }
 
 cv::Mat contact_sheet(std::span<const cv::Mat> tiles) {

@@ -19,7 +19,7 @@ cv::Mat1b bitmap_in(const Rle& mask, cv::Rect window);
 cv::Mat draw_results(const cv::Mat& image, std::span<const Result> results,
                      std::span<const Category> categories);
 
-/// The image, fitted into `room`, with only the boxes and joints of `results`.
+/// The image, fitted into `room`, with only the boxes, joints and regions of `results`.
 cv::Mat draw_small_results(const cv::Mat& image, std::span<const Result> results,
                            std::span<const Category> categories, cv::Size room);
 
@@ -30,6 +30,10 @@ cv::Mat draw_small_labels(const cv::Mat& image, const Image& record,
 /// That, in a square tile of this side that is captioned with its file's name.
 cv::Mat draw_labels(const cv::Mat& image, const Image& record, std::span<const Category> categories,
                     int side);
+
+/// A grey image of 8 or 16 bits, in which each pixel of a region has its category's id.
+cv::Mat draw_ids(cv::Size size, std::span<const Result> regions,
+                 std::span<const Category> categories);
 
 /// Tiles of one size, in rows.
 cv::Mat contact_sheet(std::span<const cv::Mat> tiles);

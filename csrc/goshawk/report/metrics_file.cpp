@@ -15,8 +15,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// Such as "bbox/AP".
+std::string headline_key(Task task) {
+  return fmt::format("{}/{}", name_of(task), Scores{.task = task}.names().front());
+}
+
 void add_figures(Json& object, const ValidationRecord& validation) {
-  for (const CocoScores& scores : validation.scores) {
+  for (const Scores& scores : validation.scores) {
     for (size_t i = 0; const std::string& name : scores.names())
       object[fmt::format("{}/{}", name_of(scores.task), name)] = scores.stats[i++];
     if (scores.limit != standard_limit(scores.task)) object["max_detections"] = scores.limit;
@@ -64,9 +69,11 @@ void MetricsFile::drop_after(int64_t done) {
   for (std::string line; done > 0 && std::getline(lines, line);) {
     Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
     if (!record.is_object() || !record["iter"].is_number() || record["iter"] > done) continue;
-    const Json score = record[record.contains("bbox/AP") ? "bbox/AP" : "box_proposal/AR@100"];
-    if (record["dataset"].is_string() && score.is_number())
-      main_scores_[record["dataset"]][record["iter"]] = score;
+    for (const Task task : {Task::kBoxes, Task::kProposals, Task::kSemantic}) {
+      const Json score = record[headline_key(task)];
+      if (record["dataset"].is_string() && score.is_number())
+        main_scores_[record["dataset"]][record["iter"]] = score;
+    }
     kept += line + '\n';
   }
   // Only the end changes as a rule, and cutting a file short takes no free space.
@@ -90,7 +97,9 @@ void MetricsFile::add(const UpdateRecord& update) {
 }
 
 void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
-  if (!main_scores_[validation.dataset].emplace(iteration, validation.scores.front().ap()).second)
+  if (!main_scores_[validation.dataset]
+           .emplace(iteration, validation.scores.front().headline())
+           .second)
     return;
   Json line = {{"iter", iteration}, {"dataset", validation.dataset}};
   add_figures(line, validation);
@@ -129,9 +138,10 @@ void MetricsFile::flush() {
 void write_scores(const fs::path& path, const ValidationRecord& validation) {
   Json object = Json::object();
   add_figures(object, validation);
-  for (const CocoScores& scores : validation.scores) {
-    for (const auto& [name, ap] : scores.classes)
-      object[fmt::format("{}/AP/{}", name_of(scores.task), name)] = ap;
+  for (const Scores& scores : validation.scores) {
+    for (const auto& [name, value] : scores.classes)
+      object[fmt::format("{}/{}/{}", name_of(scores.task),
+                         scores.task == Task::kSemantic ? "IoU" : "AP", name)] = value;
   }
   if (validation.voc) {
     for (const auto& [name, ap] : validation.voc->classes) object["voc/AP/" + name] = ap;

@@ -23,7 +23,7 @@ class MetricsFile {
   /// Does nothing if there is a line for that iteration and data set.
   void add(int64_t iteration, const ValidationRecord& validation);
 
-  /// The data set's box AP, or an RPN's recall, at each iteration at which it was validated.
+  /// The data set's headline score at each iteration at which it was validated.
   const std::map<int64_t, double>& main_scores(const std::string& dataset) {
     return main_scores_[dataset];
   }
@@ -48,7 +48,7 @@ class MetricsFile {
   std::map<std::string, std::map<int64_t, double>> main_scores_;
 };
 
-/// Writes metrics.json: the figures, and then the AP of each class.
+/// Writes metrics.json: the figures, and then the AP or IoU of each class.
 void write_scores(const std::filesystem::path& path, const ValidationRecord& validation);
 
 }  // namespace goshawk

@@ -19,7 +19,7 @@ std::string keypoints_json(const Result& result, const Skeleton& skeleton) {
 }
 
 std::string detection_json(const Result& result, const Category& category) {
-  const Rect box = result.box.value_or(Rect());
+  const Rect box = result.bounds();
   const std::string mask =
       result.mask ? fmt::format(R"(, "segmentation": {{"size": [{}, {}], "counts": {}}})",
                                 result.mask->height, result.mask->width,

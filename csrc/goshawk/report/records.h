@@ -30,7 +30,7 @@ struct UpdateRecord {
 /// An image that the model does badly on, drawn twice.
 struct WorstImage {
   std::string file;
-  ImageErrors errors;
+  std::string errors;  // in words
   cv::Mat labelled;
   cv::Mat detected;
 };
@@ -38,11 +38,11 @@ struct WorstImage {
 /// The scores on one data set.
 struct ValidationRecord {
   std::string dataset;
-  std::vector<CocoScores> scores;
+  std::vector<Scores> scores;
   std::optional<VocScores> voc;  // for a Pascal VOC data set
   int64_t unreadable_images = 0;
   std::vector<NamedValue> losses;  // as in an UpdateRecord, if they were measured
-  Diagnosis diagnosis;
+  Diagnosis diagnosis;             // of label maps, only the confusion, in pixels
   std::vector<WorstImage> worst_images;
 };
 

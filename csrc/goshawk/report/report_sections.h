@@ -11,4 +11,7 @@ Html training_section(const std::string& metrics);
 /// The scores on one data set, and where they were lost.
 Html validation_section(const ValidationRecord& record);
 
+/// What that is for label maps.
+Html label_map_section(const ValidationRecord& record);
+
 }  // namespace goshawk

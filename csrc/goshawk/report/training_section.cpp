@@ -107,6 +107,8 @@ Html training_section(const std::string& metrics) {
   using Key = const std::string&;
   add("Average precision", false,
       [](Key key) { return key.ends_with("/AP") || key == "bbox/AP50"; });
+  add("Pixels", false,
+      [](Key key) { return key == "semantic/mIoU" || key == "semantic/pixel_accuracy"; });
   add("Average recall", false, [](Key key) { return key.starts_with("box_proposal/AR@"); });
   add("Loss", true, [](Key key) { return key == "loss" || key == "val_loss"; });
   add("Parts of the training loss", true, [](Key key) { return key.starts_with("loss_"); });

@@ -1,28 +1,18 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <numeric>
 
 #include "goshawk/base/text.h"
 #include "goshawk/report/chart.h"
 #include "goshawk/report/report_sections.h"
+#include "goshawk/report/score_parts.h"
 
 namespace goshawk {
 namespace {
 
-constexpr size_t kMostClassesDrawn = 18;
-
-Html score_text(double score) {
-  return score < 0 ? Html("&ndash;") : Html("{:.3f}", score);
-}
-
 /// Rounded down, so that typing it in keeps the detection that set it.
 Html threshold_text(const OperatingPoint& point) {
   return score_text(point.recall > 0 ? std::floor(point.threshold * 1000) / 1000 : -1);
-}
-
-const std::string& class_name(const ValidationRecord& record, int category) {
-  return record.scores.front().classes[category].name;
 }
 
 const char* word_for(Task task) {
@@ -30,23 +20,16 @@ const char* word_for(Task task) {
   return task == Task::kMasks ? "Mask" : "Box";
 }
 
-Html tile(const Html& value, const std::string& name) {
-  return Html("<div><b>{}</b>{}</div>", value, name);
-}
-
-Html recall_tiles(const CocoScores& scores) {
-  Html tiles;
-  for (size_t i = 0; const std::string& name : scores.names())
-    tiles += tile(score_text(scores.stats[i++]), name);
+Html recall_tiles(const Scores& scores) {
   return Html(
-      R"(<div class="tiles">{}</div><p class="note">The average recall of each image's best 100 and 1000 proposals, for all objects and for small, medium and large ones.</p>)",
-      tiles);
+      R"({}<p class="note">The average recall of each image's best 100 and 1000 proposals, for all objects and for small, medium and large ones.</p>)",
+      tiles_of(scores));
 }
 
 Html headline(const ValidationRecord& record) {
   Html tiles;
   const auto add = [&](const Html& value, const std::string& name) { tiles += tile(value, name); };
-  for (const CocoScores& scores : record.scores) {
+  for (const Scores& scores : record.scores) {
     const std::string task = lower_case(word_for(scores.task)) + " ";
     for (size_t i = 0; i < 3; ++i) add(score_text(scores.stats[i]), task + scores.names()[i]);
   }
@@ -61,16 +44,11 @@ Html headline(const ValidationRecord& record) {
 
 Html class_table(const ValidationRecord& record) {
   Html head;
-  for (const CocoScores& scores : record.scores)
-    head += Html("<th>{} AP</th>", word_for(scores.task));
+  for (const Scores& scores : record.scores) head += Html("<th>{} AP</th>", word_for(scores.task));
   Html rows;
   for (int category = 0; const PrecisionCurve& curve : record.diagnosis.classes) {
     Html aps;
-    for (const CocoScores& scores : record.scores) {
-      const double ap = scores.classes[category].ap;
-      aps += Html(R"(<td><span class="bar"><i style="width:{:.0f}%"></i></span>{}</td>)",
-                  100 * std::max(ap, 0.0), score_text(ap));
-    }
+    for (const Scores& scores : record.scores) aps += bar_cell(scores.classes[category].value);
     rows += Html("<tr><th>{}</th><td>{}</td>{}<td>{}</td><td>{}</td><td>{}</td></tr>",
                  class_name(record, category++), curve.objects, aps, threshold_text(curve.best),
                  score_text(curve.best.precision), score_text(curve.best.recall));
@@ -78,17 +56,6 @@ Html class_table(const ValidationRecord& record) {
   return Html(
       R"(<h3>Classes</h3><div class="wide"><table><tr><th>Class</th><th>Objects</th>{}<th>Best threshold</th><th>Precision</th><th>Recall</th></tr>{}</table></div>)",
       head, rows);
-}
-
-/// Those with the most objects, in the data set's order.
-std::vector<int> classes_to_draw(const Diagnosis& diagnosis) {
-  std::vector<int> categories(diagnosis.classes.size());
-  std::iota(categories.begin(), categories.end(), 0);
-  std::ranges::stable_sort(categories, std::greater(),
-                           [&](int category) { return diagnosis.classes[category].objects; });
-  categories.resize(std::min(categories.size(), kMostClassesDrawn));
-  std::ranges::sort(categories);
-  return categories;
 }
 
 Chart::Line line_of(const std::string& name, const PrecisionCurve& curve) {
@@ -130,60 +97,15 @@ Html precision_curves(const ValidationRecord& record, std::span<const int> drawn
       charts);
 }
 
-Html confusion_matrix(const ValidationRecord& record, std::span<const int> drawn) {
-  std::vector<std::string> names;
-  for (const int category : drawn) names.push_back(class_name(record, category));
-  if (drawn.size() < record.diagnosis.classes.size()) names.emplace_back("(other classes)");
-  names.emplace_back("(nothing)");
-  const auto place_of = [&](int category) -> size_t {
-    return category == Diagnosis::kNothing ? names.size() - 1
-                                           : std::ranges::find(drawn, category) - drawn.begin();
-  };
-  std::vector counts(names.size(), std::vector<double>(names.size()));
-  for (const auto& [pair, count] : record.diagnosis.confusion)
-    counts[place_of(pair.first)][place_of(pair.second)] += static_cast<double>(count);
-
-  Html head;
-  Html rows;
-  for (size_t row = 0; row < names.size(); ++row) {
-    const double total = std::accumulate(counts[row].begin(), counts[row].end(), 0.0);
-    Html cells;
-    for (size_t column = 0; const double count : counts[row]) {
-      const char* const hue = row == column++ ? "0,158,115" : "213,94,0";
-      cells += count == 0 ? Html("<td></td>")
-                          : Html(R"html(<td style="background:rgba({},{:.2f})">{}</td>)html", hue,
-                                 0.1 + 0.6 * count / total, count);
-    }
-    head += Html("<th><span>{}</span></th>", names[row]);
-    rows += Html("<tr><th>{}</th>{}</tr>", names[row], cells);
-  }
-  return Html(
-      R"(<h3>Confusion</h3><p class="note">At the best threshold. A row is what was labelled, and a column what was detected.</p><div class="wide"><table class="matrix"><tr><th></th>{}</tr>{}</table></div>)",
-      head, rows);
-}
-
-Html worst_images(const ValidationRecord& record) {
-  if (record.worst_images.empty()) return {};
-  Html figures;
-  for (const WorstImage& image : record.worst_images) {
-    figures += Html(
-        R"(<figure class="pair"><figcaption><span title="{}">{}</span><span class="note"> {} missed, {} spurious, {} of another class</span></figcaption>{}{}</figure>)",
-        image.file, std::filesystem::path(image.file).filename().string(), image.errors.missed,
-        image.errors.spurious, image.errors.confused,
-        embedded_picture(image.labelled, "its labels"),
-        embedded_picture(image.detected, "its detections"));
-  }
-  return Html(
-      R"(<h3>The worst images</h3><p class="note">The labels on the left, and the detections on the right. It is often a label that is wrong or missing.</p>{})",
-      figures);
-}
-
 }  // namespace
 
 Html validation_section(const ValidationRecord& record) {
   if (record.scores.front().task == Task::kProposals)
     return Html("<h2>Validation on {}</h2>{}", record.dataset, recall_tiles(record.scores.front()));
-  const std::vector<int> drawn = classes_to_draw(record.diagnosis);
+  if (record.scores.front().task == Task::kSemantic) return label_map_section(record);
+  std::vector<int64_t> objects(record.diagnosis.classes.size());
+  std::ranges::transform(record.diagnosis.classes, objects.begin(), &PrecisionCurve::objects);
+  const std::vector<int> drawn = classes_to_draw(objects);
   return Html("<h2>Validation on {}</h2>{}{}{}{}{}", record.dataset, headline(record),
               class_table(record), precision_curves(record, drawn), confusion_matrix(record, drawn),
               worst_images(record));

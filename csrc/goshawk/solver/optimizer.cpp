@@ -2,10 +2,42 @@
 
 #include <cmath>
 
+#include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
 #include "goshawk/ops/accelerator.h"
 
 namespace goshawk {
 namespace {
+
+/// A name's longer starts sort after its shorter ones.
+double rate_factor_of(const std::string& name, const OptimizerOptions& options) {
+  double factor = 1;
+  for (const auto& [start, text] : options.rate_factors) {
+    if (name.starts_with(start)) factor = parse_real(text).value_or(1);
+  }
+  return name.ends_with("bias") ? factor * options.bias_rate_factor : factor;
+}
+
+double decay_of(const Parameter& parameter, const OptimizerOptions& options) {
+  if (parameter.name.ends_with("bias")) return options.bias_weight_decay;
+  return options.decays_norms || parameter.value.dim() > 1 ? options.weight_decay : 0;
+}
+
+void require_named_tensors(const Parameters& parameters, const NameMap& rate_factors) {
+  std::vector<std::string> parts;
+  for (const Parameter& parameter : parameters.all()) {
+    const std::string part = parameter.name.substr(0, parameter.name.find('.'));
+    if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+  }
+  for (const auto& [start, factor] : rate_factors) {
+    if (std::ranges::any_of(parameters.all(),
+                            [&](const Parameter& one) { return one.name.starts_with(start); }))
+      continue;
+    throw InputError(
+        "SOLVER.LR_FACTORS has \"{}\", and no tensor's name starts so.\nThey start with {}.",
+        excerpt(start), listed(parts));
+  }
+}
 
 /// With momentum; the decay is part of the gradient.
 class Sgd final : public Optimizer {
@@ -66,12 +98,12 @@ class AdamW final : public Optimizer {
 Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& options,
                      std::vector<std::string> average_kinds)
     : max_gradient_norm_(options.max_gradient_norm), average_kinds_(std::move(average_kinds)) {
+  require_named_tensors(parameters, options.rate_factors);
   for (const Parameter& parameter : parameters.trainable()) {
-    const bool bias = parameter.name.ends_with("bias");
     slots_.push_back({.name = parameter.name,
                       .value = parameter.value,
-                      .rate_factor = bias ? options.bias_rate_factor : 1,
-                      .decay = bias ? options.bias_weight_decay : options.weight_decay});
+                      .rate_factor = rate_factor_of(parameter.name, options),
+                      .decay = decay_of(parameter, options)});
     for (size_t i = 0; i < average_kinds_.size(); ++i)
       slots_.back().averages.push_back(at::zeros_like(parameter.value));
   }

@@ -27,9 +27,9 @@ double decay_factor(const ScheduleOptions& options, int64_t done) {
 double warmup_factor(const ScheduleOptions& options, int64_t done) {
   const int64_t length = options.in_updates(options.warmup_updates);
   if (done >= length) return 1;
-  const double progress = options.warmup_method == "linear"
-                              ? static_cast<double>(done) / static_cast<double>(length)
-                              : 0;
+  if (options.warmup_method == "constant") return options.warmup_factor;
+  const double progress = static_cast<double>(done) / static_cast<double>(length);
+  if (options.warmup_method == "exponential") return std::pow(options.warmup_factor, 1 - progress);
   return options.warmup_factor * (1 - progress) + progress;
 }
 

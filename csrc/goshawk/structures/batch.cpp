@@ -69,6 +69,7 @@ void change_rows(Batch& batch, const std::function<Tensor(const Tensor&)>& chang
   Objects& objects = batch.objects;
   std::vector tensors = {&batch.images,          &batch.sizes,          &batch.seeds,
                          &objects.boxes.corners, &objects.boxes.counts, &objects.labels};
+  if (batch.label_maps.defined()) tensors.push_back(&batch.label_maps);
   if (objects.keypoints.defined()) tensors.push_back(&objects.keypoints);
   if (objects.ignored)
     tensors.insert(tensors.end(), {&objects.ignored->corners, &objects.ignored->counts});
@@ -77,6 +78,11 @@ void change_rows(Batch& batch, const std::function<Tensor(const Tensor&)>& chang
 }
 
 }  // namespace
+
+Tensor Batch::targets() const {
+  const Tensor boxes = objects.boxes.counts.sum(at::kFloat);
+  return label_maps.defined() ? boxes + (label_maps > 0).sum(at::kFloat) : boxes;
+}
 
 Batch Batch::slice(int64_t first, int64_t end) const {
   Batch part{.images = images,
@@ -87,7 +93,8 @@ Batch Batch::slice(int64_t first, int64_t end) const {
                          .masks = {objects.masks.begin() + first, objects.masks.begin() + end},
                          .keypoints = objects.keypoints,
                          .ignored = objects.ignored,
-                         .packed_masks = objects.packed_masks}};
+                         .packed_masks = objects.packed_masks},
+             .label_maps = label_maps};
   change_rows(part, [&](const Tensor& tensor) { return tensor.slice(0, first, end); });
   return part;
 }

@@ -34,6 +34,10 @@ struct Batch {
   Tensor sizes;   // [N, 2] float32: the width and height without padding
   Tensor seeds;   // [N] int64: decide which anchors and RoIs of each image are sampled
   Objects objects;
+  Tensor label_maps;  // [N, H, W] int32, from 1; 0 is ignored. Undefined for a detector
+
+  /// A float32 scalar: the number of objects and labelled pixels.
+  Tensor targets() const;
 
   /// The images from `first` up to `end`.
   Batch slice(int64_t first, int64_t end) const;

@@ -12,12 +12,19 @@ struct Detections {
   Tensor masks;   // [N, D, M, M] float32 probabilities over each box; undefined without a mask head
   Tensor heat_maps;  // [N, D, J, M, M] float32 logits of each joint's place in the box; likewise
 
+  /// [N, H, W] int32 labels from 1, and their float32 probabilities. A model that has these finds
+  /// no
+  /// objects. They are smaller than the images only if those are very large.
+  Tensor label_maps;
+  Tensor certainty;
+
   Detections to(at::Device device) const {
-    return {.boxes = boxes.to(device),
-            .scores = scores.to(device),
-            .labels = labels.to(device),
-            .masks = masks.defined() ? masks.to(device) : masks,
-            .heat_maps = heat_maps.defined() ? heat_maps.to(device) : heat_maps};
+    Detections moved = *this;
+    for (Tensor* tensor : {&moved.boxes.corners, &moved.boxes.counts, &moved.scores, &moved.labels,
+                           &moved.masks, &moved.heat_maps, &moved.label_maps, &moved.certainty}) {
+      if (tensor->defined()) *tensor = tensor->to(device);
+    }
+    return moved;
   }
 };
 

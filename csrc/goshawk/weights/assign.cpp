@@ -23,7 +23,13 @@ at::Tensor take_tensor(NamedTensors& tensors, const std::string& name) {
 
 /// No pretrained ResNet has a deformable convolution's offsets.
 bool is_of_plain_body(const std::string& name) {
-  return name.starts_with("backbone.body.") && name.find(".offset.") == std::string::npos;
+  return (name.starts_with("backbone.body.") && name.find(".offset.") == std::string::npos) ||
+         name.starts_with("detail.") || name.starts_with("segment.");
+}
+
+bool is_required(const std::string& name, WeightUse use) {
+  // Auxiliary heads run only in training.
+  return use == WeightUse::kWholeModel ? !name.starts_with("aux") : is_of_plain_body(name);
 }
 
 /// A finite sum settles it, at a fraction of the cost of looking at each term.
@@ -36,7 +42,8 @@ void require_usable(const Parameter& parameter, const at::Tensor& tensor, const 
   const std::string& name = parameter.name;
   if (tensor.sizes() != parameter.value.sizes()) {
     const bool by_class = std::ranges::any_of(
-        std::array{".cls_score.", ".mask_fcn_logits.", ".cls_logits.", ".kps_score_lowres."},
+        std::array{".cls_score.", ".mask_fcn_logits.", ".cls_logits.", ".kps_score_lowres.",
+                   ".conv_out.1."},
         [&](const char* layer) { return name.find(layer) != std::string::npos; });
     throw InputError(
         "{}: {} has the shape {}, but the model needs {}.\n{}", source, name,
@@ -84,8 +91,7 @@ void assign_weights(const Parameters& parameters, NamedTensors tensors, WeightUs
       parameter.value.copy_(tensor);
       ++loaded;
     } else {
-      const bool required = use == WeightUse::kWholeModel || is_of_plain_body(parameter.name);
-      (required ? needed : fresh).push_back(parameter.name);
+      (is_required(parameter.name, use) ? needed : fresh).push_back(parameter.name);
     }
   }
   if (!needed.empty()) {

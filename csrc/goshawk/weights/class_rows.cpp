@@ -29,6 +29,8 @@ std::string comparable(const std::string& name) {
 }  // namespace
 
 std::optional<int> outputs_of(const NamedTensors& tensors) {
+  if (const int64_t classes = rows_of(tensors, "head.conv_out.1.bias"); classes > 0)
+    return classes + 1;
   const int64_t anchors = anchors_of(tensors);
   const int64_t outputs = anchors > 0 ? rows_of(tensors, "rpn.head.cls_logits.bias") / anchors + 1
                                       : rows_of(tensors, "roi_heads.box.predictor.cls_score.bias");
@@ -55,6 +57,8 @@ void change_class_rows(NamedTensors& tensors, const RowChange& change) {
   apply(ClassLayer::kScores, "roi_heads.box.predictor.cls_score", 1, 1);
   apply(ClassLayer::kBoxes, "roi_heads.box.predictor.bbox_pred", 1, 4);
   apply(ClassLayer::kMasks, "roi_heads.mask.predictor.mask_fcn_logits", 1, 1);
+  for (const std::string head : {"head", "aux2", "aux3", "aux4", "aux5_4"})
+    apply(ClassLayer::kDenseScores, head + ".conv_out.1", 1, 1);
 }
 
 std::vector<std::optional<int>> match_classes(std::span<const std::string> names,

@@ -14,7 +14,7 @@ enum class ClassLayer {
   kScores,       // a row for each label, the background first
   kBoxes,        // four for each label, or for each of two if they do not depend on the class
   kMasks,        // one for each label
-  kDenseScores,  // for each anchor of a cell, one for each label but the background
+  kDenseScores,  // for a pixel, or each anchor of a cell, one for each label but the background
 };
 
 /// The number of labels, with the background, of a whole detector's tensors.

@@ -2,6 +2,7 @@
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
+#include "goshawk/weights/bisenet_settings.h"
 #include "goshawk/weights/class_rows.h"
 #include "goshawk/weights/implied_settings.h"
 #include "goshawk/weights/layer_names.h"
@@ -110,7 +111,8 @@ ImportedWeights import_detector(const NamedTensors& theirs, Conventions framewor
 ImportedWeights import_weights(NamedTensors tensors, const std::filesystem::path& file) {
   const Conventions framework = framework_of(tensors);
   if (framework == kMaskRcnnBenchmark) {
-    std::string settings = as_lines(settings_of_backbone(tensors));
+    std::string settings =
+        is_bisenet(tensors) ? bisenet_settings(tensors) : as_lines(settings_of_backbone(tensors));
     return {.tensors = std::move(tensors), .settings = std::move(settings)};
   }
   try {

@@ -68,6 +68,16 @@ NamedTensors read_weights(const Node& root, TensorReader read_tensor) {
     if (const at::Tensor tensor = read_tensor(node); tensor.defined())
       tensors[std::string(name)] = tensor;
   }
+  if (!tensors.empty()) return tensors;
+
+  // BiSeNet's backbone has a state dict for each module.
+  for (const auto& [module, inner] : state_dict.named_entries()) {
+    if (module != "detail" && module != "segment" && module != "bga") continue;
+    for (const auto& [name, node] : inner->named_entries()) {
+      if (const at::Tensor tensor = read_tensor(node); tensor.defined())
+        tensors[fmt::format("{}.{}", module, name)] = tensor;
+    }
+  }
   return tensors;
 }
 

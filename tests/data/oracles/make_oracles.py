@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -180,7 +180,32 @@ def weights():
         (HERE / f"protocol{protocol}.pkl").write_bytes(pickle.dumps(content, protocol))
 
 
+def label_images():
+    """One row of values in each way that tools save labels, and the shapes as label maps."""
+    row = np.array([[0, 1, 2, 3, 1]], np.uint8)
+    palette = Image.fromarray(row, "P")
+    palette.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, 224, 224, 192])
+    palette.save(HERE / "labels_palette.png", bits=8, transparency=0)
+    palette.save(HERE / "labels_palette_2_bits.png")
+    palette.convert("RGB").save(HERE / "labels_colours.png")
+    Image.fromarray(row).convert("RGBA").save(HERE / "labels_rgba.png")
+    Image.fromarray(row).convert("LA").save(HERE / "labels_grey_alpha.png")
+    Image.fromarray(row.astype(np.int32)).save(HERE / "labels_32_bits.tif")
+    Image.fromarray(row.astype(np.uint16) * 1000).save(HERE / "labels_16_bits.png")
+    Image.fromarray(row > 1).save(HERE / "labels_1_bit.png")
+
+    shapes = json.loads((HERE.parent / "reference/shapes/val.json").read_text())
+    for image in shapes["images"][:4]:
+        labels = Image.new("L", (image["width"], image["height"]))
+        pen = ImageDraw.Draw(labels)
+        for each in shapes["annotations"]:
+            if each["image_id"] == image["id"] and not each["iscrowd"]:
+                pen.polygon(each["segmentation"][0], fill=each["category_id"], outline=255)
+        labels.save(HERE.parent / f"label_maps/{image['id']}.png", optimize=True)
+
+
 if __name__ == "__main__":
     for make in [polygons, resizes, scoring, keypoint_scoring, deformation]:
         make(np.random.default_rng(0))
     weights()
+    label_images()

@@ -1,4 +1,4 @@
-#include "goshawk/data/instance_images.h"
+#include "goshawk/data/read_labels.h"
 
 #include <opencv2/core.hpp>
 
@@ -9,25 +9,13 @@
 #include "goshawk/base/log.h"
 #include "goshawk/base/parallel.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/data/label_image.h"
+#include "goshawk/data/label_map_scan.h"
 
 namespace goshawk {
 namespace {
 
 constexpr int kIdsOfClass = 1000;
-
-/// For each value, where its mask changes, column by column.
-std::map<int, std::vector<uint32_t>> toggles_by_value(const cv::Mat& ids) {
-  const cv::Mat1i columns(cv::Mat(ids.t()));
-  const std::span<const int> pixels(columns[0], columns.total());
-  std::map<int, std::vector<uint32_t>> toggles;
-  for (uint32_t first = 0, end = 0; first < pixels.size(); first = end) {
-    while (end < pixels.size() && pixels[end] == pixels[first]) ++end;
-    std::vector<uint32_t>& own = toggles[pixels[first]];
-    own.push_back(first);
-    if (end < pixels.size()) own.push_back(end);
-  }
-  return toggles;
-}
 
 void read_objects(Image& image, int classes) {
   const cv::Mat ids = decode_file(image.label_file);
@@ -38,11 +26,11 @@ void read_objects(Image& image, int classes) {
   }
   image.width = ids.cols;
   image.height = ids.rows;
-  for (const auto& [id, toggles] : toggles_by_value(ids)) {
+  for (const auto& [id, mask] : masks_by_value(ids)) {
     const bool crowd = id < kIdsOfClass;
     const int category = (crowd ? id : id / kIdsOfClass) - kFirstCityscapesId;
     if (id < 0 || category < 0 || category >= classes) continue;
-    const Rle mask = rle_from_toggles(toggles, ids.rows, ids.cols);
+
     image.objects.push_back({.id = {std::to_string(id)},
                              .category = category,
                              .crowd = crowd,
@@ -53,8 +41,9 @@ void read_objects(Image& image, int classes) {
 
 }  // namespace
 
-Dataset read_labels(const DatasetSource& source) {
+Dataset read_labels(const DatasetSource& source, const DatasetOptions& options) {
   Dataset dataset = read_dataset(source);
+  if (source.format == Format::kLabelMaps) scan_label_maps(dataset, options);
   if (!source.has_instance_images) return dataset;
   log::info("Reading {} instance images of {}", dataset.images.size(), source.name);
   for_each_in_parallel(std::ssize(dataset.images), usable_cores(), [&](int64_t index) {

@@ -1,0 +1,12 @@
+_BASE_: base/bisenetv2.yaml
+INPUT:
+  SCALE_JITTER: (0.75, 2.0)
+  CROP_SIZE: (640, 640)
+  PIXEL_MEAN: (0.46962251, 0.4464104, 0.40718787)
+  PIXEL_STD: (0.27469736, 0.27012361, 0.28515933)
+DATASETS:
+  TRAIN: cocostuff_train
+  TEST: cocostuff_val
+  PIXEL_CLASSES: coco-stuff
+SOLVER:
+  MAX_ITER: 180000

@@ -1,0 +1,78 @@
+#include "goshawk/annotations/pair_list.h"
+
+#include "goshawk/annotations/image_paths.h"
+#include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
+#include "goshawk/base/text.h"
+
+namespace goshawk {
+namespace {
+
+std::string path_in(std::string_view field) {
+  field = trimmed(field);
+  if (field.size() > 1 && field.starts_with('"') && field.ends_with('"'))
+    field = field.substr(1, field.size() - 2);
+  std::string path(field);
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+/// Names may hold commas and spaces, so the line is cut where the first one's extension ends.
+std::optional<std::pair<std::string, std::string>> pair_in(std::string_view line) {
+  constexpr size_t kLongest = 8192;
+  constexpr std::string_view kSeparators = ",;\t ";
+  if (line.size() > kLongest) return std::nullopt;
+  for (size_t at = line.find_first_of(kSeparators); at != std::string::npos;
+       at = line.find_first_of(kSeparators, at + 1)) {
+    const size_t second = std::min(line.find_first_not_of(kSeparators, at), line.size());
+    std::pair paths(path_in(line.substr(0, at)), path_in(line.substr(second)));
+    if (has_image_extension(paths.first) && has_image_extension(paths.second)) return paths;
+  }
+  return std::nullopt;
+}
+
+bool is_blank(const std::string& line) {
+  return line.empty() || line.starts_with('#');
+}
+
+std::string located(const std::string& path, const fs::path& list, size_t line) {
+  const fs::path folder = fs::absolute(list).parent_path();
+  for (const fs::path& root : {folder, folder.parent_path()}) {
+    if (is_file(root / path)) return root / path;
+  }
+  throw InputError("{}:{}: {} is not there.\nGive paths from the list's folder, {}.", list.string(),
+                   line, excerpt(path), folder.string());
+}
+
+}  // namespace
+
+bool is_pair_list(const fs::path& file) {
+  if (!has_extension(file, ".txt") && !has_extension(file, ".csv") && !has_extension(file, ".lst"))
+    return false;
+  return std::ranges::any_of(read_lines(file, kMaxListBytes),
+                             [](const std::string& line) { return pair_in(line).has_value(); });
+}
+
+DatasetSource pair_list_source(const fs::path& file) {
+  return {.name = file.stem(), .split = file.stem(), .format = Format::kLabelMaps, .file = file};
+}
+
+Dataset read_pair_list(const DatasetSource& source) {
+  Dataset dataset{.file = source.file, .format = Format::kLabelMaps};
+  for (size_t number = 0; const std::string& line : read_lines(source.file, kMaxListBytes)) {
+    const bool is_header = ++number == 1 && line.find('.') == std::string::npos;
+    if (is_blank(line) || is_header) continue;
+    const auto paths = pair_in(line);
+    if (!paths) {
+      throw InputError(
+          "{}:{}: \"{}\" is not the paths of two images.\nWrite each line as images/a.jpg,labels/a.png.",
+          source.file.string(), number, excerpt(line));
+    }
+    dataset.images.push_back({.id = {.text = paths->first, .quoted = true},
+                              .file = located(paths->first, source.file, number),
+                              .label_file = located(paths->second, source.file, number)});
+  }
+  return dataset;
+}
+
+}  // namespace goshawk

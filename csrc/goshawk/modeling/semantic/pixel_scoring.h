@@ -1,0 +1,13 @@
+#pragma once
+
+#include "goshawk/config/options.h"
+#include "goshawk/modeling/semantic/bisenet.h"
+
+namespace goshawk {
+
+/// [N, classes, h, w]: scores from 0 of each class, summed over the views that the mode asks for.
+/// They have the size of `images`, which may be any, unless that would take too much memory.
+Tensor pixel_scores(const BiSeNetV2& network, const Tensor& images,
+                    const PixelScoringOptions& options);
+
+}  // namespace goshawk

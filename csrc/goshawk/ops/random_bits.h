@@ -1,0 +1,16 @@
+#pragma once
+
+#include "goshawk/structures/boxes.h"
+
+namespace goshawk::ops {
+
+// Random numbers that depend only on each image's entry in `seeds` [N], whatever the device or the
+// rest of the batch. A `stream` tells apart the uses of the same seeds.
+
+/// [N, count]: keys of 32 bits, all different within a row, so that no device has a tie to break.
+Tensor random_keys(const Tensor& seeds, int64_t count, int64_t stream);
+
+/// Sets this share of `features` [N, C, H, W] to 0, and enlarges the others to make up for it.
+Tensor dropout(const Tensor& features, double share, const Tensor& seeds, int64_t stream);
+
+}  // namespace goshawk::ops

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include "goshawk/report/html.h"
+#include "goshawk/report/records.h"
+
+namespace goshawk {
+
+// What the sections on detections and on label maps share.
+
+Html score_text(double score);
+const std::string& class_name(const ValidationRecord& record, int category);
+Html tile(const Html& value, const std::string& name);
+Html tiles_of(const Scores& scores);
+Html bar_cell(double score);
+
+/// The largest few, in the data set's order.
+std::vector<int> classes_to_draw(std::span<const int64_t> sizes);
+
+Html confusion_matrix(const ValidationRecord& record, std::span<const int> drawn);
+Html worst_images(const ValidationRecord& record);
+
+}  // namespace goshawk
