@@ -78,6 +78,12 @@ TEST(Instances, SwapLeftAndRightJointsAtEachReflection) {
   EXPECT_THAT(seen(true, false), ElementsAre(139, 120, 1, 0, 0, 0, 179, 60, 1));
   EXPECT_THAT(seen(false, true), ElementsAre(60, 29, 1, 0, 0, 0, 20, 89, 1));
   EXPECT_THAT(seen(true, true), ElementsAre(179, 89, 1, 0, 0, 0, 139, 29, 1));
+  const View continuous{
+      .size = {200, 150}, .mirrored = true, .conventions = Conventions::kDetectron2};
+  EXPECT_THAT(instances_in_view(image, continuous, std::vector{1}, {.keypoints = true}, categories)
+                  .at(0)
+                  .keypoints,
+              ElementsAre(139, 121.5, 1, 0, 0, 0, 179, 61.5, 1));
 }
 
 TEST(Instances, AndIgnoredObjectsFollowACrop) {

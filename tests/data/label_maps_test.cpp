@@ -1,5 +1,6 @@
 #include <opencv2/imgcodecs.hpp>
 #include "goshawk/annotations/catalog.h"
+#include "goshawk/annotations/pair_list.h"
 #include "goshawk/annotations/pixel_classes.h"
 #include "goshawk/config/config.h"
 #include "goshawk/data/label_image.h"
@@ -87,8 +88,10 @@ TEST_F(PairLists, TakeOwnClassesFromTheValuesANumberOrAFile) {
     EXPECT_THAT(classes_of(read({0, 1, 2}, {"DATASETS.IGNORE_VALUES", "(0,)"})),
                 ElementsAre("-", "0 1 3 wheeler", "1 2 été"));
   }
-  scratch.write("classes.txt", "1000: far away\n5,near\n");
+  scratch.write("classes.txt", "# mine\nid,name\n1000: far away\n5,near\n");
   EXPECT_THAT(classes_of(read({1000, 5})), ElementsAre("1 1000 far away", "0 5 near"));
+  scratch.write("classes.txt", "0 a\n1 b\nc\n");
+  EXPECT_THAT(error_of([&] { read({1}); }), Mentions("classes.txt:3", "has no value"));
   scratch.write("classes.txt", "1 a\n1 b\n");
   EXPECT_THAT(error_of([&] { read({1}); }), Mentions("classes.txt:2", "its own value"));
 }
@@ -117,6 +120,24 @@ TEST_F(PairLists, AreReadHoweverTheyWereSavedAndNameALineAtFault) {
               Mentions("train.txt:2", "two images"));
   EXPECT_THAT(error_of([&] { read({1}, {}, good + "c.jpg,c.png\n"); }),
               Mentions("train.txt:2: c.jpg is not there"));
+}
+
+TEST_F(PairLists, AreToldFromOtherListsAndWinOnlyForASegmenter) {
+  read({1});
+  scratch.write("meta.json", "{}");
+  EXPECT_EQ(sources_at(scratch.folder()).at(0).format, Format::kCoco);
+  EXPECT_EQ(sources_at(scratch.folder(), Labels::kOfPixels).at(0).format, Format::kLabelMaps);
+  EXPECT_FALSE(is_pair_list(scratch.write("yolo.txt", "a.jpg\na.jpg (1).jpg\nb.jpg\n")));
+}
+
+TEST_F(PairLists, NeedNoImageForTheirClassesAndNoFolderHidesAPublicName) {
+  scratch.write("cityscapes/train.txt", "absent.jpg,absent.png");
+  const Config config = load_config(scratch.write(
+      "mine.yaml",
+      "MODEL: {BACKBONE: {CONV_BODY: BiSeNetV2}}\nDATASETS: {PIXEL_CLASSES: cityscapes}"));
+  EXPECT_EQ(
+      read_categories(sources_at(scratch / "cityscapes").at(0), config.datasets).categories.size(),
+      19U);
 }
 
 TEST(LabelMapCrops, KeepPixelsAndLabelsTogetherAndIgnoreThePadding) {

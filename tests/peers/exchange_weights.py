@@ -1,5 +1,5 @@
-"""A model that a peer built and briefly trained must give the peer's detections here. Fine-tuned here
-and exported, it must give ours there.
+"""A model that a peer built and briefly trained must give the peer's detections here. Fine-tuned
+here and exported, it must give ours there.
 
 usage: exchange_weights.py PROGRAMS KIND [UPDATES]
 """
@@ -132,9 +132,7 @@ def compare(title, peer, weights, names, folder):
         with torch.inference_mode():
             gaps += differences((boxes, scores, labels, masks), peer.detect(picture["file"]))
     box, score, mask = np.max(gaps, axis=0)
-    print(
-        f"{title}: {len(gaps)} pairs, boxes to {box:.4f} px, scores to {score:.1e}, masks to {mask:.2%}"
-    )
+    print(f"{title}: {len(gaps)} pairs; boxes {box:.4f} px, scores {score:.1e}, masks {mask:.2%}")
     assert box <= BOX_TOLERANCE and score <= SCORE_TOLERANCE and mask <= MASK_TOLERANCE
 
 

@@ -67,6 +67,10 @@ TEST_F(KeypointRuns, DataThatDoesNotFitIsRefusedBeforeTheFirstUpdate) {
               Mentions("is 2", "3 joints"));
   EXPECT_THAT(failure(tune(mixed, {"DATASETS.TEST", shapes("val_keypoints.json")})),
               Mentions("17 joints", "model has 3"));
+  Json turned = read_json(mixed);
+  turned["categories"][0]["keypoints"] = {"right", "<top>", "left"};
+  EXPECT_THAT(failure(tune(mixed, {"DATASETS.TEST", scratch.write("turned.json", turned.dump())})),
+              Mentions("(right, <top>, left)", "same order"));
   EXPECT_FALSE(is_present(scratch / "run"));
 }
 

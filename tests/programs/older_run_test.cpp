@@ -62,6 +62,12 @@ TEST_F(OlderRun, GoesOnWithItsMomentumAndStepCountAndLosesNoFile) {
   EXPECT_THAT(go_on(2).out, Mentions("Resuming from run/model_final.safetensors"));
 }
 
+TEST_F(OlderRun, WarnsIfTheScheduleGivesAnotherRate) {
+  EXPECT_THAT(
+      go_on(0, {"SOLVER.BASE_LR", "0.0002", "SOLVER.STEPS", "(1,)", "SOLVER.GAMMA", "0.3"}).out,
+      Mentions("its rate had come to", "SOLVER.SCALE_WITH_BATCH"));
+}
+
 TEST_F(OlderRun, KeepsEachClassesRowWhereTheDataListsAPlaceholder) {
   const fs::path data = edited_shapes("roboflow.json", [](Json& content) {
     const Json first = content["categories"][0]["id"];

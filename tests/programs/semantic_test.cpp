@@ -51,6 +51,8 @@ TEST_F(Semantic, LearnsTheShapesAndPredictsWhatItScored) {
       read_json(scratch / "out/predictions.json")[0]["detections"][0].contains("segmentation"));
   EXPECT_THAT(failure(run("predict_net", words + Words{"--tile", "64"}, scratch.folder())),
               Mentions("ssc"));
+  EXPECT_THAT(alone({"DATASETS.IGNORE_VALUES", "(0, 255)"}, "test_net").out,
+              Mentions("but was [255] in training", "mIoU"));
 }
 
 TEST_F(Semantic, ABatchWithEveryPixelIgnoredHasALossOfZero) {

@@ -105,11 +105,11 @@ std::optional<DatasetSource> catalog_source(const std::string& name) {
   return std::nullopt;
 }
 
-DatasetSource find_dataset(const std::string& entry, Purpose purpose,
-                           const std::string& cited_key) {
+DatasetSource find_dataset(const std::string& entry, Purpose purpose, const std::string& cited_key,
+                           Labels wanted) {
   if (auto source = catalog_source(entry)) return std::move(*source);
   const std::string opening = fmt::format("{} names {}", cited_key, entry);
-  if (is_present(entry)) return choose_split(sources_at(entry), purpose, opening);
+  if (is_present(entry)) return choose_split(sources_at(entry, wanted), purpose, opening);
   std::vector<std::string> names;
   for (const DatasetSource& source : catalog()) names.push_back(source.name);
   const bool like_a_path = entry.find_first_of("/.") != std::string::npos;
@@ -122,9 +122,9 @@ DatasetSource find_dataset(const std::string& entry, Purpose purpose,
                 nearest(entry, names)));
 }
 
-bool has_validation_split(const std::string& entry) {
+bool has_validation_split(const std::string& entry, Labels wanted) {
   if (catalog_source(entry) || !is_present(entry)) return false;
-  const std::vector<DatasetSource> sources = sources_at(entry);
+  const std::vector<DatasetSource> sources = sources_at(entry, wanted);
   return sources.size() > 1 && std::ranges::any_of(sources, [](const DatasetSource& source) {
            return purpose_of(source.split) == Purpose::kValidate;
          });

@@ -121,7 +121,9 @@ Sources sources_in(const fs::path& folder) {
                           (is_folder(folder / "labels") || files_in(folder, ".txt").size() > 1);
   Sources coco = coco_sources(folder);
   Sources voc = voc_sources(folder);
-  if (Sources lists = coco.empty() && voc.empty() ? pair_lists_in(folder) : Sources();
+  if (Sources lists = coco.empty() && voc.empty() && !is_folder(folder / "gtFine")
+                          ? pair_lists_in(folder)
+                          : Sources();
       !lists.empty())
     return lists;
   if (!classes.empty() && (has_labels || (coco.empty() && voc.empty())))
@@ -176,14 +178,16 @@ std::optional<Purpose> purpose_of(std::string_view split) {
   return std::nullopt;
 }
 
-std::vector<DatasetSource> sources_at(const fs::path& path) {
+std::vector<DatasetSource> sources_at(const fs::path& path, Labels wanted) {
   if (!is_present(path)) throw InputError("{} is not there.", path.string());
   // Only the way to it is resolved: a data set that is a link keeps its own name and neighbours.
   fs::path whole = fs::absolute(path);
   if (!whole.has_filename()) whole = whole.parent_path();
   whole = (fs::canonical(whole.parent_path()) / whole.filename()).lexically_normal();
   if (!whole.has_filename()) whole = whole.parent_path();
-  Sources sources = is_folder(whole) ? sources_of_folder(whole) : sources_of_file(whole);
+  Sources sources = wanted == Labels::kOfPixels ? pair_lists_in(whole) : Sources();
+  if (sources.empty())
+    sources = is_folder(whole) ? sources_of_folder(whole) : sources_of_file(whole);
   if (!sources.empty()) return sources;
   throw InputError(
       "{} is no data set that Goshawk knows.\nIt reads a COCO JSON file, Pascal VOC's XML files, Cityscapes' gtFine, YOLO labels that have a data.yaml, classes.txt or obj.names, and lists of lines such as images/a.jpg,labels/a.png.",

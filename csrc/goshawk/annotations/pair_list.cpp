@@ -49,8 +49,16 @@ std::string located(const std::string& path, const fs::path& list, size_t line) 
 bool is_pair_list(const fs::path& file) {
   if (!has_extension(file, ".txt") && !has_extension(file, ".csv") && !has_extension(file, ".lst"))
     return false;
-  return std::ranges::any_of(read_lines(file, kMaxListBytes),
-                             [](const std::string& line) { return pair_in(line).has_value(); });
+  std::vector<std::string> lines;
+  try {
+    lines = read_lines(file, kMaxListBytes);
+  } catch (const InputError&) {
+    return false;
+  }
+  std::erase_if(lines, is_blank);
+  const auto pairs = std::ranges::count_if(
+      lines, [](const std::string& line) { return pair_in(line).has_value(); });
+  return pairs > 0 && 2 * pairs >= std::ssize(lines);
 }
 
 DatasetSource pair_list_source(const fs::path& file) {

@@ -33,13 +33,23 @@ PixelClasses numbered_pixel_classes(const std::set<int>& values) {
 }
 
 PixelClasses read_pixel_classes(const fs::path& file) {
-  const std::vector<std::string> lines = read_lines(file, 16 * kMebibyte);
-  const bool has_values = std::ranges::all_of(
-      lines, [](const std::string& line) { return line.empty() || numbered_name(line); });
+  std::vector<std::string> lines = read_lines(file, 16 * kMebibyte);
+  for (std::string& line : lines) {
+    if (line.starts_with('#')) line.clear();
+  }
+  const auto numbered = std::ranges::count_if(
+      lines, [](const std::string& line) { return numbered_name(line).has_value(); });
+  const bool has_values = 2 * numbered > std::ssize(lines) - std::ranges::count(lines, "");
   PixelClasses classes{.source = "those in " + file.string()};
   for (size_t number = 0; const std::string& line : lines) {
     ++number;
     if (line.empty()) continue;
+    if (has_values && !numbered_name(line)) {
+      if (classes.by_value.empty()) continue;  // a header
+      throw InputError(
+          "{}:{}: \"{}\" has no value, but most lines have.\nStart every line with its value, as in 7 road.",
+          file.string(), number, excerpt(line));
+    }
     const std::pair next(std::ssize(classes.by_value), line);
     const auto [value, name] = has_values ? numbered_name(line).value_or(next) : next;
     const Category category{.id = {std::to_string(value)}, .name = name};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/config/adoption.h"
@@ -21,7 +22,8 @@ using config::Setting;
 
 void locate_paths(const Key& key, const std::filesystem::path& folder) {
   if (auto* const* path = std::get_if<std::string*>(&key.field)) {
-    **path = config::locate(**path, folder);
+    const std::string located = config::locate(**path, folder);
+    if (key.takes_folders || is_file(located)) **path = located;
     return;
   }
   for (std::string& path : *std::get<std::vector<std::string>*>(key.field)) {

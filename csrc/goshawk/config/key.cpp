@@ -204,6 +204,11 @@ Key& Key::one_of(std::vector<std::string> built, std::vector<std::string> unbuil
   return *this;
 }
 
+Key& Key::name_or_file() {
+  takes_folders = false;
+  return paths();
+}
+
 Key& Key::paths() {
   holds_paths = true;
   return *this;

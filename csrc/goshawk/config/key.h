@@ -39,6 +39,7 @@ struct Key {
   std::string unbuilt_feature;               // if set, only the default is accepted
   bool warns_if_set = false;
   bool holds_paths = false;
+  bool takes_folders = true;  // or else a folder of the value's name is not what is meant
 
   Key& at_least(double low);
   Key& above(double low);
@@ -49,6 +50,7 @@ struct Key {
   Key& of_length(size_t length);
   Key& one_of(std::vector<std::string> built, std::vector<std::string> unbuilt = {});
   Key& paths();
+  Key& name_or_file();
 
   /// Sets the field. Throws InputError, starting with `origin`, if the value does not fit.
   void set(const Value& value, const std::string& origin) const;

@@ -60,7 +60,7 @@ void declare_semantic_keys(const Section& root, Config& config) {
       .add(
           "PIXEL_CLASSES", &config.datasets.pixel_classes, "auto",
           "What the values of label images stand for: coco-stuff, cityscapes, ade20k, a file of names, or a number of classes from 0. auto takes the classes.txt beside the list, or else the values that are found")
-      .paths();
+      .name_or_file();
   datasets
       .add("IGNORE_VALUES", &config.datasets.ignored_values, "(255,)",
            "Values of label images that are neither trained on nor scored")

@@ -117,8 +117,9 @@ void declare_solver_keys(const Section& solver, SolverOptions& o) {
            "Numbered checkpoints to keep, beside the best and the final; 0 keeps all")
       .at_least(0);
   solver
-      .add("EARLY_STOP_PATIENCE", &o.patience, "0",
-           "Stop after this many validations without a better box AP, or mIoU; 0 never does")
+      .add(
+          "EARLY_STOP_PATIENCE", &o.patience, "0",
+          "Stop after this many validations without a better box AP, or an RPN's AR@100, or mIoU; 0 never does")
       .at_least(0);
   declare_guard(solver / "GUARD", o.guard);
 }

@@ -81,7 +81,8 @@ InstanceMask place_mask(const Segmentation& segmentation, const Placement& x, co
   return mask;
 }
 
-/// One reflection turns each left joint into its right one, and a second turns it back.
+/// One reflection turns each left joint into its right one, and a second turns it back. A keypoint
+/// names a pixel, whose middle is half a pixel further where boxes run between pixels.
 std::vector<float> place_keypoints(std::span<const double> stated, const Skeleton& skeleton,
                                    const Projection& project) {
   const bool reflected = (project.x.scale < 0) != (project.y.scale < 0);
@@ -89,8 +90,8 @@ std::vector<float> place_keypoints(std::span<const double> stated, const Skeleto
   for (size_t joint = 0; joint < stated.size() / 3; ++joint) {
     const auto source = stated.subspan(3 * (reflected ? skeleton.mirrored[joint] : joint), 3);
     if (source[2] <= 0) continue;
-    keypoints[3 * joint] = placed(source[0], project.x);
-    keypoints[3 * joint + 1] = placed(source[1], project.y);
+    keypoints[3 * joint] = placed(source[0] + project.edge / 2, project.x);
+    keypoints[3 * joint + 1] = placed(source[1] + project.edge / 2, project.y);
     keypoints[3 * joint + 2] = 1;
   }
   return keypoints;

@@ -1,7 +1,7 @@
 #include "goshawk/data/label_map_scan.h"
 
 #include <ranges>
-#include "goshawk/annotations/pixel_classes.h"
+
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/parallel.h"
@@ -33,7 +33,7 @@ Scan scan(const std::string& file) {
   return found;
 }
 
-std::optional<PixelClasses> stated_classes(const std::string& setting, const fs::path& list) {
+std::optional<PixelClasses> named_by(const std::string& setting, const fs::path& list) {
   if (setting == "auto") {
     const fs::path names = list.parent_path() / "classes.txt";
     return is_file(names) ? std::optional(read_pixel_classes(names)) : std::nullopt;
@@ -52,10 +52,17 @@ std::optional<PixelClasses> stated_classes(const std::string& setting, const fs:
 
 }  // namespace
 
+std::optional<PixelClasses> stated_pixel_classes(const DatasetOptions& options,
+                                                 const fs::path& list) {
+  std::optional<PixelClasses> classes = named_by(options.pixel_classes, list);
+  if (classes)
+    classes->ignored.insert(options.ignored_values.begin(), options.ignored_values.end());
+  return classes;
+}
+
 void scan_label_maps(Dataset& dataset, const DatasetOptions& options) {
-  std::optional<PixelClasses> classes = stated_classes(options.pixel_classes, dataset.file);
+  const std::optional<PixelClasses> classes = stated_pixel_classes(options, dataset.file);
   const std::set<int> ignored(options.ignored_values.begin(), options.ignored_values.end());
-  if (classes) classes->ignored.insert(ignored.begin(), ignored.end());
 
   Prefetcher<Scan> scans([&](int64_t index) { return scan(dataset.images[index].label_file); }, 0,
                          std::ssize(dataset.images), std::min(usable_cores(), 16));

@@ -53,4 +53,13 @@ Dataset read_labels(const DatasetSource& source, const DatasetOptions& options) 
   return dataset;
 }
 
+Dataset read_categories(const DatasetSource& source, const DatasetOptions& options) {
+  if (source.format != Format::kLabelMaps) return read_dataset(source);
+  const std::optional<PixelClasses> classes = stated_pixel_classes(options, source.file);
+  if (!classes) return read_labels(source, options);
+  Dataset dataset{.name = source.name, .file = source.file, .format = source.format};
+  set_regions(dataset, *classes, {});
+  return dataset;
+}
+
 }  // namespace goshawk

@@ -10,4 +10,7 @@ namespace goshawk {
 /// what the values of label maps stand for.
 Dataset read_labels(const DatasetSource& source, const DatasetOptions& options);
 
+/// As much of that as gives the categories, which seldom takes an image.
+Dataset read_categories(const DatasetSource& source, const DatasetOptions& options);
+
 }  // namespace goshawk

@@ -102,7 +102,8 @@ void compare_splits(const Dataset& training, Split& other, std::vector<std::stri
 
 DatasetReport check_path(const CheckingJob& job) {
   const auto named = catalog_source(job.path);
-  const std::vector<DatasetSource> sources = named ? std::vector{*named} : sources_at(job.path);
+  const std::vector<DatasetSource> sources =
+      named ? std::vector{*named} : sources_at(job.path, labels_for(job.config));
   DatasetReport report;
   std::vector<Category> categories;
   for (const DatasetSource& source : sources) {

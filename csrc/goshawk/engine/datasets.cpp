@@ -28,12 +28,13 @@ const std::vector<std::string>& entries_for(const Config& config, Purpose purpos
 }
 
 bool holds_out(const Config& config, const std::string& entry) {
-  return config.datasets.splits_training() && !has_validation_split(entry);
+  return config.datasets.splits_training() && !has_validation_split(entry, labels_for(config));
 }
 
 DatasetSource source_for(const Config& config, const std::string& entry, Purpose purpose,
                          const std::string& cited_key) {
-  return find_dataset(entry, holds_out(config, entry) ? Purpose::kTrain : purpose, cited_key);
+  return find_dataset(entry, holds_out(config, entry) ? Purpose::kTrain : purpose, cited_key,
+                      labels_for(config));
 }
 
 void require_labels_for_model(const Config& config, const DatasetSource& source) {
@@ -88,8 +89,7 @@ std::vector<Dataset> annotations_at_hand(const Config& config, Purpose purpose) 
   }
   std::vector<Dataset> datasets(sources.size());
   std::ranges::transform(sources, datasets.begin(), [&](const DatasetSource& source) {
-    // Cityscapes' categories are known without its instance images.
-    return source.has_instance_images ? read_dataset(source) : read_labels(source, config.datasets);
+    return read_categories(source, config.datasets);
   });
   return datasets;
 }
@@ -158,13 +158,32 @@ void check_all(std::vector<Dataset>& datasets, const Config& config, Purpose pur
   }
 }
 
+/// Joints go by their places. Their names may be spelt otherwise, but not change places.
+void require_same_joints(const Dataset& dataset, const LabelMap& labels) {
+  for (size_t index = 0; const int label : labels.labels_for(dataset)) {
+    const Category& category = dataset.categories[index++];
+    if (label == 0) continue;
+    const std::vector<std::string>& found = category.skeleton.joints;
+    const std::vector<std::string>& known = labels.classes()[label - 1].skeleton.joints;
+    if (found.empty() || known.empty() || found == known ||
+        (found.size() == known.size() && !std::ranges::is_permutation(found, known)))
+      continue;
+    throw InputError(
+        "{} gives \"{}\" the joints ({}), but the model has ({}).\nList the same joints in the same order in every data set.",
+        dataset.file.string(), excerpt(category.name), listed(found, 20), listed(known, 20));
+  }
+}
+
 /// The model's joints are those of `labels`, unless the config says how many there are.
 void require_joints(const Config& config, const LabelMap& labels,
                     std::span<const Dataset> datasets) {
   if (!config.model.keypoints) return;
   const int joints = config.model.keypoint_head.joints.value_or(most_joints(labels.classes()));
   for (const Dataset& dataset : datasets) {
-    if (most_joints(dataset.categories) <= joints) continue;
+    if (most_joints(dataset.categories) <= joints) {
+      require_same_joints(dataset, labels);
+      continue;
+    }
     throw InputError(
         "{} has {} joints, but the model has {}.\nUse data with the joints that it is trained on.",
         dataset.file.string(), most_joints(dataset.categories), joints);
@@ -232,6 +251,10 @@ LabelMap classes_of_nameless_weights(const Config& config, std::vector<Dataset> 
 
 }  // namespace
 
+Labels labels_for(const Config& config) {
+  return config.model.segments() ? Labels::kOfPixels : Labels::kOfObjects;
+}
+
 ClassChoice class_choice_of(const Config& config, std::span<const Category> training,
                             std::span<const Category> others) {
   ClassChoice choice = with_ids_as_names(
@@ -266,6 +289,7 @@ RunData open_training_data(const Config& config, bool validates, IfAbsent if_abs
   compare_classes(config, data);
   for (const Dataset& dataset : data.validation) warn_of(overlap_warning(dataset, data.training));
   check_all(data.training, config, Purpose::kTrain);
+  require_joints(config, data.labels, data.training);
   check_all(data.validation, config, Purpose::kValidate);
   require_joints(config, data.labels, data.validation);
   return data;
@@ -286,10 +310,11 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
   }
   if (naming.empty() && (nameless || !as_trained)) naming = {data.validation.front()};
 
-  const ClassChoice choice =
+  ClassChoice choice =
       as_trained ? of_weights.choice()
                  : class_choice_of(config, categories_of(naming), categories_of(data.validation));
   if (nameless) {
+    if (asks_for_benchmark_classes(config, naming.front())) choice = cityscapes_benchmark_classes();
     data.labels = classes_of_nameless_weights(config, std::move(naming), choice);
   } else {
     require_class_count(config, data.labels, {});

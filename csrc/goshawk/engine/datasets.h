@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/annotations/label_map.h"
+#include "goshawk/annotations/layouts.h"
 #include "goshawk/config/config.h"
 
 namespace goshawk {
@@ -25,6 +26,9 @@ RunData open_training_data(const Config& config, bool validates = false,
 /// Opens DATASETS.TEST for weights that were trained with these labels. Weights that carry no names
 /// take them from the training sets, or from the first test set if those are not at hand.
 RunData open_test_data(const Config& config, const LabelMap& of_weights);
+
+/// The kind that its model learns from.
+Labels labels_for(const Config& config);
 
 /// DATASETS.CLASSES and DATASETS.CLASS_MAP, with the ids of `training` turned into names. Throws
 /// InputError for an entry that matches none of `training` and none of `others`.

@@ -51,6 +51,15 @@ NamedTensors tensors_for_python(const SavedCheckpoint& saved, const ModelOptions
   }
 }
 
+void log_settings(const Config& config, const std::string& place,
+                  std::initializer_list<const char*> keys) {
+  std::string settings;
+  const auto values = values_in(to_yaml(config));
+  for (const char* key : keys) settings += fmt::format("\n{}: {}", key, values.at(key));
+  log::info("The file holds only tensors. Build the model in {} as it was here, with:{}", place,
+            settings);
+}
+
 void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const Config& config) {
   if (config.model.segments()) {
     if (job.format != "pth")
@@ -58,6 +67,8 @@ void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const 
           "{} has no {}.\nUse --format pth for its original code, or --format safetensors.",
           job.format, config.model.body);
     write_torch_file(job.output, saved.content.model, "");
+    log_settings(config, "the code that loads it",
+                 {"INPUT.TO_BGR255", "INPUT.PIXEL_MEAN", "INPUT.PIXEL_STD"});
     return;
   }
   const std::string& framework = config.model.framework;
@@ -68,14 +79,10 @@ void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const 
   }
   write_torch_file(job.output, tensors_for_python(saved, config.model),
                    config.model.conventions == Conventions::kTorchvision ? "" : "model");
-  std::string settings;
-  const auto values = values_in(to_yaml(config));
-  for (const char* key :
-       {"MODEL.BACKBONE.CONV_BODY", "MODEL.RESNETS.STRIDE_IN_1X1", "INPUT.TO_BGR255",
-        "INPUT.PIXEL_MEAN", "INPUT.PIXEL_STD", "INPUT.MIN_SIZE_TEST", "INPUT.MAX_SIZE_TEST"})
-    settings += fmt::format("\n{}: {}", key, values.at(key));
-  log::info("The file holds only tensors. Build the model in {} as it was here, with:{}", framework,
-            settings);
+  log_settings(
+      config, framework,
+      {"MODEL.BACKBONE.CONV_BODY", "MODEL.RESNETS.STRIDE_IN_1X1", "INPUT.TO_BGR255",
+       "INPUT.PIXEL_MEAN", "INPUT.PIXEL_STD", "INPUT.MIN_SIZE_TEST", "INPUT.MAX_SIZE_TEST"});
 }
 
 }  // namespace

@@ -105,8 +105,8 @@ std::vector<Result> results_of(const Detections& found, int64_t row, const Sight
       for (int64_t joint = 0; joint < joints; ++joint) {
         Keypoint& point =
             result.keypoints.emplace_back(peak_of(found.heat_maps[row][i][joint], seen));
-        point.x = origin.x + point.x * scale_x;
-        point.y = origin.y + point.y * scale_y;
+        point.x = origin.x + point.x * scale_x - edge / 2;
+        point.y = origin.y + point.y * scale_y - edge / 2;
       }
     }
     results.push_back(std::move(result));

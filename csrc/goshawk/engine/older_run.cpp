@@ -5,6 +5,7 @@
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/resume.h"
+#include "goshawk/solver/schedule.h"
 #include "goshawk/weights/class_rows.h"
 #include "goshawk/weights/moved_layers.h"
 #include "goshawk/weights/weight_file.h"
@@ -47,11 +48,20 @@ std::vector<int64_t> rows_of_classes(const SavedCheckpoint& saved, const Detecto
   return rows;
 }
 
-void warn_of_other_rate(const SavedCheckpoint& saved, std::optional<double> theirs, double ours) {
-  if (!theirs || std::abs(*theirs - ours) <= 1e-6 * ours) return;
+void warn_of_other_rate(const SavedCheckpoint& saved, const TorchTrainingState& theirs,
+                        const ScheduleOptions& ours) {
+  const auto is_near = [](std::optional<double> rate, double other) {
+    return !rate || std::abs(*rate - other) <= 1e-6 * other;
+  };
+  const int64_t done = saved.content.iteration;
+  const auto fits = [&](int64_t update) {
+    return is_near(theirs.rate, learning_rate(ours, update));
+  };
+  if (is_near(theirs.base_rate, ours.base_rate) && (fits(done) || fits(done - 1))) return;
   log::warn(
-      "{} was trained with a SOLVER.BASE_LR of {}, and goes on with the config's {} and its schedule. To keep a rate from being scaled with the batch, set SOLVER.SCALE_WITH_BATCH False.",
-      saved.file.string(), *theirs, ours);
+      "{} was trained with a SOLVER.BASE_LR of {}, and its rate had come to {:.4g}. It goes on with the config's {} and schedule, at {:.4g}. To keep those from being scaled with the batch, set SOLVER.SCALE_WITH_BATCH False.",
+      saved.file.string(), theirs.base_rate.value_or(ours.base_rate), theirs.rate.value_or(0),
+      ours.base_rate, learning_rate(ours, done));
 }
 
 }  // namespace
@@ -76,7 +86,7 @@ bool adopt_older_run(SavedCheckpoint& saved, const TrainingState& state,
   checkpoint.iteration = theirs->iteration + (state.config.has_fork_layout ? 1 : 0);
   checkpoint.batch_size = state.config.solver.batch_size;
   checkpoint.guard.earliest_return = checkpoint.iteration;
-  warn_of_other_rate(saved, theirs->base_rate, state.config.solver.schedule.base_rate);
+  warn_of_other_rate(saved, *theirs, state.config.solver.schedule);
   return true;
 }
 

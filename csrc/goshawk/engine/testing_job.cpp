@@ -26,6 +26,16 @@ SavedCheckpoint choose_weights(const Config& config, const std::string& checkpoi
       "there are no weights to test.\nGive --ckpt, the OUTPUT_DIR of a training run, or MODEL.WEIGHT.");
 }
 
+void warn_of_other_values(const Config& config, const std::string& trained_with) {
+  for (const auto& [key, before, after] : changes_since(trained_with, config)) {
+    if (config.model.segments() &&
+        (key == "DATASETS.IGNORE_VALUES" || key == "DATASETS.PIXEL_CLASSES"))
+      log::warn(
+          "{} is {}, but was {} in training. Set it to that, unless these labels have other values.",
+          config.cite(key), after, before);
+  }
+}
+
 }  // namespace
 
 void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
@@ -36,7 +46,7 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
         config.cite("DATASETS.TEST"));
   }
   for (const std::string& entry : config.datasets.test)  // before a long download
-    find_dataset(entry, Purpose::kValidate, config.cite("DATASETS.TEST"));
+    find_dataset(entry, Purpose::kValidate, config.cite("DATASETS.TEST"), labels_for(config));
 
   const Doing doing("reading the weights and the data", Pace::kStarting);
   SavedCheckpoint weights;
@@ -51,6 +61,7 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
     config.model.set_classes(outputs);
   const auto joints = static_cast<int>(ranks.most(joints_of(weights.content.model).value_or(0)));
   if (!config.model.keypoint_head.joints && joints > 0) config.model.keypoint_head.joints = joints;
+  warn_of_other_values(config, about.config);
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
   require_same_data(ranks, data);
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);

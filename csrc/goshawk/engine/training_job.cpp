@@ -62,6 +62,16 @@ Checkpoint state_at_start(const Config& config, const LabelMap& labels) {
   return TrainingState(config, detector).snapshot();
 }
 
+/// BiSeNetV2 has batch norm on each image's mean, which is nonsense for one image.
+void require_two_images(const Config& config, int ranks, int parts) {
+  const int images = config.solver.batch_size;
+  if (!config.model.segments() || ranks > 1 || images >= 2 * parts) return;
+  throw InputError(
+      "{} is {}{}, but the batch norm of {} needs 2 images at a time.\nRaise it, and save memory with a smaller INPUT.CROP_SIZE.",
+      config.cite("SOLVER.IMS_PER_BATCH"), images,
+      parts > 1 ? fmt::format(" and runs in {} parts", parts) : "", config.model.body);
+}
+
 /// On a GPU, the worst batch is tried first, so that a rare one cannot end the run days later.
 int choose_micro_batches(const TrainingState& state, const TrainingBatches& batches,
                          const Ranks& ranks) {
@@ -78,6 +88,7 @@ int choose_micro_batches(const TrainingState& state, const TrainingBatches& batc
   }
   const auto parts = static_cast<int>(
       ranks.most(parts_that_fit(*state.detector.model, *state.optimizer, largest, asked)));
+  require_two_images(state.config, ranks.size(), parts);
   if (parts != asked)
     log::warn(
         "The largest batch does not fit in the GPU's memory, so each runs in {0} parts, as with SOLVER.MICRO_BATCHES {0}.",
@@ -126,17 +137,6 @@ void require_whole_shares(const Config& config, int ranks) {
   throw InputError(
       "{} is {}, which {} ranks cannot share equally.\nSet it to a multiple, such as {}; an inherited rate and schedule then follow.",
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
-}
-
-/// BiSeNetV2 has batch norm on each image's mean, which is nonsense for one image.
-void require_two_images(const Config& config, int ranks) {
-  const SolverOptions& solver = config.solver;
-  if (!config.model.segments() || ranks > 1 || solver.batch_size >= 2 * solver.micro_batches)
-    return;
-  throw InputError(
-      "{} is {}, but the batch norm of {} needs 2 images at a time.\nSet it to {} or more. A smaller INPUT.CROP_SIZE saves memory.",
-      config.cite("SOLVER.IMS_PER_BATCH"), solver.batch_size, config.model.body,
-      2 * solver.micro_batches);
 }
 
 /// Before anything of ours replaces it. From here on, the run goes back to checkpoints of our own.
@@ -203,7 +203,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
     start = read_start(config, data.training.empty() ? nullptr : &checkpoints, !job.dry_run, ranks);
   const Detector detector(config, device, data.labels);
   note_classes(config, detector);
-  require_two_images(config, ranks.size());
+  require_two_images(config, ranks.size(), config.solver.micro_batches);
   std::optional<TrainingBatches> batches;
   if (!data.training.empty()) {
     config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering

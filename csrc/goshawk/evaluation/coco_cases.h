@@ -13,7 +13,6 @@ enum Size { kAll, kSmall, kMedium, kLarge, kSizes };
 using Cases = uint64_t;
 
 constexpr int kCases = kSizes * kThresholds;
-constexpr Cases kEveryCase = (Cases{1} << kCases) - 1;
 
 constexpr int case_of(int size, int threshold) {
   return size * kThresholds + threshold;

@@ -18,10 +18,7 @@ double iou_of(double overlap, double detection_area, double object_area, bool cr
 }
 
 double box_iou(const Rect& a, const Rect& b, bool crowd) {
-  const double width = std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x);
-  const double height = std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y);
-  if (width <= 0 || height <= 0) return 0;
-  return iou_of(width * height, a.width * a.height, b.width * b.height, crowd);
+  return iou_of(a.overlap(b), a.area(), b.area(), crowd);
 }
 
 /// Or 0, where the areas alone show that it reaches no threshold.

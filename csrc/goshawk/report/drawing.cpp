@@ -78,8 +78,10 @@ void draw_tag(cv::Mat& picture, const std::string& text, cv::Point corner, const
   const cv::Point origin(std::max(std::min(corner.x, picture.cols - size.width), 0),
                          std::max(corner.y - size.height, 0));
   cv::rectangle(picture, cv::Rect(origin, size), colour, cv::FILLED);
+  const bool is_dark = colour.dot({0.114, 0.587, 0.299}) < 100;
   cv::putText(picture, text, origin + cv::Point(margin, size.height - margin - 1),
-              cv::FONT_HERSHEY_SIMPLEX, scale, cv::Scalar::all(0), thickness, cv::LINE_AA);
+              cv::FONT_HERSHEY_SIMPLEX, scale, cv::Scalar::all(is_dark ? 255 : 0), thickness,
+              cv::LINE_AA);
 }
 
 void draw_object(cv::Mat& picture, const Object& object, const Image& record,

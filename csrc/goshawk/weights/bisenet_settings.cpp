@@ -1,6 +1,7 @@
 #include "goshawk/weights/bisenet_settings.h"
 
 #include <fmt/format.h>
+#include "goshawk/base/log.h"
 #include "goshawk/weights/class_rows.h"
 
 namespace goshawk {
@@ -13,6 +14,8 @@ std::pair<const char*, const char*> pixel_scale_for(int classes) {
     return {"0.46962251, 0.4464104, 0.40718787", "0.27469736, 0.27012361, 0.28515933"};
   if (classes == 150)
     return {"0.49343230, 0.46819794, 0.43106043", "0.25680755, 0.25506608, 0.27422913"};
+  log::warn(
+      "The weights state no pixel scale. Unless INPUT.PIXEL_MEAN and PIXEL_STD are set, it is the 0.4 and 0.2 that the original code has for own data.");
   return {"0.4, 0.4, 0.4", "0.2, 0.2, 0.2"};
 }
 

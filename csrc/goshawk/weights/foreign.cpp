@@ -85,8 +85,8 @@ std::string as_lines(const Settings& settings) {
 
 /// torchvision's first COCO models were trained without one, and it loads them so.
 bool lacks_epsilon(const NamedTensors& theirs, const NamedTensors& ours) {
-  constexpr int kCocoOutputs = 91;
-  return outputs_of(ours) == kCocoOutputs &&
+  constexpr int kOutputsByCocoId = 91;
+  return outputs_of(ours) == kOutputsByCocoId &&
          !theirs.contains("backbone.body.bn1.num_batches_tracked");
 }
 

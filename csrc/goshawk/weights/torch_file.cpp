@@ -98,8 +98,11 @@ std::optional<TorchTrainingState> read_training_state(const Node& root, TensorRe
     if (ids == nullptr) return std::nullopt;
     for (const int64_t id : ids->as_integers()) state.momenta.push_back(by_id[id]);
   }
-  const Node* const rate = groups->item(0).find("initial_lr");
-  if (rate != nullptr && rate->kind == Node::Kind::kFloat) state.base_rate = rate->real;
+  for (const auto& [name, field] :
+       {std::pair("initial_lr", &state.base_rate), {"lr", &state.rate}}) {
+    const Node* const rate = groups->item(0).find(name);
+    if (rate != nullptr && rate->kind == Node::Kind::kFloat) *field = rate->real;
+  }
   return state;
 }
 

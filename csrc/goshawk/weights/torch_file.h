@@ -15,6 +15,7 @@ struct TorchTrainingState {
   int64_t iteration = 0;
   std::vector<at::Tensor> momenta;  // of the trainable tensors in their order; undefined for zeros
   std::optional<double> base_rate;  // of the first of them
+  std::optional<double> rate;       // likewise, when it was saved
 };
 
 /// The container of PyTorch 1.6 and later.

@@ -8,19 +8,24 @@
 namespace goshawk {
 namespace {
 
-/// Training's crops need no padding, but the images of validation do.
-Tensor padded(const Tensor& maps) {
+/// Training's crops stay as they are. An image in validation is cut down to its middle if it is
+/// very large, and is padded.
+Tensor fitted(Tensor maps) {
+  if (at::GradMode::is_enabled()) return maps;
   constexpr int64_t kUnit = BiSeNetV2::kSizeDivisibility;
+  for (const auto& [axis, most] : {std::pair(-2, 1024), {-1, 2048}}) {
+    if (maps.size(axis) > most) maps = maps.narrow(axis, (maps.size(axis) - most) / 2, most);
+  }
   const auto lack = [&](int64_t axis) { return (kUnit - maps.size(axis) % kUnit) % kUnit; };
-  return lack(-1) + lack(-2) == 0 ? maps : at::constant_pad_nd(maps, {0, lack(-1), 0, lack(-2)});
+  return at::constant_pad_nd(maps, {0, lack(-1), 0, lack(-2)});
 }
 
 }  // namespace
 
 Losses Segmenter::losses(const Batch& batch, Collective& ranks) const {
-  const Tensor labels = padded(batch.label_maps);
+  const Tensor labels = fitted(batch.label_maps);
   std::vector<Tensor> maps = network_.logits_of_each_head(
-      padded(batch.images), at::GradMode::is_enabled() ? options_.dropout : 0, batch.seeds);
+      fitted(batch.images), at::GradMode::is_enabled() ? options_.dropout : 0, batch.seeds);
 
   enter_stage("loss");
   for (Tensor& map : maps) map = ops::pixel_losses(map, labels).flatten();
