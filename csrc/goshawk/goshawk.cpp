@@ -45,6 +45,7 @@ Detection::Mask mask_in_bounds(const Rle& mask) {
 
 std::vector<Detection::Keypoint> keypoints_of(const Result& result, const Skeleton& skeleton) {
   std::vector<Detection::Keypoint> joints;
+  joints.reserve(result.keypoints.size());
   for (const auto& [x, y, confidence] : result.keypoints) {
     joints.push_back({.name = skeleton.joints[joints.size()],
                       .x = static_cast<float>(x),

@@ -88,7 +88,7 @@ TEST_F(PairLists, TakeOwnClassesFromTheValuesANumberOrAFile) {
     EXPECT_THAT(classes_of(read({0, 1, 2}, {"DATASETS.IGNORE_VALUES", "(0,)"})),
                 ElementsAre("-", "0 1 3 wheeler", "1 2 été"));
   }
-  scratch.write("classes.txt", "# mine\nid,name\n1000: far away\n5,near\n");
+  scratch.write("classes.txt", "# mine\nid,name\n1000: far away\n,,\n\"5\",near,red\n");
   EXPECT_THAT(classes_of(read({1000, 5})), ElementsAre("1 1000 far away", "0 5 near"));
   scratch.write("classes.txt", "0 a\n1 b\nc\n");
   EXPECT_THAT(error_of([&] { read({1}); }), Mentions("classes.txt:3", "has no value"));
@@ -110,7 +110,8 @@ TEST_F(PairLists, RefuseAValueThatIsNoClass) {
 
 TEST_F(PairLists, AreReadHoweverTheyWereSavedAndNameALineAtFault) {
   for (const char* list :
-       {"image,label\n\"my images/a, b.jpg\", \"labels/a.png\"\n\n",
+       {"my images/a, b.jpg;labels/a.png;checked;\n;;\n",
+        "image,label\n\"my images/a, b.jpg\", \"labels/a.png\"\n\n",
         "my images\\a, b.jpg\tlabels\\a.png", "# mine\nmy images/a, b.jpg labels/a.png\n"}) {
     for (const std::string& text : spellings_of(list))
       EXPECT_EQ(read({1}, {}, text).images.at(0).file, scratch / "my images/a, b.jpg");

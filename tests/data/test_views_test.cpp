@@ -25,6 +25,7 @@ TEST(TestViews, BboxAugAddsMirrorsAndSizesUpToItsOwnLimit) {
        "(20, 100)", "TEST.BBOX_AUG.MAX_SIZE", "90", "TEST.BBOX_AUG.SCALE_H_FLIP", "True"});
   const std::vector<OtherView> others = views.others(noise());
   std::vector<std::pair<int64_t, bool>> seen;
+  seen.reserve(others.size());
   for (const OtherView& view : others) seen.emplace_back(view.batch.images.size(3), view.mirrored);
   EXPECT_EQ(seen, (decltype(seen){{60, true}, {30, false}, {30, true}, {90, false}, {90, true}}));
   EXPECT_TRUE(close(others[2].batch.images, others[1].batch.images.flip(3)));

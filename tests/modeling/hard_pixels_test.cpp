@@ -1,4 +1,5 @@
 #include "goshawk/modeling/losses/hard_pixels.h"
+#include <numbers>
 #include "goshawk/ops/pixel_losses.h"
 #include "tests/support/tensors.h"
 
@@ -17,7 +18,7 @@ TEST_P(HardPixels, GiveTheOriginalsLossAndZeroWhereThatIsNan) {
     double loss;
   };
   for (const auto& [pixels, logit, expected] :
-       {Case{0, 5, 0}, {15, 5, 0}, {16, 5, 0.0067153}, {15, 0, 0.693147}}) {
+       {Case{0, 5, 0}, {15, 5, 0}, {16, 5, 0.0067153}, {15, 0, std::numbers::ln2}}) {
     const Tensor labels = (at::arange(64) < pixels).to(at::kInt).view({1, 8, 8}).to(device());
     const Tensor logits =
         floats({logit, 0}, {1, 2, 1, 1}).repeat({1, 1, 8, 8}).to(device()).requires_grad_();

@@ -30,7 +30,7 @@ class FineTuning : public Programs {
   }
 
   /// The recipe, by its name alone, made narrow.
-  Words recipe_words() const {
+  static Words recipe_words() {
     return {"--config-file",
             "finetune/faster_rcnn_R_18.yaml",
             "DATASETS.TRAIN",

@@ -43,7 +43,8 @@ TEST(Foreign, AnExportedDetectorComesBackThroughAFile) {
 
 TEST(Foreign, TorchvisionsFormerNamesAreRead) {
   NamedTensors former;
-  for (auto [name, tensor] : export_weights(reference("faster_fpn"), Conventions::kTorchvision)) {
+  for (const auto& [name, tensor] :
+       export_weights(reference("faster_fpn"), Conventions::kTorchvision)) {
     std::string renamed = name;
     if (name.starts_with("rpn.head.conv.")) renamed.erase(13, 4);
     if (name.find("_blocks.") != std::string::npos) renamed.erase(name.rfind('.') - 2, 2);

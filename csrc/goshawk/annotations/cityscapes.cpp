@@ -6,6 +6,7 @@
 #include "goshawk/annotations/coco_json.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/parallel.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -34,7 +35,7 @@ struct Shape {
   bool deleted = false;
 
   void read(std::string_view key, coco::JsonValue value) {
-    if (key == "label") label = coco::read_id(value).text;
+    if (key == "label") label = trimmed(coco::read_id(value).text);
     if (key == "deleted") deleted = coco::read_flag(value);
     if (key == "polygon") outline = coco::read_numbers_leniently(value);
   }

@@ -95,6 +95,7 @@ Sources sources_of_file(const fs::path& file) {
   if (has_extension(file, ".xml")) return {voc_source(file, folder, file.stem())};
   if (has_extension(file, ".zip"))
     throw InputError("{} is an archive.\nUnpack it, and give its folder.", file.string());
+  if (has_extension(file, ".csv")) return {};
   if (!has_extension(file, ".txt")) return {coco_source(file)};
   for (const fs::path& root : {folder.parent_path().parent_path(), folder}) {
     if (const fs::path xml = xml_folder_in(root); !xml.empty())

@@ -8,6 +8,8 @@
 namespace goshawk {
 namespace {
 
+constexpr std::string_view kSeparators = ",;\t ";
+
 std::string path_in(std::string_view field) {
   field = trimmed(field);
   if (field.size() > 1 && field.starts_with('"') && field.ends_with('"'))
@@ -17,22 +19,30 @@ std::string path_in(std::string_view field) {
   return path;
 }
 
-/// Names may hold commas and spaces, so the line is cut where the first one's extension ends.
-std::optional<std::pair<std::string, std::string>> pair_in(std::string_view line) {
-  constexpr size_t kLongest = 8192;
-  constexpr std::string_view kSeparators = ",;\t ";
-  if (line.size() > kLongest) return std::nullopt;
-  for (size_t at = line.find_first_of(kSeparators); at != std::string::npos;
-       at = line.find_first_of(kSeparators, at + 1)) {
-    const size_t second = std::min(line.find_first_not_of(kSeparators, at), line.size());
-    std::pair paths(path_in(line.substr(0, at)), path_in(line.substr(second)));
-    if (has_image_extension(paths.first) && has_image_extension(paths.second)) return paths;
+/// Takes the first path off `line`. Names may hold commas and spaces, so it ends with its
+/// extension.
+std::optional<std::string> take_path(std::string_view& line) {
+  constexpr size_t kLongest = 4096;
+  line.remove_prefix(std::min(line.find_first_not_of(kSeparators), line.size()));
+  for (size_t end = 0; end < std::min(line.size(), kLongest);) {
+    end = std::min(line.find_first_of(kSeparators, end + 1), line.size());
+    if (std::string path = path_in(line.substr(0, end)); has_image_extension(path)) {
+      line.remove_prefix(end);
+      return path;
+    }
   }
   return std::nullopt;
 }
 
+/// Further columns are passed over.
+std::optional<std::pair<std::string, std::string>> pair_in(std::string_view line) {
+  const auto image = take_path(line);
+  const auto labels = take_path(line);
+  return image && labels ? std::optional(std::pair(*image, *labels)) : std::nullopt;
+}
+
 bool is_blank(const std::string& line) {
-  return line.empty() || line.starts_with('#');
+  return line.find_first_not_of(kSeparators) == std::string::npos || line.starts_with('#');
 }
 
 std::string located(const std::string& path, const fs::path& list, size_t line) {
@@ -68,7 +78,8 @@ DatasetSource pair_list_source(const fs::path& file) {
 Dataset read_pair_list(const DatasetSource& source) {
   Dataset dataset{.file = source.file, .format = Format::kLabelMaps};
   for (size_t number = 0; const std::string& line : read_lines(source.file, kMaxListBytes)) {
-    const bool is_header = ++number == 1 && line.find('.') == std::string::npos;
+    ++number;
+    const bool is_header = dataset.images.empty() && line.find('.') == std::string::npos;
     if (is_blank(line) || is_header) continue;
     const auto paths = pair_in(line);
     if (!paths) {

@@ -13,14 +13,22 @@ constexpr Fault kIgnoredClass{
     "ignored_class",
     "a class has a value that is ignored, and is left out; DATASETS.IGNORE_VALUES changes that"};
 
-/// Of "3 road", "3: road" or "3,road".
+/// Of "3 road", "3: road", or a table's row such as 3,"road, wet",more.
 std::optional<std::pair<int64_t, std::string>> numbered_name(std::string_view line) {
   constexpr std::string_view kSeparators = ":,;\t ";
   const size_t end = line.find_first_of(kSeparators);
   const size_t start = line.find_first_not_of(kSeparators, end);
-  const auto value = parse_integer(line.substr(0, end));
+  std::string number(line.substr(0, end));
+  std::erase(number, '"');
+  const auto value = parse_integer(number);
   if (!value || start == std::string::npos) return std::nullopt;
-  return std::pair(*value, std::string(line.substr(start)));
+  std::string_view name = line.substr(start);
+  if (name.starts_with('"')) {
+    name = name.substr(1, name.find('"', 1) - 1);
+  } else if (line[end] != ' ' && line[end] != ':') {
+    name = name.substr(0, name.find(line[end]));
+  }
+  return std::pair(*value, std::string(name));
 }
 
 }  // namespace
@@ -35,7 +43,7 @@ PixelClasses numbered_pixel_classes(const std::set<int>& values) {
 PixelClasses read_pixel_classes(const fs::path& file) {
   std::vector<std::string> lines = read_lines(file, 16 * kMebibyte);
   for (std::string& line : lines) {
-    if (line.starts_with('#')) line.clear();
+    if (line.starts_with('#') || line.find_first_not_of(",;") == std::string::npos) line.clear();
   }
   const auto numbered = std::ranges::count_if(
       lines, [](const std::string& line) { return numbered_name(line).has_value(); });

@@ -55,6 +55,7 @@ void diagnose_detections(const Dataset& dataset, const Inference& inference,
                          const InputOptions& input, ValidationRecord& record) {
   record.diagnosis = diagnose(dataset, inference.results);
   std::vector<Culprit> culprits;
+  culprits.reserve(record.diagnosis.faulty_images.size());
   for (const auto& [image, missed, spurious, confused] : record.diagnosis.faulty_images) {
     culprits.push_back({.image = image,
                         .errors = fmt::format("{} missed, {} spurious, {} of another class", missed,
@@ -85,6 +86,7 @@ void diagnose_label_maps(const Dataset& dataset, const Inference& inference,
     if (right < all) by_accuracy.emplace(right / all, image);
   });
   std::vector<Culprit> culprits;
+  culprits.reserve(by_accuracy.size());
   for (const auto& [accuracy, image] : by_accuracy)
     culprits.push_back(
         {.image = image,

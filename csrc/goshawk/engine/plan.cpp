@@ -20,6 +20,12 @@ std::vector<int64_t> steps_of(const ScheduleOptions& schedule) {
   return steps;
 }
 
+/// For 16 images.
+double published_rate(const ModelOptions& model) {
+  if (model.segments()) return 0.005;
+  return model.dense.on ? 0.01 : 0.02;
+}
+
 void check_rate(const Config& config, Warnings& warnings) {
   constexpr double kTolerated = 4;
   constexpr double kHighForAdam = 0.01;
@@ -31,9 +37,7 @@ void check_rate(const Config& config, Warnings& warnings) {
                                    config.cite("SOLVER.BASE_LR"), rate));
     return;
   }
-  const double published = config.model.segments() ? 0.005
-                           : config.model.dense.on ? 0.01
-                                                   : 0.02;  // for 16 images
+  const double published = published_rate(config.model);
   const double usual = published * solver.batch_size / 16;
   if (rate <= kTolerated * usual * (1 + 1e-9)) return;
   warnings.push_back(fmt::format(
@@ -109,8 +113,8 @@ std::vector<Fact> run_facts(const Config& config, const Detector& detector) {
       {"Model", fmt::format("{} on {}", model_name(config.model), config.model.body)},
       {"Classes", listed(detector.labels.names(), 20)}};
   if (!config.datasets.train.empty())
-    facts.push_back({"Training data", listed(config.datasets.train)});
-  if (!config.weight.empty()) facts.push_back({"First weights", config.weight});
+    facts.emplace_back("Training data", listed(config.datasets.train));
+  if (!config.weight.empty()) facts.emplace_back("First weights", config.weight);
   return facts;
 }
 

@@ -43,11 +43,10 @@ void fit_to_classes(Checkpoint& weights, const Detector& detector, const ModelOp
   if (outputs == detector.outputs && (trained.empty() || trained == names)) return;
 
   if (trained.empty()) trained = LabelMap(likely_classes(model, *outputs)).names();
-  const std::string former =
-      trained.empty() ? fmt::format("{} classes with no names", *outputs - 1)
-      : weights.classes.empty()
-          ? fmt::format("{} classes, it seems", model.segments() ? "a public data set's" : "COCO's")
-          : "the classes " + listed(trained);
+  std::string former = "the classes " + listed(trained);
+  if (weights.classes.empty())
+    former = model.segments() ? former + ", it seems" : "COCO's classes, it seems";
+  if (trained.empty()) former = fmt::format("{} classes with no names", *outputs - 1);
   trained.resize(std::min<size_t>(trained.size(), *outputs - 1));
   const std::vector<std::optional<int>> sources = match_classes(names, trained);
   carry_class_rows(weights.model, detector.parameters, sources);

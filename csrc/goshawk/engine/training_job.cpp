@@ -131,12 +131,32 @@ TrainerOptions trainer_options(const TrainingJob& job, int micro_batches) {
       .profile = job.profile};
 }
 
+void require_training_set(const Config& config) {
+  if (config.datasets.train.empty()) {
+    throw InputError(
+        "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
+        config.cite("DATASETS.TRAIN"));
+  }
+}
+
 void require_whole_shares(const Config& config, int ranks) {
   const int images = config.solver.batch_size;
   if (images % ranks == 0) return;
   throw InputError(
       "{} is {}, which {} ranks cannot share equally.\nSet it to a multiple, such as {}; an inherited rate and schedule then follow.",
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
+}
+
+/// Makes and locks it, unless it was there at the start.
+void claim_folder(const TrainingState& state, const CheckpointFolder& checkpoints,
+                  std::optional<FolderLock>& lock) {
+  const fs::path folder = state.config.output_dir;
+  make_folder(folder);
+  if (!lock) lock.emplace(folder);
+  if (state.done == 0 && checkpoints.load_last())
+    throw InputError(
+        "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
+        folder.string());
 }
 
 /// Before anything of ours replaces it. From here on, the run goes back to checkpoints of our own.
@@ -177,11 +197,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
                                            job.dry_run ? " --dry-run" : ""),
                                config);
   require_whole_shares(config, ranks.size());
-  if (config.datasets.train.empty() && !job.dry_run) {
-    throw InputError(
-        "{} is empty.\nSet it to an annotation file, a data set's folder or a catalog name.",
-        config.cite("DATASETS.TRAIN"));
-  }
+  if (!job.dry_run) require_training_set(config);
 
   const fs::path folder = ranks.leads() ? config.output_dir : "";
   std::optional<FolderLock> lock;  // a folder that is not there yet is made only after the checks
@@ -226,12 +242,7 @@ void run_training(TrainingJob job, Ranks& ranks) {
   state.share(ranks);
 
   if (!folder.empty()) {
-    make_folder(folder);
-    if (!lock) lock.emplace(folder);
-    if (state.done == 0 && checkpoints.load_last())
-      throw InputError(
-          "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
-          folder.string());
+    claim_folder(state, checkpoints, lock);
     if (is_older_run) take_over_folder(state, checkpoints);
     open_output_folder(state);
   }

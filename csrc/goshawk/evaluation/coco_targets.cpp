@@ -21,6 +21,14 @@ double box_iou(const Rect& a, const Rect& b, bool crowd) {
   return iou_of(a.overlap(b), a.area(), b.area(), crowd);
 }
 
+/// The area that decides whether a detection is small, medium or large.
+double size_of(const Result& result, double mask_area, Task task, Sized sized) {
+  if (result.box && (sized == Sized::kByAnyBox || task == Task::kBoxes)) return result.box->area();
+  if (task == Task::kKeypoints && (!result.mask || sized == Sized::kAsWritten))
+    return extent_of(result.keypoints).area();
+  return mask_area;
+}
+
 /// Or 0, where the areas alone show that it reaches no threshold.
 double mask_iou(const Rle& a, double a_area, const Rle& b, double b_area, bool crowd) {
   if (iou_of(std::min(a_area, b_area), a_area, b_area, crowd) < kLeastIou) return 0;
@@ -100,15 +108,9 @@ void Targets::measure(const Result& result, Sized sized, Candidates& candidates)
   }
   std::ranges::sort(overlaps.begin() + first, overlaps.end(), std::greater(),
                     [](const Overlap& overlap) { return std::pair(overlap.iou, overlap.target); });
-  double area = mask_area;
-  if (result.box && (sized == Sized::kByAnyBox || task_ == Task::kBoxes)) {
-    area = result.box->area();
-  } else if (task_ == Task::kKeypoints && (mask == nullptr || sized == Sized::kAsWritten)) {
-    area = extent_of(result.keypoints).area();
-  }
   candidates.detections.push_back(
       {.score = result.score,
-       .sizes = cases_of_area(area),
+       .sizes = cases_of_area(size_of(result, mask_area, task_, sized)),
        .image = result.image,
        .category = result.category,
        .overlaps = static_cast<uint32_t>(std::ssize(overlaps) - first)});

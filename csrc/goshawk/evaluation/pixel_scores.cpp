@@ -6,9 +6,10 @@ PixelCounts count_pixels(std::span<const Result> labelled, std::span<const Resul
   PixelCounts counts;
   for (const Result& truth : labelled) {
     if (!truth.mask) continue;
-    int64_t left = area_of(*truth.mask);
+    const Rle& pixels = *truth.mask;
+    int64_t left = area_of(pixels);
     for (const Result& region : found) {
-      const int64_t shared = region.mask && left > 0 ? overlap_of(*truth.mask, *region.mask) : 0;
+      const int64_t shared = region.mask && left > 0 ? overlap_of(pixels, *region.mask) : 0;
       if (shared > 0) counts[{truth.category, region.category}] += shared;
       left -= shared;
     }

@@ -85,7 +85,7 @@ Html draw_chart(const Chart& chart) {
       if (line.points.size() <= kFewPoints && !chart.unit_square) dot(point, 3);
     }
     svg += Html(R"(<polyline stroke="{}" points="{}"/>)", colour, path);
-    if (line.marked) dot(*line.marked, 5);
+    if (const std::optional<cv::Point2d> marked = line.marked) dot(*marked, 5);
     if (chart.lines.size() > 1)
       legend += Html(R"(<span><i style="background:{}"></i>{}</span> )", colour, line.name);
   }

@@ -11,6 +11,7 @@ namespace {
 
 std::string keypoints_json(const Result& result, const Skeleton& skeleton) {
   std::vector<std::string> joints;
+  joints.reserve(result.keypoints.size());
   for (const auto& [x, y, confidence] : result.keypoints) {
     joints.push_back(fmt::format(R"({{"name": {}, "x": {:.3f}, "y": {:.3f}, "score": {:.4f}}})",
                                  json_string(skeleton.joints[joints.size()]), x, y, confidence));

@@ -5,6 +5,17 @@
 
 namespace goshawk {
 
+namespace {
+
+Html matrix_cell(double count, double total, bool is_right, bool in_per_cent) {
+  const double shown = in_per_cent && count > 0 ? std::round(100 * count / total) : count;
+  if (shown == 0) return Html("<td></td>");
+  return Html(R"html(<td style="background:rgba({},{:.2f})">{}</td>)html",
+              is_right ? "0,158,115" : "213,94,0", 0.1 + 0.6 * count / total, shown);
+}
+
+}  // namespace
+
 Html score_text(double score) {
   return score < 0 ? Html("&ndash;") : Html("{:.3f}", score);
 }
@@ -59,14 +70,8 @@ Html confusion_matrix(const ValidationRecord& record, std::span<const int> drawn
   for (size_t row = 0; row < names.size(); ++row) {
     const double total = std::accumulate(counts[row].begin(), counts[row].end(), 0.0);
     Html cells;
-    for (size_t column = 0; const double count : counts[row]) {
-      const char* const hue = row == column++ ? "0,158,115" : "213,94,0";
-      cells += count <= (of_pixels ? total / 200 : 0)
-                   ? Html("<td></td>")
-                   : Html(R"html(<td style="background:rgba({},{:.2f})">{}</td>)html", hue,
-                          0.1 + 0.6 * count / total,
-                          of_pixels ? std::round(100 * count / total) : count);
-    }
+    for (size_t column = 0; const double count : counts[row])
+      cells += matrix_cell(count, total, row == column++, of_pixels);
     head += Html("<th><span>{}</span></th>", names[row]);
     if (!of_pixels || total > 0) rows += Html("<tr><th>{}</th>{}</tr>", names[row], cells);
   }
