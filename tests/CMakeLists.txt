@@ -67,6 +67,12 @@ add_test(NAME Finishing.AKilledRunEqualsAnUnbrokenOne COMMAND Python3::Interpret
   ${CMAKE_CURRENT_SOURCE_DIR}/programs/kill_and_resume.py $<TARGET_FILE:train_net> --kills 6)
 set_tests_properties(Finishing.AKilledRunEqualsAnUnbrokenOne PROPERTIES TIMEOUT 180)
 
+if(GOSHAWK_BUNDLE AND NOT GOSHAWK_CUDA)
+  add_test(NAME Installed.RunsWithoutTheCheckout
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Installed.RunsWithoutTheCheckout PROPERTIES TIMEOUT 300)
+endif()
+
 # These need the peers that ./dev peers installs, and are skipped without them.
 function(goshawk_peer_test name script)
   add_test(NAME Peers.${name} COMMAND sh -c "[ -x \"$0\" ] || exit 77; exec \"$0\" \"$@\""

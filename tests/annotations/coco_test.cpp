@@ -3,6 +3,7 @@
 #include "goshawk/annotations/coco_reader.h"
 #include "goshawk/annotations/results.h"
 #include "tests/support/datasets.h"
+#include "tests/support/results.h"
 
 namespace goshawk::test {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "goshawk/base/random.h"
+#include "tests/support/results.h"
 #include "tests/support/scratch.h"
 
 namespace goshawk::test {

@@ -3,6 +3,7 @@
 #include "goshawk/annotations/coco_reader.h"
 #include "goshawk/evaluation/score_text.h"
 #include "tests/support/json.h"
+#include "tests/support/results.h"
 #include "tests/support/scratch.h"
 
 namespace goshawk::test {

@@ -156,17 +156,6 @@ void read_result_parts(const fs::path& file, const Dataset& truth, Task task, in
   }
 }
 
-std::vector<Result> read_results(const fs::path& file, const Dataset& truth, Task task,
-                                 int threads) {
-  std::vector<std::vector<Result>> parts;
-  read_result_parts(
-      file, truth, task, threads, [&](size_t count) { parts.assign(count, {}); },
-      [&](size_t part, Result&& result) { parts[part].push_back(std::move(result)); });
-  std::vector<Result> results;
-  for (std::vector<Result>& part : parts) std::ranges::move(part, std::back_inserter(results));
-  return results;
-}
-
 void write_results(const fs::path& file, std::span<const Result> results, const Dataset& truth,
                    Task task, int threads) {
   constexpr int64_t kPerPart = 2048;

@@ -45,10 +45,6 @@ void read_result_parts(const std::filesystem::path& file, const Dataset& truth, 
                        int threads, const std::function<void(size_t)>& start,
                        const std::function<void(size_t, Result&&)>& take);
 
-/// The same results, all at once.
-std::vector<Result> read_results(const std::filesystem::path& file, const Dataset& truth, Task task,
-                                 int threads = usable_cores());
-
 /// Writes a COCO results file, with what the task scores. Proposals get no category, and a
 /// category without joints has no results for keypoints.
 void write_results(const std::filesystem::path& file, std::span<const Result> results,
