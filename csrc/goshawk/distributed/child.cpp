@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -69,6 +70,7 @@ pid_t spawn(Words command, Words environment, pid_t group, const Descriptor& giv
 
 Child::Child(const Words& command, const std::map<std::string, std::string>& variables,
              const Descriptor& inherited) {
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that what a script leaves behind can be waited for
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
@@ -82,7 +84,10 @@ Child::~Child() {
   signal_group(SIGKILL);
   if (!poll()) ::kill(program_, SIGKILL);  // it may have left the group
   ::waitpid(keeper_, nullptr, 0);
-  for (const Stopwatch watch; !poll() && watch.seconds() < kSecondsToDie;) sleep_for(0.005);
+  // Until it is gone, a process holds its folder's lock and its GPU's memory.
+  for (const Stopwatch watch; watch.seconds() < kSecondsToDie; sleep_for(0.005)) {
+    if (poll() && ::waitpid(-keeper_, nullptr, WNOHANG) < 0) break;
+  }
 }
 
 std::optional<int> Child::poll() {
