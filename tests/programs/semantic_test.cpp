@@ -127,6 +127,12 @@ TEST_F(Semantic, MistakesAreRefusedBeforeAnythingIsWritten) {
   EXPECT_FALSE(is_present(scratch / "run"));
 }
 
+TEST_F(Semantic, ADryRunWithoutTheDataHasThePublicClasses) {
+  EXPECT_THAT(
+      run("train_net", {"--config-file", "bisenetv2_city.yaml", "--dry-run"}, scratch.folder()).out,
+      Mentions("classes: 19 (road, sidewalk", "5231487 trainable"));
+}
+
 TEST_F(Semantic, CheckDatasetCountsAndDrawsLabelMaps) {
   const Finished checked = run("check_dataset", {labels(""), "--json"}, scratch.folder());
   ASSERT_TRUE(succeeded(checked));

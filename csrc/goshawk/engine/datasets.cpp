@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include <ranges>
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/coco_classes.h"
 #include "goshawk/annotations/held_out.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/pixel_classes.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
@@ -196,8 +198,14 @@ bool asks_for_benchmark_classes(const Config& config, const Dataset& dataset) {
          config.datasets.classes.empty() && config.datasets.class_map.empty();
 }
 
-/// For a dry run without its data: as many classes as the config says, or else as COCO has.
+/// For a dry run without its data: as many classes as the config says, or else as its public data
+/// set has, or COCO.
 LabelMap stand_in_classes(const Config& config) {
+  if (const auto known = public_pixel_classes(config.datasets.pixel_classes);
+      known && !config.model.classes()) {
+    const auto classes = known->by_value | std::views::values;
+    return LabelMap(std::vector(classes.begin(), classes.end()));
+  }
   constexpr int kCocoOutputs = 81;
   std::vector<Category> classes(config.model.classes().value_or(kCocoOutputs) - 1);
   for (int label = 1; Category& category : classes)
