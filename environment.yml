@@ -27,6 +27,10 @@ dependencies:
   - libjpeg-turbo=3
   - zlib
   - libhwy=1
+  - libtiff=4
+  - libutf8proc
+  - libzip=1
+  - xxhash
   # test and lint
   - gtest=1
   - cpp-httplib

@@ -27,6 +27,7 @@ else()
   find_package(CURL REQUIRED)
   find_package(JPEG REQUIRED)
   find_package(PNG REQUIRED)
+  find_package(TIFF REQUIRED)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   find_package(ZLIB REQUIRED)
 endif()
@@ -37,6 +38,18 @@ find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+
+# Not every distribution ships a CMake package for these.
+function(goshawk_find_library name header)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(goshawk::${name} UNKNOWN IMPORTED)
+  set_target_properties(goshawk::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+goshawk_find_library(utf8proc utf8proc.h)
+goshawk_find_library(xxhash xxhash.h)
+goshawk_find_library(zip zip.h)
 
 # at::parallel_for is silently serial in a file compiled without OpenMP.
 add_library(goshawk_torch INTERFACE)

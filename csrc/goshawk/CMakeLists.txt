@@ -1,13 +1,16 @@
 # The modules, in order: each may use only those above it. docs/architecture.md says what each does.
-goshawk_module(base LINKS spdlog::spdlog Threads::Threads yaml-cpp::yaml-cpp)
+goshawk_module(base
+  LINKS goshawk::utf8proc goshawk::xxhash spdlog::spdlog Threads::Threads yaml-cpp::yaml-cpp)
 goshawk_module(config USES base LINKS yaml-cpp::yaml-cpp)
-goshawk_module(annotations USES base LINKS pugixml::pugixml simdjson::simdjson yaml-cpp::yaml-cpp)
+goshawk_module(annotations USES base
+  LINKS goshawk::utf8proc goshawk::zip pugixml::pugixml simdjson::simdjson yaml-cpp::yaml-cpp)
 goshawk_module(evaluation USES base annotations)
 goshawk_module(structures TORCH USES base annotations)
 goshawk_module(ops TORCH USES base annotations structures LINKS hwy::hwy)
 goshawk_module(modeling TORCH USES base config structures ops)
 if(NOT GOSHAWK_BARE)
-  goshawk_module(data TORCH OPENCV USES base config annotations structures ops LINKS JPEG::JPEG PNG::PNG hwy::hwy)
+  goshawk_module(data TORCH OPENCV USES base config annotations structures ops
+    LINKS JPEG::JPEG PNG::PNG TIFF::TIFF hwy::hwy)
   goshawk_module(weights TORCH USES base structures
     LINKS CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
 endif()

@@ -30,12 +30,16 @@ requirements:
     - libjpeg-turbo 3.*
     - libopencv 4.* headless*
     - libpng 1.6.*
+    - libtiff 4.*
     - libtorch 2.10.* cpu_mkl*
+    - libutf8proc
+    - libzip 1.*
     - nlohmann_json 3.*
     - openssl 3.*
     - pugixml 1.*
     - simdjson
     - spdlog 1.*
+    - xxhash
     - yaml-cpp 0.8.*
     - zlib
   run:

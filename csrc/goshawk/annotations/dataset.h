@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "goshawk/annotations/format.h"
 #include "goshawk/annotations/polygon.h"
 #include "goshawk/annotations/problems.h"
 #include "goshawk/annotations/rle.h"
@@ -58,10 +59,6 @@ struct Image {
   std::vector<Object> objects;
   std::vector<Object> ignored;  // neither objects nor background, for every class
 };
-
-/// With label maps, an image's objects are the values in its `label_file`. Each has the value as
-/// its id, its number of pixels as its area, and the whole image as its box.
-enum class Format { kCoco, kVoc, kYolo, kCityscapes, kLabelMaps };
 
 struct Dataset {
   std::string name;

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace goshawk {
+
+/// With label maps, an image's objects are the values in its `label_file`. Each has the value as
+/// its id, its number of pixels as its area, and the whole image as its box.
+enum class Format { kCoco, kVoc, kYolo, kCityscapes, kLabelMaps };
+
+}  // namespace goshawk
