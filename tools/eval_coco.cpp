@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
     }
     if (!truth.problems.all().empty()) log::warn("{}:{}", truth_file, truth.problems.summary(1));
     const Scores scores = score_coco_file(truth, results_file, task, limit, threads);
-    fmt::print("{}\n", json ? score_json(scores) : score_table(scores));
+    print_result((json ? score_json(scores) : score_table(scores)) + '\n');
     return 0;
   });
 }

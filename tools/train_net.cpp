@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
     app.add_flag_callback(
            "--list-keys",
            [] {
-             fmt::print("{}", config_reference());
+             print_result(config_reference());
              throw CLI::Success();
            },
            "Print every config key with its default and meaning")

@@ -19,11 +19,18 @@ constexpr int kMaxFolderDepth = 6;
 constexpr Fault kOtherPath{"image_found_by_name",
                            "an image is not at its stated path, and was found by its name"};
 
+/// It gets a number if its name is taken.
+bool is_contact_sheet(const fs::path& name) {
+  const std::string stem = name.stem();
+  const int64_t number = parse_integer(stem.substr(stem.rfind('_') + 1)).value_or(1);
+  return name == numbered_file(kContactSheet, static_cast<int>(number));
+}
+
 void add_images(const fs::path& folder, int depth, Paths& images) {
   for (const fs::directory_entry& entry : entries_of(folder)) {
     std::error_code ignored;
     if (has_image_extension(entry)) {
-      if (entry.path().filename() != kContactSheet) images.push_back(entry);
+      if (!is_contact_sheet(entry.path().filename())) images.push_back(entry);
     } else if (depth > 0 && entry.is_directory(ignored)) {
       // A link to a folder above would list everything again and again.
       const bool loops = entry.is_symlink(ignored) &&

@@ -1,17 +1,23 @@
 #include "goshawk/base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <system_error>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -21,20 +27,73 @@ std::string last_error() {
   return std::generic_category().message(errno);
 }
 
-/// A draft's name is the file's, then this, then the id of the process that writes it.
+/// Tells whether a path comes for the first time.
+class FirstTime {
+ public:
+  bool operator()(const fs::path& path) {
+    const std::scoped_lock lock(mutex_);
+    return seen_.insert(path.native()).second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> seen_;
+};
+
+constexpr std::string_view kDraftPrefix = ".goshawk-";
+
+/// In a temporary file's name, the id of the process that writes it follows this.
 std::string draft_marker() {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
   return fmt::format(".draft-{}-", host.data());
 }
 
+/// It has only the start of the file's own name, which may be as long as a name can be.
+fs::path draft_for(const fs::path& path) {
+  static std::atomic<int64_t> count;
+  static FirstTime is_new;
+  const fs::path folder = fs::absolute(path).parent_path();
+  if (is_new(folder)) remove_abandoned_drafts(folder);
+  return folder / fmt::format("{}{}-{}{}{}{}", kDraftPrefix, ++count,
+                              excerpt(path.filename().string()), draft_marker(), ::getpid(),
+                              path.extension().string().substr(0, 20));
+}
+
+bool is_locked(const fs::path& file) {
+  const int descriptor = ::open(file.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (descriptor < 0) return true;
+  const bool locked = ::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  ::close(descriptor);
+  return locked;
+}
+
+/// A writer holds a lock on its file. It takes that just after making the file, so one from another
+/// machine or container, whose process cannot be asked, must also have lain still for a while.
+bool is_abandoned(const fs::path& file, const std::string& marker) {
+  constexpr std::chrono::minutes kStill(10);
+  const std::string name = file.filename();
+  const bool has_prefix =
+      name.starts_with(kDraftPrefix) && name.find(".draft-") != std::string::npos;
+  if (const size_t at = name.rfind(marker); at != std::string::npos) {
+    const std::string rest = name.substr(at + marker.size());
+    const auto writer = parse_integer(has_prefix ? rest.substr(0, rest.find('.')) : rest);
+    if (writer && *writer > 0 && ::kill(static_cast<pid_t>(*writer), 0) != 0 && errno == ESRCH)
+      return !is_locked(file);
+  }
+  std::error_code gone;
+  return has_prefix &&
+         fs::last_write_time(file, gone) < fs::file_time_type::clock::now() - kStill &&
+         !is_locked(file);
+}
+
 }  // namespace
 
 void require_size_within(const fs::path& path, uintmax_t size, uintmax_t limit) {
   if (size <= limit) return;
-  const uintmax_t mebibytes = limit / kMebibyte;
+  const double mebibytes = static_cast<double>(limit) / kMebibyte;
   throw InputError(
-      "{} is larger than {} {}, the limit for a file of its kind.\nIs it the right file?",
+      "{} is larger than {:.4g} {}, the limit for a file of its kind.\nIs it the right file?",
       path.string(), mebibytes < 1024 ? mebibytes : mebibytes / 1024,
       mebibytes < 1024 ? "MiB" : "GiB");
 }
@@ -87,7 +146,19 @@ std::vector<std::string> read_lines(const fs::path& path, uintmax_t limit) {
   return lines;
 }
 
+std::optional<std::string> why_unlistable(const fs::path& folder) {
+  if (!is_folder(folder) || ::faccessat(AT_FDCWD, folder.c_str(), R_OK | X_OK, AT_EACCESS) == 0)
+    return std::nullopt;
+  return last_error();
+}
+
 std::vector<fs::directory_entry> entries_of(const fs::path& folder) {
+  if (const auto reason = why_unlistable(folder)) {
+    static FirstTime is_new;
+    if (is_new(folder))
+      log::warn("{} cannot be listed, so what it holds is left out: {}.", folder.string(), *reason);
+    return {};
+  }
   std::vector<fs::directory_entry> entries;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(folder, absent)) {
@@ -125,6 +196,27 @@ bool is_present(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  const auto resolved = [](const fs::path& given) {
+    std::error_code unreachable;
+    const fs::path real = fs::weakly_canonical(fs::absolute(given), unreachable);
+    return ((unreachable ? fs::absolute(given).lexically_normal() : real) / "").string();
+  };
+  return resolved(path).starts_with(resolved(folder));
+}
+
+fs::path numbered_file(const fs::path& path, int number) {
+  const std::string ending =
+      (number > 1 ? fmt::format("_{}", number) : "") + path.extension().string();
+  std::string stem = path.stem();
+  if (stem.size() + ending.size() > NAME_MAX && ending.size() < NAME_MAX) {
+    size_t length = NAME_MAX - ending.size();
+    while (length > 1 && (stem[length] & 0xC0) == 0x80) --length;  // not within a character
+    stem.resize(length);
+  }
+  return path.parent_path() / (stem + ending);
+}
+
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -140,9 +232,10 @@ void sync_to_disk(const fs::path& path) {
 
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)),
-      draft_(fmt::format("{}{}{}", path_.string(), draft_marker(), ::getpid())),
+      draft_(draft_for(path_)),
       descriptor_(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail();
+  ::flock(descriptor_, LOCK_EX | LOCK_NB);
 }
 
 AtomicFile::~AtomicFile() {
@@ -174,16 +267,15 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   file.commit();
 }
 
-void remove_abandoned_drafts(const fs::path& folder) {
+void remove_abandoned_drafts(const fs::path& folder, int depth) {
   const std::string marker = draft_marker();
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    const size_t at = name.rfind(marker);
-    if (at == std::string::npos) continue;
-    const auto writer = parse_integer(name.substr(at + marker.size()));
-    if (writer && *writer > 0 && ::kill(static_cast<pid_t>(*writer), 0) != 0 && errno == ESRCH) {
-      fs::remove(entry.path(), ignored);
+    if (entry.is_symlink(ignored)) continue;
+    if (entry.is_directory(ignored)) {
+      if (depth > 0) remove_abandoned_drafts(entry, depth - 1);
+    } else if (is_abandoned(entry, marker)) {
+      fs::remove(entry, ignored);
     }
   }
 }

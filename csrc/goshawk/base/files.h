@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,8 +33,11 @@ std::string read_text(const fs::path& path, uintmax_t limit = kAnySize);
 /// the text is neither UTF-8 nor UTF-16.
 std::vector<std::string> read_lines(const fs::path& path, uintmax_t limit);
 
+/// Why the files of a folder that is there cannot be reached, such as "Permission denied".
+std::optional<std::string> why_unlistable(const fs::path& folder);
+
 /// What a folder holds, sorted, without hidden entries such as the `._*` files of macOS. Nothing if
-/// it is no folder.
+/// it is no folder. One that cannot be listed is named in a warning, once.
 std::vector<fs::directory_entry> entries_of(const fs::path& folder);
 
 /// Those of them that have this extension, in lower case with its dot, case aside.
@@ -45,6 +49,13 @@ bool has_extension(const fs::path& path, std::string_view extension);
 bool is_present(const fs::path& path);
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
+
+/// Whether `path` is `folder` or inside it, once links are followed. Neither needs to exist.
+bool lies_in(const fs::path& path, const fs::path& folder);
+
+/// The path itself for 1, and then "a_2.jpg", "a_3.jpg". A name that would be too long for a file
+/// system loses the end of its stem.
+fs::path numbered_file(const fs::path& path, int number);
 
 /// Makes a folder and its parents. Throws InputError if it cannot.
 void make_folder(const fs::path& path);
@@ -64,7 +75,8 @@ class AtomicFile {
   void write(std::string_view bytes);
   void commit();
 
-  /// Where the bytes are until the commit.
+  const fs::path& path() const { return path_; }
+  /// Where the bytes are until the commit: a hidden file beside it, with the same extension.
   const fs::path& draft() const { return draft_; }
 
  private:
@@ -77,7 +89,8 @@ class AtomicFile {
 
 void write_atomically(const fs::path& path, std::string_view bytes);
 
-/// Deletes the drafts that killed processes of this machine left in `folder`.
-void remove_abandoned_drafts(const fs::path& folder);
+/// Deletes the temporary files that killed programs left in `folder`, and `depth` levels below it.
+/// The first AtomicFile that a process makes in a folder does so too.
+void remove_abandoned_drafts(const fs::path& folder, int depth = 0);
 
 }  // namespace goshawk

@@ -9,11 +9,14 @@
 
 #include <atomic>
 #include <cstdio>
+#include <fstream>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/text.h"
+#include "goshawk/base/url.h"
 
 namespace goshawk::log {
 namespace {
@@ -36,6 +39,7 @@ struct Sinks {
   std::shared_ptr<spdlog::sinks::ringbuffer_sink_st> backlog =
       make_sink<spdlog::sinks::ringbuffer_sink_st>(kBacklogLines);
   spdlog::sink_ptr file = backlog;
+  std::ifstream kept;  // the same file, which can be read for as long as it is open
   int console_descriptor = STDERR_FILENO;
   std::string status;
 };
@@ -45,9 +49,11 @@ Sinks& sinks() {
   return instance;
 }
 
+/// Messages quote names and addresses from users' files, and logs are shared. So every message
+/// passes through here, and loses what would steer a terminal or give a secret away.
 std::string indented(std::string_view message) {
   std::string text;
-  for (const char letter : message) {
+  for (const char letter : printable(with_public_urls(message))) {
     text += letter;
     if (letter == '\n') text += "  ";
   }
@@ -88,10 +94,11 @@ bool has_status_line() {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-void set_status(std::string line) {
+void set_status(std::string_view line) {
   const std::scoped_lock lock(sinks().mutex);
-  if (line != sinks().status) draw_status(line);
-  sinks().status = std::move(line);
+  const std::string shown = printable(line);
+  if (shown != sinks().status) draw_status(shown);
+  sinks().status = shown;
 }
 
 void mute(int rank) {
@@ -110,7 +117,7 @@ void warn_from_any_rank(std::string_view message) {
 
 void fatal(std::string_view message) noexcept {
   try {
-    fmt::print(stderr, "error: {}\n", indented(message));
+    std::fputs(fmt::format("error: {}\n", indented(message)).c_str(), stderr);
     fatal_to_file(message);
   } catch (const std::exception&) {
     std::fputs("error: the program failed, and so did reporting why\n", stderr);
@@ -131,7 +138,9 @@ void use_standard_output() {
 void copy_to(const std::filesystem::path& file) {
   const std::scoped_lock lock(sinks().mutex);
   try {
+    if (sinks().kept.is_open()) std::ofstream(file, std::ios::app) << sinks().kept.rdbuf();
     const auto sink = make_sink<spdlog::sinks::basic_file_sink_st>(file.string());
+    sinks().kept = std::ifstream(file);
     if (sinks().file == sinks().backlog) {
       for (const auto& line : sinks().backlog->last_raw()) sink->log(line);
     }

@@ -27,7 +27,7 @@ void warn(fmt::format_string<Args...> format, Args&&... args) {
 bool has_status_line();
 
 /// Keeps `line` below the log on that terminal, until it is replaced. An empty one removes it.
-void set_status(std::string line);
+void set_status(std::string_view line);
 
 /// In a job of several ranks, all but the first would only repeat it. From now on this one logs
 /// nothing except through `warn_from_any_rank`.
@@ -46,7 +46,8 @@ void fatal_to_file(std::string_view message);
 /// Moves the log from standard error to standard output, for programs whose output it is.
 void use_standard_output();
 
-/// Appends the lines logged so far, and all later ones, to `file`.
+/// Appends the lines logged so far, and all later ones, to `file`. Call it again if that file has
+/// been deleted, and the new one starts with all that the old one held.
 void copy_to(const std::filesystem::path& file);
 
 }  // namespace goshawk::log

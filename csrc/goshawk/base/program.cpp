@@ -1,12 +1,29 @@
 #include "goshawk/base/program.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdio>
 #include <new>
+#include <system_error>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
+namespace {
+
+/// A standard stream that is closed would lend its number to the next file that is opened, and
+/// what is printed would go into that file.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);  // takes the lowest free number
+  }
+}
+
+}  // namespace
 
 std::string version() {
   return GOSHAWK_VERSION;
@@ -22,7 +39,13 @@ const char* message_of(const std::exception& error) {
   return "out of memory.\nRaise SOLVER.MICRO_BATCHES, or lower the image size.";
 }
 
+void print_result(std::string_view text) {
+  if (std::fputs(printable(text).c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
 int run_program(const std::function<int()>& body) noexcept {
+  fill_closed_streams();
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an error like a full disk
   try {
     return body();

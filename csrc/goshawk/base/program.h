@@ -3,6 +3,7 @@
 #include <exception>
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace goshawk {
 
@@ -14,6 +15,10 @@ int exit_status_of(const std::exception& error);
 
 /// What to tell the user of it.
 const char* message_of(const std::exception& error);
+
+/// Prints what a program is run for on standard output, with control characters spelt out. Throws
+/// std::system_error if it cannot all be written.
+void print_result(std::string_view text);
 
 /// Runs the body of a `main`. An exception becomes one message on standard error and the exit
 /// status that its type stands for.

@@ -26,11 +26,18 @@ void on_signal(int number) {
 
 }  // namespace
 
+std::vector<int> stop_signals() {
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler == SIG_IGN) return {SIGINT, SIGTERM, SIGUSR1};
+  return {SIGINT, SIGTERM, SIGUSR1, SIGHUP};
+}
+
 void catch_stop_signals() {
   struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
+  for (const int number : stop_signals()) ::sigaction(number, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that the log goes through
 }
 
@@ -40,7 +47,16 @@ int stop_signal() {
 
 void stop_as_requested() {
   if (received == 0) throw StopRequested("a signal to another rank");
-  throw StopRequested(received == SIGINT ? "SIGINT" : "SIGTERM");
+  switch (received) {
+    case SIGINT:
+      throw StopRequested("SIGINT");
+    case SIGHUP:
+      throw StopRequested("SIGHUP");
+    case SIGUSR1:
+      throw StopRequested("SIGUSR1");
+    default:
+      throw StopRequested("SIGTERM");
+  }
 }
 
 }  // namespace goshawk

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <vector>
 
 namespace goshawk {
 
@@ -9,8 +10,12 @@ class StopRequested : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// From now on SIGTERM and SIGINT only ask the program to stop. Ctrl-C again, a second or more
-/// later, ends it at once.
+/// SIGINT, SIGTERM, the SIGUSR1 that Slurm can send before a time limit, and the SIGHUP of a closed
+/// terminal, unless `nohup` has had that ignored.
+std::vector<int> stop_signals();
+
+/// From now on those only ask the program to stop. Ctrl-C again, a second or more later, ends it at
+/// once.
 void catch_stop_signals();
 
 /// The number of the signal that has come, or 0.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -115,6 +116,26 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string normal_name(std::string_view name) {
+  if (std::ranges::all_of(name, [](unsigned char letter) { return letter < 0x80; }))
+    return std::string(trimmed(name));
+  constexpr auto kNfc = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+  std::vector<utf8proc_int32_t> points(4 * name.size() + 1);
+  const auto count = utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(name.data()),
+                                        std::ssize(name), points.data(), std::ssize(points), kNfc);
+  if (count < 0 || count >= std::ssize(points)) return std::string(trimmed(name));
+  const auto is_space = [](utf8proc_int32_t point) {
+    return utf8proc_category(point) == UTF8PROC_CATEGORY_ZS || point == '\t' || point == '\r' ||
+           point == '\n';
+  };
+  utf8proc_int32_t* first = points.data();
+  utf8proc_int32_t* last = first + count;
+  while (first < last && is_space(*first)) ++first;
+  while (first < last && is_space(last[-1])) --last;
+  const auto length = utf8proc_reencode(first, last - first, kNfc);
+  return {reinterpret_cast<const char*>(first), static_cast<size_t>(length)};
+}
+
 std::optional<int64_t> parse_integer(std::string_view text) {
   return parse_whole_text<int64_t>(text);
 }
@@ -160,7 +181,28 @@ std::string json_string(std::string_view text) {
     if (letter == '"' || letter == '\\') quoted += '\\';
     quoted += letter;
   }
-  return quoted + '"';
+  return printable(quoted) + '"';
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         std::ssize(text), &point);
+    const bool steers =
+        (point >= 0x202A && point <= 0x202E) || (point >= 0x2066 && point <= 0x2069);
+    if (length < 0) {
+      shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(text.front()));
+    } else if (steers || (utf8proc_category(point) == UTF8PROC_CATEGORY_CC && point != '\n' &&
+                          point != '\t')) {
+      shown += fmt::format("\\u{:04x}", point);
+    } else {
+      shown += text.substr(0, length);
+    }
+    text.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
+  }
+  return shown;
 }
 
 std::string clock_time(double seconds) {

@@ -19,6 +19,10 @@ void append_utf8(std::string& text, char32_t code_point);
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 
+/// What is the same for names that differ only by outer spaces or Unicode normal form: NFC,
+/// trimmed. Text that is not UTF-8 is only trimmed.
+std::string normal_name(std::string_view name);
+
 /// The number that the whole of `text` spells, whatever the locale.
 std::optional<int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_real(std::string_view text);
@@ -35,6 +39,11 @@ std::string excerpt(std::string_view text);
 /// `text` as a JSON string, quotes included. YAML reads it too. Bytes that are not UTF-8, as a
 /// file's name may have, become U+FFFD.
 std::string json_string(std::string_view text);
+
+/// `text` for a terminal or a log. Control characters other than line breaks and tabs, and those
+/// that reverse the direction of a line, are spelt as in JSON: `\u001b`. A byte that is not UTF-8
+/// becomes `\xe9`.
+std::string printable(std::string_view text);
 
 /// Seconds as "1:02:03" or "2 days, 1:02:03".
 std::string clock_time(double seconds);

@@ -6,6 +6,8 @@
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
+#include "goshawk/base/output_folder.h"
+#include "goshawk/base/program.h"
 #include "goshawk/data/decode.h"
 #include "goshawk/data/label_image.h"
 #include "goshawk/data/read_labels.h"
@@ -79,12 +81,26 @@ std::vector<cv::Mat> draw_tiles(const DatasetReport& report, const Config& confi
   return tiles;
 }
 
+OutputFolder folder_of_sheet(const CheckingJob& job) {
+  return {fs::path(job.sheet).parent_path(), "sheet", "Choose another place with --sheet."};
+}
+
 void write_sheet(DatasetReport& report, const CheckingJob& job) {
   const std::vector<cv::Mat> tiles = draw_tiles(report, job.config);
   if (tiles.empty()) return;
+  OutputFolder folder = folder_of_sheet(job);
+  for (const Split& split : report.splits) {
+    for (const Image& image : split.dataset.images) {
+      folder.protect(image.file);
+      if (!image.label_file.empty()) folder.protect(image.label_file);
+    }
+  }
+  const fs::path asked = fs::path(job.sheet).filename();
+  const fs::path name = job.sheet == kContactSheet ? folder.writable_name(asked) : asked;
   try {
-    write_picture(job.sheet, contact_sheet(tiles));
-    report.contact_sheet = job.sheet;
+    folder.write_with(name,
+                      [&](const fs::path& file) { write_picture(file, contact_sheet(tiles)); });
+    report.contact_sheet = folder.path() / name;
   } catch (const std::system_error& error) {
     report.warnings.push_back(fmt::format("{}. Choose another place with --sheet.", error.what()));
   }
@@ -141,9 +157,10 @@ void run_checking(const CheckingJob& job) {
   if (!job.sheet.empty() && !cv::haveImageWriter(job.sheet))
     throw InputError("--sheet is {}, which is no picture's name.\nEnd it in .jpg or .png.",
                      job.sheet);
+  if (!job.sheet.empty() && job.sheet != kContactSheet)
+    folder_of_sheet(job).require_writable(fs::path(job.sheet).filename());
   const DatasetReport report = check_path(job);
-  fmt::print("{}", job.json ? report_json(report) : report_text(report));
-  std::fflush(stdout);
+  print_result(job.json ? report_json(report) : report_text(report));
   std::string errors;
   for (const Split& split : report.splits) {
     if (!split.error.empty() && errors.find(split.error) == std::string::npos)

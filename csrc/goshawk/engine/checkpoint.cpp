@@ -133,6 +133,13 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
   write_safetensors(path, file);
 }
 
+Checkpoint for_prediction(const Checkpoint& checkpoint, std::string config) {
+  return {.model = checkpoint.model,
+          .classes = checkpoint.classes,
+          .class_choice = checkpoint.class_choice,
+          .config = std::move(config)};
+}
+
 std::string pack_metadata(const Checkpoint& checkpoint) {
   std::string bytes;
   json::to_msgpack(metadata_of(checkpoint), bytes);

@@ -41,6 +41,9 @@ void require_finite(const Checkpoint& checkpoint);
 /// Writes atomically, with a checksum, and only if `require_finite` passes.
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
+/// The model with its classes and these settings, without the state of training.
+Checkpoint for_prediction(const Checkpoint& checkpoint, std::string config);
+
 /// All but the tensors, as bytes for another rank, and back.
 std::string pack_metadata(const Checkpoint& checkpoint);
 Checkpoint unpack_metadata(const std::string& bytes);

@@ -57,6 +57,12 @@ std::optional<fs::path> last_checkpoint_in(const fs::path& folder) {
       (folder / kPointer).string(), excerpt(named.filename().string()));
 }
 
+bool is_reserved_by_run(const fs::path& file) {
+  const fs::path name = file.filename();
+  return is_present(file.parent_path() / kPointer) &&
+         (name == kFinal || name == kBest || iteration_of(file));
+}
+
 bool SavedCheckpoint::is_final() const {
   return file.filename() == kFinal;
 }

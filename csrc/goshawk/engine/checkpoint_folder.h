@@ -10,6 +10,9 @@ namespace goshawk {
 /// The file that `last_checkpoint` in this OUTPUT_DIR names, if there is a `last_checkpoint`.
 std::optional<std::filesystem::path> last_checkpoint_in(const std::filesystem::path& folder);
 
+/// Whether a run has the folder of `file`, and gives such names to its checkpoints.
+bool is_reserved_by_run(const std::filesystem::path& file);
+
 struct SavedCheckpoint {
   std::filesystem::path file;
   Checkpoint content;

@@ -2,6 +2,7 @@
 
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/output_folder.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/modeling/batch_norm.h"
@@ -60,24 +61,25 @@ void log_settings(const Config& config, const std::string& place,
             settings);
 }
 
-void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const Config& config) {
+void write_for_python(const std::string& format, const fs::path& file, const SavedCheckpoint& saved,
+                      const Config& config) {
   if (config.model.segments()) {
-    if (job.format != "pth")
+    if (format != "pth")
       throw InputError(
-          "{} has no {}.\nUse --format pth for its original code, or --format safetensors.",
-          job.format, config.model.body);
-    write_torch_file(job.output, saved.content.model, "");
+          "{} has no {}.\nUse --format pth for its original code, or --format safetensors.", format,
+          config.model.body);
+    write_torch_file(file, saved.content.model, "");
     log_settings(config, "the code that loads it",
                  {"INPUT.TO_BGR255", "INPUT.PIXEL_MEAN", "INPUT.PIXEL_STD"});
     return;
   }
   const std::string& framework = config.model.framework;
-  if (job.format != "pth" && job.format != framework) {
+  if (format != "pth" && format != framework) {
     throw InputError(
         "{0} follows the conventions of {1}, and would give other boxes in {2}.\nUse --format {1}, or fine-tune it with MODEL.CONVENTIONS {2}.",
-        saved.file.string(), framework, job.format);
+        saved.file.string(), framework, format);
   }
-  write_torch_file(job.output, tensors_for_python(saved, config.model),
+  write_torch_file(file, tensors_for_python(saved, config.model),
                    config.model.conventions == Conventions::kTorchvision ? "" : "model");
   log_settings(
       config, framework,
@@ -89,21 +91,25 @@ void write_for_python(const ExportJob& job, const SavedCheckpoint& saved, const 
 
 void run_export(const ExportJob& job) {
   SavedCheckpoint saved = read_weights(job.checkpoint, "--ckpt");
-  if (std::error_code absent;
-      fs::equivalent(saved.file, job.output, absent) || is_folder(job.output))
+  OutputFolder folder(job.output.parent_path(), "export", "Choose another --output.");
+  folder.protect(saved.file);
+  if (!job.output.has_filename() || is_folder(job.output))
+    throw InputError("--output is {}, which is a folder.\nGive a file's name.",
+                     job.output.string());
+  folder.require_writable(job.output.filename());
+  if (is_reserved_by_run(job.output))
     throw InputError(
-        "--output is {}, which is a folder or the checkpoint itself.\nGive a new file's name.",
+        "--output is {}, which the run in that folder would take for a checkpoint of its own.\nChoose another name.",
         job.output.string());
   const Config config = config_of(saved);
   make_folder(fs::absolute(job.output).parent_path());
-  if (job.format == "safetensors") {
-    save_checkpoint(job.output, {.model = saved.content.model,
-                                 .classes = saved.content.classes,
-                                 .class_choice = saved.content.class_choice,
-                                 .config = to_yaml(config)});
-  } else {
-    write_for_python(job, saved, config);
-  }
+  folder.write_with(job.output.filename(), [&](const fs::path& file) {
+    if (job.format == "safetensors") {
+      save_checkpoint(file, for_prediction(saved.content, to_yaml(config)));
+    } else {
+      write_for_python(job.format, file, saved, config);
+    }
+  });
   log::info("Wrote {}", job.output.string());
 }
 

@@ -52,12 +52,6 @@ class Search {
   std::set<std::string> names_;
 };
 
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  const fs::path outer = fs::weakly_canonical(fs::absolute(folder));
-  const fs::path inner = fs::weakly_canonical(fs::absolute(path));
-  return std::ranges::mismatch(outer, inner).in1 == outer.end();
-}
-
 }  // namespace
 
 std::vector<PredictionInput> find_inputs(std::span<const fs::path> named, const fs::path& output) {

@@ -272,8 +272,19 @@ cv::Mat contact_sheet(std::span<const cv::Mat> tiles) {
 }
 
 void write_picture(const fs::path& path, const cv::Mat& picture) {
+  constexpr int kLongestJpegSide = 65500;  // libjpeg's limit
+  cv::Mat fitted = picture;
+  const int longest = std::max(picture.rows, picture.cols);
+  if (longest > kLongestJpegSide && (has_extension(path, ".jpg") || has_extension(path, ".jpeg"))) {
+    const auto scaled = [&](int64_t side) {
+      return std::max(static_cast<int>(side * kLongestJpegSide / longest), 1);
+    };
+    cv::resize(picture, fitted, {scaled(picture.cols), scaled(picture.rows)}, 0, 0, cv::INTER_AREA);
+  }
   std::vector<uint8_t> bytes;
-  cv::imencode(path.extension().string(), picture, bytes);
+  if (!cv::imencode(path.extension().string(), fitted, bytes) || bytes.empty())
+    throw std::system_error(std::make_error_code(std::errc::file_too_large),
+                            "cannot write " + path.string());
   write_atomically(path, std::string(bytes.begin(), bytes.end()));
 }
 

@@ -38,7 +38,8 @@ cv::Mat draw_ids(cv::Size size, std::span<const Result> regions,
 /// Tiles of one size, in rows.
 cv::Mat contact_sheet(std::span<const cv::Mat> tiles);
 
-/// Writes a BGR image atomically, in the format of the path's extension.
+/// Writes a BGR image atomically, in the format of the path's extension. One that is too long for
+/// JPEG is shrunk to fit. Throws std::system_error if it cannot be encoded or written.
 void write_picture(const std::filesystem::path& path, const cv::Mat& picture);
 
 }  // namespace goshawk

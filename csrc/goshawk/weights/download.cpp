@@ -130,7 +130,6 @@ class Transfer {
 
 void download(const std::string& url, const fs::path& destination, const DownloadOptions& options) {
   make_folder(destination.parent_path());
-  remove_abandoned_drafts(destination.parent_path());
   log::info("Downloading {} to {}", url, destination.string());
   auto wait = options.first_wait;
   for (int attempt = 1;; ++attempt, wait *= 2) {

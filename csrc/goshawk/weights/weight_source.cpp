@@ -8,6 +8,7 @@
 #include "goshawk/base/files.h"
 #include "goshawk/base/random.h"
 #include "goshawk/base/text.h"
+#include "goshawk/base/url.h"
 #include "goshawk/weights/download.h"
 #include "goshawk/weights/weight_file.h"
 
@@ -78,12 +79,15 @@ WeightSource from_catalog(const std::string& name, const std::string& cited_key)
   return {.file = cache_folder() / cached, .url = server + path};
 }
 
-/// Many addresses end in model_final.pth, so the name in the cache has a hash of the whole.
+/// Many addresses end in model_final.pth, so the name in the cache has a hash of the whole. A
+/// renewed signature leaves that the same.
 WeightSource from_url(const std::string& url) {
-  const std::string last = fs::path(url.substr(0, url.find_first_of("?#"))).filename();
-  return {.file = cache_folder() /
-                  fmt::format("{:016x}-{}", Random(0).fork(url).bits(), last.substr(0, 100)),
-          .url = url};
+  const std::string shown = public_url(url);
+  const std::string last = fs::path(shown.substr(0, shown.find('?'))).filename();
+  return {
+      .file = cache_folder() / fmt::format("{:016x}-{}", Random(0).fork(unsigned_url(url)).bits(),
+                                           last.substr(0, 100)),
+      .url = url};
 }
 
 fs::path hub_home() {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+struct XXH3_state_s;
+
+namespace goshawk {
+
+/// XXH3's 64 bits, to tell contents apart. They are stored, so they must stay what they are.
+class Digest {
+ public:
+  Digest();
+
+  /// Bytes that continue those before them.
+  Digest& add_bytes(const void* bytes, size_t size);
+
+  /// A text with its length, so that ("ab", "c") is not ("a", "bc").
+  Digest& add(std::string_view text) {
+    return add(text.size()).add_bytes(text.data(), text.size());
+  }
+
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Digest& add(Number number) {
+    return add_bytes(&number, sizeof number);
+  }
+
+  uint64_t value() const;
+  std::string hex() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
+
+/// In hex. Throws InputError if the file cannot be read.
+std::string digest_of_file(const std::filesystem::path& file);
+
+}  // namespace goshawk
