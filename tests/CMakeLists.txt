@@ -67,6 +67,10 @@ add_test(NAME Finishing.AKilledRunEqualsAnUnbrokenOne COMMAND Python3::Interpret
   ${CMAKE_CURRENT_SOURCE_DIR}/programs/kill_and_resume.py $<TARGET_FILE:train_net> --kills 6)
 set_tests_properties(Finishing.AKilledRunEqualsAnUnbrokenOne PROPERTIES TIMEOUT 180)
 
+add_test(NAME SecondDay.RandomUsersLoseNothing COMMAND Python3::Interpreter
+  ${CMAKE_CURRENT_SOURCE_DIR}/programs/random_users.py ${PROJECT_BINARY_DIR}/bin)
+set_tests_properties(SecondDay.RandomUsersLoseNothing PROPERTIES TIMEOUT 300)
+
 if(GOSHAWK_BUNDLE AND NOT GOSHAWK_CUDA)
   add_test(NAME Installed.RunsWithoutTheCheckout
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})

@@ -1,4 +1,5 @@
 #include "goshawk/modeling/semantic/bisenet.h"
+#include <ATen/record_function.h>
 #include <opencv2/imgcodecs.hpp>
 #include "goshawk/data/collate.h"
 #include "tests/support/json.h"
@@ -47,6 +48,23 @@ TEST(BiSeNetV2, GivesTheOriginalsLogits) {
   }
   RecordProperty("largest_error", fmt::to_string(worst));
   EXPECT_LT(worst, 1e-3);
+}
+
+// On CUDA, LibTorch's gradient is wrong for an average pool that pads a channels-last tensor.
+TEST(BiSeNetV2, LeavesNoPaddingToAnAveragePool) {
+  static std::vector<int64_t> paddings;
+  const auto note_pool =
+      [](const at::RecordFunction& call) -> std::unique_ptr<at::ObserverContext> {
+    if (std::string_view(call.name()) != "aten::avg_pool2d") return nullptr;
+    for (const int64_t side : call.inputs()[3].toIntVector()) paddings.push_back(side);
+    return nullptr;
+  };
+  const auto callback =
+      at::addThreadLocalCallback(at::RecordFunctionCallback(note_pool).needsInputs(true));
+  Parameters parameters(at::kCPU, 0);
+  BiSeNetV2(Scope(parameters), 2, at::kFloat).logits(at::ones({2, 3, 64, 64}));
+  at::removeCallback(callback);
+  EXPECT_THAT(paddings, AllOf(Not(::testing::IsEmpty()), ::testing::Each(0)));
 }
 
 TEST(BiSeNetV2, HasTheOriginalsSizeAndStart) {

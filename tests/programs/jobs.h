@@ -23,7 +23,7 @@ class Jobs : public Programs {
                 Words{"SOLVER.MAX_ITER", "100000", "SOLVER.CHECKPOINT_PERIOD", "100000"} + more);
   }
 
-  static std::string free_port() { return std::to_string(listen_at(0, true).port); }
+  static std::string free_port() { return std::to_string(listen_at(0).port); }
 
   Process start_job(int ranks, const Words& words) const {
     return {"launch_net",

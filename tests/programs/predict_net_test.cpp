@@ -60,7 +60,7 @@ TEST_F(PredictNet, GoesThroughFoldersAndPastBadFiles) {
 TEST_F(PredictNet, AVideoGivesAVideo) {
   VideoWriter clip(scratch / "clip 100%d.mp4", 10);
   for (int i = 0; i < 4; ++i) clip.add(cv::imread(shapes("images/11.png")));
-  clip.commit();
+  clip.close();
   ASSERT_TRUE(succeeded(predict({"clip 100%d.mp4"})));
   ASSERT_EQ(predictions().size(), 4U);
   EXPECT_EQ(predictions()[3]["frame"], 3);

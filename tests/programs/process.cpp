@@ -125,6 +125,11 @@ Finished run(const std::string& program, const Words& arguments, const fs::path&
   return Process(program, arguments, folder, prefix).finish();
 }
 
+Words without_privileges() {
+  if (::geteuid() != 0) return {};
+  return {"setpriv", "--bounding-set=-dac_override,-dac_read_search"};
+}
+
 ::testing::AssertionResult succeeded(const Finished& run) {
   if (run.status == 0) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << "exit status " << run.status << "\n" << run.errors;

@@ -56,6 +56,9 @@ bool eventually(const std::function<bool()>& condition);
 Finished run(const std::string& program, const Words& arguments, const fs::path& folder,
              const Words& prefix = {});
 
+/// A `prefix` under which the permissions of files hold, even for root.
+Words without_privileges();
+
 ::testing::AssertionResult succeeded(const Finished& run);
 
 inline Words operator+(Words first, const Words& second) {

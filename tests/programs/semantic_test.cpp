@@ -55,6 +55,14 @@ TEST_F(Semantic, LearnsTheShapesAndPredictsWhatItScored) {
               Mentions("but was [255] in training", "mIoU"));
 }
 
+TEST_F(Semantic, TestingReadsLabelImagesAsTrainingDid) {
+  ASSERT_TRUE(succeeded(alone({"DATASETS.IGNORE_VALUES", "(0, 255)", "SOLVER.MAX_ITER", "1"})));
+  const Json scores = read_json(scratch / "run/inference/val/metrics.json");
+  EXPECT_THAT(alone({}, "test_net").out,
+              AllOf(HasSubstr("as in training"), Not(HasSubstr("edited"))));
+  EXPECT_EQ(read_json(scratch / "run/inference/val/metrics.json"), scores);
+}
+
 TEST_F(Semantic, ABatchWithEveryPixelIgnoredHasALossOfZero) {
   const Finished finished =
       alone({"DATASETS.CLASSES", "(7, wedge)", "SOLVER.IMS_PER_BATCH", "2", "INPUT.SCALE_JITTER",

@@ -177,7 +177,7 @@ TEST_F(Supervised, AKilledLauncherLeavesNoProcessBehind) {
 }
 
 TEST_F(Supervised, APortInUseIsRefusedAndAFreeOneIsFound) {
-  const Listener taken = listen_at(std::stoi(port), /*loopback_only=*/true);
+  const Listener taken = listen_at(std::stoi(port));
   EXPECT_THAT(failure(launch(2, {"--master_port", port, "true"})),
               Mentions("port " + port, "in use", "--master_port"));
   EXPECT_THAT(failure(start_unwatched(0, endless()).finish()), Mentions("port " + port, "in use"));

@@ -12,13 +12,14 @@ TEST_F(Programs, ARunWritesItsFolder) {
   for (const auto& entry : fs::recursive_directory_iterator(scratch / "run")) {
     if (entry.is_regular_file()) files.push_back(entry.path().lexically_relative(scratch / "run"));
   }
-  EXPECT_THAT(files, ::testing::UnorderedElementsAre(
-                         "log.txt", "config.yml", "labels.json", "metrics.jsonl", "last_checkpoint",
-                         "model_0000002.safetensors", "model_0000004.safetensors",
-                         "model_final.safetensors", "model_best.safetensors", "report.html",
-                         ::testing::StartsWith("tensorboard/events.out.tfevents."),
-                         "inference/val/bbox.json", "inference/val/segm.json",
-                         "inference/val/metrics.json", "inference/val/pictures/0001_11.jpg"));
+  EXPECT_THAT(
+      files, ::testing::UnorderedElementsAre(
+                 ".goshawk", "inference/val/dataset.json", "log.txt", "config.yml", "labels.json",
+                 "metrics.jsonl", "last_checkpoint", "model_0000002.safetensors",
+                 "model_0000004.safetensors", "model_final.safetensors", "model_best.safetensors",
+                 "report.html", ::testing::StartsWith("tensorboard/events.out.tfevents."),
+                 "inference/val/bbox.json", "inference/val/segm.json", "inference/val/metrics.json",
+                 "inference/val/pictures/0001_11.jpg"));
   EXPECT_EQ(read_text(scratch / "run/log.txt"), finished.out);
   EXPECT_EQ(read_json(scratch / "run/labels.json"),
             Json::parse(R"({"3": "disc", "7": "slab", "12": "wedge"})"));
@@ -112,20 +113,30 @@ TEST_F(Programs, AFinishedRunSaysSoAndAnotherRunCannotTakeItsFolder) {
 class Formats : public Programs, public ::testing::WithParamInterface<int> {};
 INSTANTIATE_TEST_SUITE_P(Every, Formats, ::testing::Range(1, Checkpoint::kFormat + 1));
 
-TEST_P(Formats, ARunResumesAndTests) {
-  fs::copy(source_path("tests/data/formats") / std::to_string(GetParam()), scratch / "run");
+TEST_P(Formats, ARunPredictsTestsAndResumes) {
+  fs::copy(source_path("tests/data/formats") / std::to_string(GetParam()), scratch / "run",
+           fs::copy_options::recursive);
   const Checkpoint checkpoint = load_checkpoint(scratch / "run/model_0000002.safetensors");
   EXPECT_EQ(checkpoint.classes.at(2).id.text, "12");
   EXPECT_NO_THROW(checkpoint.optimizer.at("momentum/rpn.head.conv.weight"));
   const std::vector<Json> then = metrics("run");  // it was stopped after update 3
   const Words arguments = {"--config-file",    "run/config.yml", "DATASETS.TRAIN",
                            shapes("val.json"), "DATASETS.TEST",  shapes("val.json")};
+  const Json boxes = read_json(scratch / "run/inference/val/bbox.json");
+  ASSERT_TRUE(
+      succeeded(run("predict_net", {"--ckpt", "run", "--output", "out", shapes("images/11.png")},
+                    scratch.folder())));
+  EXPECT_NEAR(read_json(scratch / "out/predictions.json")[0]["detections"][0]["score"],
+              boxes[0]["score"], 1e-4);
   ASSERT_TRUE(succeeded(run("test_net", arguments, scratch.folder())));
   ASSERT_TRUE(succeeded(run("train_net", arguments, scratch.folder())));
   const std::vector<Json> now = metrics("run");
   EXPECT_EQ(now.at(0), then.at(0));
   EXPECT_NEAR(now.at(then.size() - 1)["loss_objectness"], then.back()["loss_objectness"], 1e-4);
   EXPECT_THAT(validations(), ElementsAre("val at 2", "val at 4", "val at 5"));
+  EXPECT_EQ(entries_of(scratch / "run/inference").size(), 1U);
+  EXPECT_THAT(read_text(scratch / "run/log.txt"),
+              AllOf(Mentions("0 done", "2 done"), Not(HasSubstr("edited"))));
 }
 
 TEST_F(Programs, AValidationFileMayNumberItsCategoriesOtherwise) {

@@ -82,6 +82,18 @@ TEST_F(TwoNodes, DoTheSameUnderTorchrun) {
   expect_the_run_of_one_node(torchrun());
 }
 
+TEST_F(TwoNodes, ListenOnlyOnTheInterfaceThatLeadsToTheMaster) {
+  std::array<Process, 2> nodes = {start_node(0, endless()), start_node(1, endless())};
+  nodes[0].wait_for("iter: 20 ");
+  for (const int node : {0, 1}) {
+    std::istringstream sockets(ip({"netns", "exec", host(node), "ss", "-Hltn"}).out);
+    int count = 0;
+    for (std::string line; std::getline(sockets, line); ++count)
+      EXPECT_THAT(line, HasSubstr(address(node) + ":"));
+    EXPECT_EQ(count, node == 0 ? 2 : 1);  // the store, and each rank's Gloo
+  }
+}
+
 TEST_F(TwoNodes, BothEndWhenTheCableIsCut) {
   const Words words = Words{"--timeout", "6"} + endless({"SOLVER.IMS_PER_BATCH", "3"});
   // As where the master's name resolves to loopback on the master itself.

@@ -67,7 +67,8 @@ TEST(RunReport, ListsWhatTheGuardsDid) {
     record.returns = iteration / 6;
     metrics.add(record);
   }
-  RunReport(scratch / "report.html", {}).write(metrics.text(), {});
+  OutputFolder folder(scratch.folder(), "run", "");
+  RunReport(folder, "report.html", {}).write(metrics.text(), {});
   EXPECT_THAT(read_text(scratch / "report.html"),
               AllOf(Mentions("Before update 4: 2 skipped", "Before update 6: the run had diverged"),
                     Not(HasSubstr("update 5"))));

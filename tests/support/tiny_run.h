@@ -54,8 +54,9 @@ struct TinyRun {
     CheckpointFolder folder(ranks.leads() ? scratch.folder() : "", 0);
     Recovery recovery(state, ranks, folder, [start = state.snapshot()] { return start; });
     MetricsFile metrics(scratch / "metrics.jsonl", 0);
-    const RunReport report(scratch / "report.html", {});
-    Trainer({state, ranks, batches, folder, recovery, validator, metrics, report},
+    const RunReport report;
+    RunFolder files;
+    Trainer({state, ranks, batches, files, folder, recovery, validator, metrics, report},
             {.schedule = config.solver.schedule,
              .workers = 1,
              .checkpoint_period = config.solver.checkpoint_period})

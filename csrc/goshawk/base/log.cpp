@@ -15,6 +15,7 @@
 #include <string>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
 #include "goshawk/base/url.h"
 
@@ -24,6 +25,7 @@ namespace {
 constexpr size_t kBacklogLines = 1000;
 
 std::atomic<int> muted_rank;
+std::atomic<int> silences;
 
 template <class Sink, class... Args>
 std::shared_ptr<Sink> make_sink(Args&&... args) {
@@ -79,7 +81,7 @@ void emit(spdlog::sinks_init_list targets, std::string_view label, std::string_v
 }  // namespace
 
 void write(Level level, std::string_view message) {
-  if (is_muted()) return;
+  if (is_muted() || silences > 0) return;
   const std::scoped_lock lock(sinks().mutex);
   if (level == Level::kProgress && has_status_line() && ::isatty(sinks().console_descriptor) != 0) {
     emit({sinks().file}, "INFO", message);
@@ -107,6 +109,14 @@ void mute(int rank) {
 
 bool is_muted() {
   return muted_rank != 0;
+}
+
+Silence::Silence() {
+  ++silences;
+}
+
+Silence::~Silence() {
+  --silences;
 }
 
 void warn_from_any_rank(std::string_view message) {
@@ -138,7 +148,8 @@ void use_standard_output() {
 void copy_to(const std::filesystem::path& file) {
   const std::scoped_lock lock(sinks().mutex);
   try {
-    if (sinks().kept.is_open()) std::ofstream(file, std::ios::app) << sinks().kept.rdbuf();
+    if (sinks().kept.is_open() && !is_present(file))
+      std::ofstream(file, std::ios::app) << sinks().kept.rdbuf();
     const auto sink = make_sink<spdlog::sinks::basic_file_sink_st>(file.string());
     sinks().kept = std::ifstream(file);
     if (sinks().file == sinks().backlog) {

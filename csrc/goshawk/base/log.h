@@ -34,6 +34,16 @@ void set_status(std::string_view line);
 void mute(int rank);
 bool is_muted();
 
+/// While one lives, information and warnings are dropped. It is for a trial of work that is logged
+/// when it is done in earnest.
+class Silence {
+ public:
+  Silence();
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+  ~Silence();
+};
+
 /// A warning about something that only this rank can know of.
 void warn_from_any_rank(std::string_view message);
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "goshawk/base/digest.h"
@@ -97,16 +98,28 @@ AtomicFile OutputFolder::open(const fs::path& name) const {
 void OutputFolder::commit(AtomicFile& file) {
   const fs::path name = file.path().native().substr((folder_ / "").native().size());
   require_writable(name);
-  record(name, digest_of_file(file.draft()));
+  remember(name, digest_of_file(file.draft()));
+  try {
+    flush();
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), "cannot write " + file.path().string());
+  }
   file.commit();
 }
 
 void OutputFolder::adopt(const fs::path& name) {
-  if (is_file(folder_ / name)) record(name, digest_of_file(folder_ / name));
+  if (is_file(folder_ / name)) remember(name, digest_of_file(folder_ / name));
 }
 
 void OutputFolder::reserve(const fs::path& name) {
-  record(name, kAnyContent);
+  remember(name, kAnyContent);
+}
+
+bool OutputFolder::has_written() const {
+  read_record();
+  return std::ranges::any_of(entries_, [&](const std::string& line) {
+    return line.substr(line.find(' ') + 1).starts_with(writer_ + ' ');
+  });
 }
 
 void OutputFolder::remove(const fs::path& name) const {
@@ -118,13 +131,16 @@ std::string OutputFolder::entry(const fs::path& name, std::string_view digest) c
   return fmt::format("{} {} {:?}", digest, writer_, name.lexically_normal().string());
 }
 
-void OutputFolder::record(const fs::path& name, std::string_view digest) {
+void OutputFolder::remember(const fs::path& name, std::string_view digest) {
   // The break comes first, so that a line cut short by a full disk does not spoil the next.
-  std::ofstream file(folder_ / kRecord, std::ios::app);
-  if (!(file << '\n' + entry(name, digest) << std::flush)) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot write " + (folder_ / name).string());
-  }
+  unrecorded_ += '\n' + *entries_.insert(entry(name, digest)).first;
+}
+
+void OutputFolder::flush() {
+  const fs::path record = folder_ / kRecord;
+  if (!(std::ofstream(record, std::ios::app) << unrecorded_ << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + record.string());
+  unrecorded_.clear();
 }
 
 void OutputFolder::read_record() const {

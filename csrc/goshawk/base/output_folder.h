@@ -40,11 +40,17 @@ class OutputFolder {
   AtomicFile open(const fs::path& name) const;
   void commit(AtomicFile& file);
 
-  /// Takes a file that is there, if one is, as this writer's.
+  /// Takes a file that is there, if one is, as this writer's. That is recorded with the next write.
   void adopt(const fs::path& name);
 
-  /// Takes a name for a file that is changed in place, such as a log, whatever it will hold.
+  /// The same for a file that is changed in place, such as a log, whatever it will hold.
   void reserve(const fs::path& name);
+
+  /// Records those two at once.
+  void flush();
+
+  /// Whether this writer has ever written here, as far as the record goes.
+  bool has_written() const;
 
   /// Deletes a file if it may be replaced.
   void remove(const fs::path& name) const;
@@ -52,7 +58,7 @@ class OutputFolder {
  private:
   bool is_input(const fs::path& file) const;
   std::string entry(const fs::path& name, std::string_view digest) const;
-  void record(const fs::path& name, std::string_view digest);
+  void remember(const fs::path& name, std::string_view digest);
   void read_record() const;
 
   fs::path folder_;
@@ -61,6 +67,7 @@ class OutputFolder {
   std::set<std::pair<uint64_t, uint64_t>> inputs_;  // devices and inodes
   mutable std::set<std::string> entries_;
   mutable uintmax_t bytes_read_ = 0;
+  std::string unrecorded_;
 };
 
 }  // namespace goshawk

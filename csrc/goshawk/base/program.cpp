@@ -36,7 +36,7 @@ int exit_status_of(const std::exception& error) {
 
 const char* message_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) == nullptr) return error.what();
-  return "out of memory.\nRaise SOLVER.MICRO_BATCHES, or lower the image size.";
+  return "out of memory.\nLower the image size, or in training raise SOLVER.MICRO_BATCHES.";
 }
 
 void print_result(std::string_view text) {

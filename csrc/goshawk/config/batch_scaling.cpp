@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -42,8 +43,12 @@ void scale_to_batch(SolverOptions& solver, const std::map<std::string, int>& wri
     change(key, value, scaled(value, written_for.at(key), to));
   };
   ScheduleOptions& schedule = solver.schedule;
+  const int from = written_for.at("SOLVER.BASE_LR");
+  // Adam divides by the gradient's size, which itself falls with the square root of the batch.
   change("SOLVER.BASE_LR", schedule.base_rate,
-         schedule.base_rate * to / written_for.at("SOLVER.BASE_LR"));
+         solver.optimizer.name == "SGD"
+             ? schedule.base_rate * to / from
+             : schedule.base_rate * std::sqrt(static_cast<double>(to) / from));
   if (solver.epochs.total == 0) stretch("SOLVER.MAX_ITER", schedule.updates);
   if (solver.epochs.steps.empty()) stretch("SOLVER.STEPS", schedule.steps);
   if (solver.epochs.warmup == 0) stretch("SOLVER.WARMUP_ITERS", schedule.warmup_updates);

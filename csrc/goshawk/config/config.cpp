@@ -20,14 +20,28 @@ using config::Layer;
 using config::Schema;
 using config::Setting;
 
-void locate_paths(const Key& key, const std::filesystem::path& folder) {
+void locate_paths(const Setting& setting, const Layer& layer) {
+  const Key& key = *setting.key;
+  const auto locate = [&](const std::string& path) {
+    return config::locate(path, layer.file.parent_path(), setting.origin);
+  };
   if (auto* const* path = std::get_if<std::string*>(&key.field)) {
-    const std::string located = config::locate(**path, folder);
+    const std::string located = locate(**path);
     if (key.takes_folders || is_file(located)) **path = located;
     return;
   }
-  for (std::string& path : *std::get<std::vector<std::string>*>(key.field)) {
-    path = config::locate(path, folder);
+  for (std::string& path : *std::get<std::vector<std::string>*>(key.field)) path = locate(path);
+}
+
+void apply_layer(const Layer& layer, Config& config) {
+  if (!layer.file.empty()) config.files.push_back(layer.file);
+  for (const Setting& setting : layer.settings) {
+    setting.key->set(setting.value, setting.origin);
+    if (setting.key->holds_paths) locate_paths(setting, layer);
+    config.origins[setting.key->name] = setting.origin;
+    if (setting.key->name != "OUTPUT_DIR") continue;
+    config.has_default_output_dir = layer.is_recipe;
+    config.output_dir_file = layer.is_recipe ? "" : layer.file;
   }
 }
 
@@ -128,12 +142,8 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   std::map<std::string, int> written_for;
   for (const Layer& layer : layers) {
     drop_overridden_epochs(layer, config.solver.epochs);
-    for (const Setting& setting : layer.settings) {
-      setting.key->set(setting.value, setting.origin);
-      if (setting.key->holds_paths) locate_paths(*setting.key, layer.folder);
-      config.origins[setting.key->name] = setting.origin;
-      in_force[setting.key] = &setting;
-    }
+    apply_layer(layer, config);
+    for (const Setting& setting : layer.settings) in_force[setting.key] = &setting;
     // The defaults count as part of the first file.
     for (const Key& key : schema.keys())
       written_for.try_emplace(key.name, config.solver.batch_size);

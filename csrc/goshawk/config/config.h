@@ -24,6 +24,13 @@ struct Config {
   int seed{};
   bool has_fork_layout{};  // it was written for FreeAnchor's code
 
+  /// The files that it was read from, the deepest base first.
+  std::vector<std::filesystem::path> files;
+  /// The user's file that sets OUTPUT_DIR, if one has the last word.
+  std::filesystem::path output_dir_file;
+  /// Whether the user has left OUTPUT_DIR to a recipe or the built-in default.
+  bool has_default_output_dir = true;
+
   /// Where each key that is not at its default was set: "file.yaml:12" or "command line".
   std::map<std::string, std::string> origins;
 
@@ -46,7 +53,7 @@ void adopt_settings(Config& config, const std::string& yaml, const std::string& 
 /// The values in the text that `to_yaml` writes, or in lines of "A.B: value", by key.
 std::map<std::string, std::string> values_in(const std::string& yaml);
 
-/// YAML that `load_config` reads back to the same settings.
+/// YAML that `load_config` reads back to the same settings, but for the secrets of a URL.
 std::string to_yaml(const Config& config);
 
 struct SettingChange {

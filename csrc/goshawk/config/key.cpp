@@ -30,6 +30,9 @@ struct Reader {
 
   static bool is_none(const Value& value) { return !value.is_list && value.text == "None"; }
 
+  /// Where a name may stand, quotes make None one.
+  static bool is_no_name(const Value& value) { return is_none(value) && !value.is_quoted; }
+
   bool operator()(const Value& value, bool& field) const {
     const auto boolean = as_boolean(literal(value));
     field = boolean.value_or(false);
@@ -79,7 +82,7 @@ struct Reader {
     for (size_t i = 0; mapping.is_mapping && i < mapping.items.size(); i += 2) {
       const Value& name = mapping.items[i];
       const Value& target = mapping.items[i + 1];
-      if (!name.is_text() || !target.is_text() || target.text.empty() || is_none(target))
+      if (!name.is_text() || !target.is_text() || target.text.empty() || is_no_name(target))
         return false;
       if (!key.choices.empty() && std::ranges::count(key.choices, target.text) == 0) return false;
       if (field.emplace(name.text, target.text).first->second != target.text) return false;
@@ -99,20 +102,21 @@ struct Reader {
   /// A lone value stands for a list of one.
   template <class Item>
   bool operator()(const Value& value, std::vector<Item>& field) const {
+    constexpr bool kHoldsNames = std::is_same_v<Item, std::string>;
     // A path may hold commas, so only a bracket or a quote starts a list of names.
-    const bool one_name =
-        std::is_same_v<Item, std::string> && value.text.find_first_of("([\"'") != 0;
+    const bool one_name = kHoldsNames && value.text.find_first_of("([\"'") != 0;
     Value list = one_name ? value : literal(value);
-    if constexpr (!std::is_same_v<Item, std::string>) list = with_tuples_whole(list);
+    if constexpr (!kHoldsNames) list = with_tuples_whole(list);
     if (list.is_mapping) return false;
     if (!list.is_list) {
-      const bool nothing = list.text.empty() || is_none(list);
+      const bool nothing = list.text.empty() || (kHoldsNames ? is_no_name(list) : is_none(list));
       list = nothing ? Value::list({}) : Value::list({list});
     }
     field.clear();
     for (const Value& written : list.items) {
       Item item{};
       if (!(*this)(written, item)) return false;
+      if constexpr (kHoldsNames) item = written.text;  // as it is, even None or 'a'
       field.push_back(std::move(item));
     }
     return field.size() >= key.min_length && field.size() <= key.max_length;

@@ -4,29 +4,51 @@
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/base/yaml.h"
 
 namespace goshawk::config {
 namespace {
 
-Value to_value(const YAML::Node& node) {
+/// YAML has lost the spelling of a null by now, so one in a list, as a class called null, would
+/// silently be another name.
+Value to_value(const YAML::Node& node, const std::string& where) {
   if (node.IsNull()) return {.text = "None"};
-  if (node.IsScalar()) return {.text = node.Scalar()};
+  if (node.IsScalar()) return {.text = node.Scalar(), .is_quoted = node.Tag() == "!"};
   Value value{.is_list = node.IsSequence(), .is_mapping = node.IsMap()};
+  const auto add = [&](const YAML::Node& item) {
+    if (item.IsNull())
+      throw InputError(
+          "{}: an entry is empty or null.\nRemove it. If it is a name, put it in quotes.", where);
+    value.items.push_back(to_value(item, where));
+  };
   for (const auto& item : node) {
-    if (node.IsMap()) value.items.push_back(to_value(item.first));
-    value.items.push_back(
-        to_value(node.IsMap() ? item.second : static_cast<const YAML::Node&>(item)));
+    if (node.IsMap()) add(item.first);
+    add(node.IsMap() ? item.second : static_cast<const YAML::Node&>(item));
   }
   return value;
+}
+
+/// The folders that may hold the recipes' configs/: installed, and above build/NAME/bin.
+std::vector<fs::path> recipe_homes() {
+  std::error_code unknown;
+  const fs::path programs = fs::read_symlink("/proc/self/exe", unknown).parent_path();
+  return {(programs / "../share/goshawk").lexically_normal(),
+          (programs / "../../..").lexically_normal()};
+}
+
+bool is_recipe(const fs::path& file) {
+  return std::ranges::any_of(recipe_homes(),
+                             [&](const fs::path& home) { return lies_in(file, home / "configs"); });
 }
 
 /// Flattens one YAML file into settings.
 class FileReader {
  public:
   FileReader(const fs::path& file, const Schema& schema) : file_(file), schema_(schema) {
-    layer.folder = fs::absolute(file).parent_path();
+    layer.file = fs::absolute(file);
+    layer.is_recipe = is_recipe(file);
     for (const YAML::Node& document : read_yaml(file)) read_section(document, "");
   }
 
@@ -48,7 +70,7 @@ class FileReader {
       } else if (node.IsMap() && node.size() > 0 && !schema_.has(name)) {
         read_section(node, name + ".");
       } else if (!(schema_.is_section(name) && (node.IsNull() || node.IsMap()))) {
-        add({.key = &schema_.at(name, where), .value = to_value(node), .origin = where});
+        add({.key = &schema_.at(name, where), .value = to_value(node, where), .origin = where});
       }
     }
   }
@@ -68,47 +90,53 @@ class FileReader {
   const Schema& schema_;
 };
 
-/// `path`, or if nothing is there, the recipe of that name that came with the program.
-fs::path or_recipe(const fs::path& path) {
-  if (is_present(path) || path.is_absolute()) return path;
-  std::error_code unknown;
-  const fs::path programs = fs::read_symlink("/proc/self/exe", unknown).parent_path();
-  for (const char* home : {"../share/goshawk", "../../.."}) {  // installed, and in build/NAME/bin
-    for (const fs::path& name : {path, "configs" / path}) {
-      fs::path recipe = (programs / home / name).lexically_normal();
-      if (*name.begin() == "configs" && is_file(recipe)) return recipe;
-    }
+/// `places`, and then where a recipe of that name would be.
+std::vector<fs::path> with_recipes(std::vector<fs::path> places, const fs::path& name) {
+  for (const fs::path& home : name.is_relative() ? recipe_homes() : std::vector<fs::path>()) {
+    if (!name.empty() && *name.begin() == "configs") places.push_back(home / name);
+    places.push_back(home / "configs" / name);
   }
-  return path;
+  return places;
+}
+
+/// The folder is resolved and not the file, so that a link keeps its own name and neighbours.
+fs::path in_real_folder(const fs::path& path) {
+  const fs::path whole = fs::absolute(path);
+  return (fs::canonical(whole.parent_path()) / whole.filename()).lexically_normal();
+}
+
+/// A file in the chain is passed over, so that a config may be based on its namesake elsewhere.
+fs::path find_base(const FileReader& reader, const std::vector<fs::path>& chain) {
+  const fs::path folder = reader.layer.file.parent_path();
+  bool leads_back = false;
+  for (const fs::path& base : with_recipes({folder / reader.base, reader.base}, reader.base)) {
+    if (!is_present(base)) continue;
+    std::error_code absent;
+    leads_back = std::ranges::any_of(
+        chain, [&](const fs::path& seen) { return fs::equivalent(seen, base, absent); });
+    if (!leads_back) return in_real_folder(base);
+  }
+  if (leads_back) {
+    throw InputError("{}: _BASE_ leads back to {}.\nA config cannot inherit from itself.",
+                     reader.base_origin, reader.base);
+  }
+  throw InputError(
+      "{}: _BASE_ names {}, which is not in {}, in the working folder, or among the recipes.",
+      reader.base_origin, reader.base, folder.string());
 }
 
 }  // namespace
 
 std::vector<Layer> read_layers(const fs::path& file, const Schema& schema) {
+  const std::vector<fs::path> places = with_recipes({file}, file);
+  const auto found = std::ranges::find_if(places, is_present);
   std::vector<Layer> layers;
-  std::vector<fs::path> chain = {or_recipe(file)};
+  std::vector<fs::path> chain = {found == places.end() ? file : *found};
   while (true) {
     const FileReader reader(chain.back(), schema);
     layers.insert(layers.begin(), reader.layer);
     if (reader.base.empty()) return layers;
-
-    const auto in_chain = [&](const fs::path& path) {
-      std::error_code absent;
-      return std::ranges::any_of(chain,
-                                 [&](auto& seen) { return fs::equivalent(seen, path, absent); });
-    };
-    fs::path base = or_recipe(locate(reader.base, reader.layer.folder));
-    if (in_chain(base)) base = reader.layer.folder / reader.base;  // a namesake in another folder
-    if (in_chain(base)) {
-      throw InputError("{}: _BASE_ leads back to {}.\nA config cannot inherit from itself.",
-                       reader.base_origin, reader.base);
-    }
-    if (!is_present(base)) {
-      throw InputError(
-          "{}: _BASE_ names {}, which is not in the working folder, in {}, or among the recipes.",
-          reader.base_origin, reader.base, reader.layer.folder.string());
-    }
-    chain.push_back(base);
+    chain.push_back(find_base(reader, chain));
   }
 }
 
@@ -130,15 +158,16 @@ Layer parse_overrides(std::span<const std::string> words, const Schema& schema) 
   return layer;
 }
 
-std::string locate(const std::string& path, const fs::path& folder) {
+std::string locate(const std::string& path, const fs::path& folder, const std::string& origin) {
   if (path.empty()) return path;
-  for (const fs::path& candidate : {fs::path(path), folder / path}) {
-    if (!is_present(candidate)) continue;
-    // Only the folder is resolved: a data set that is a link keeps its own name and neighbours.
-    const fs::path whole = fs::absolute(candidate);
-    return (fs::canonical(whole.parent_path()) / whole.filename()).lexically_normal();
+  const fs::path beside = folder / path;
+  if (!is_present(path)) return is_present(beside) ? in_real_folder(beside).string() : path;
+  if (std::error_code absent; is_present(beside) && !fs::equivalent(path, beside, absent)) {
+    log::warn(
+        "{}: {} is taken from the working folder, though there is also {}. To choose that, give its full path.",
+        origin, path, beside.string());
   }
-  return path;
+  return in_real_folder(path);
 }
 
 }  // namespace goshawk::config

@@ -18,7 +18,8 @@ struct Setting {
 /// What one file, or the command line, sets. Later layers win.
 struct Layer {
   std::vector<Setting> settings;
-  std::filesystem::path folder;  // the file's; empty for the command line
+  std::filesystem::path file;  // absolute; empty for the command line
+  bool is_recipe = false;      // it came with the program
 };
 
 /// The layers of a YAML file: those of its _BASE_, then its own.
@@ -28,7 +29,9 @@ std::vector<Layer> read_layers(const std::filesystem::path& file, const Schema& 
 Layer parse_overrides(std::span<const std::string> words, const Schema& schema);
 
 /// A relative path as found from the working folder, or else from `folder`, made absolute.
-/// Text that names nothing in either comes back unchanged.
-std::string locate(const std::string& path, const std::filesystem::path& folder);
+/// Text that names nothing in either comes back unchanged. One that names something else in each
+/// gets a warning, which `origin` opens.
+std::string locate(const std::string& path, const std::filesystem::path& folder,
+                   const std::string& origin);
 
 }  // namespace goshawk::config

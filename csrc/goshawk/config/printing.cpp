@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "goshawk/base/text.h"
+#include "goshawk/base/url.h"
 #include "goshawk/config/schema.h"
 
 namespace goshawk {
@@ -86,7 +87,7 @@ std::map<std::string, std::string> values_in(const std::string& yaml) {
 }
 
 std::vector<SettingChange> changes_since(const std::string& yaml, const Config& config) {
-  const auto earlier = values_in(yaml);
+  const auto earlier = values_in(with_public_urls(yaml));  // formats 1 and 2 stored URLs whole
   std::vector<SettingChange> changes;
   for (const auto& [key, value] : values_in(to_yaml(config))) {
     const auto before = earlier.find(key);
@@ -98,6 +99,7 @@ std::vector<SettingChange> changes_since(const std::string& yaml, const Config& 
 
 std::string to_yaml(const Config& config) {
   Config copy = config;
+  copy.weight = public_url(copy.weight);
   const config::Schema schema(copy);
   std::map<std::string, std::string> sorted;
   for (const Key& key : schema.keys()) {

@@ -56,7 +56,7 @@ class LiteralParser {
   }
 
   std::optional<Value> quoted(char quote) {
-    Value value;
+    Value value{.is_quoted = true};
     for (; !rest_.empty() && rest_.front() != quote; rest_.remove_prefix(1)) {
       if (const auto point = take_unicode_escape()) {
         append_utf8(value.text, *point);

@@ -14,6 +14,7 @@ struct Value {
   std::vector<Value> items;  // of a mapping, keys and values in turn
   bool is_list = false;
   bool is_mapping = false;
+  bool is_quoted = false;  // text that was in quotes, so that "None" is a name
 
   /// How deep lists may nest. No key needs more than three.
   static constexpr int kMaxDepth = 8;

@@ -19,7 +19,7 @@ using Words = std::vector<std::string>;
 
 /// Waits for its input to close, which it does however the launcher ends, and kills its group.
 /// The kernel's parent-death signal would not reach what a wrapper script has started.
-constexpr const char* kKeeperScript = "trap '' HUP INT TERM; read -r line; kill -s KILL 0";
+constexpr const char* kKeeperScript = "trap '' HUP INT TERM USR1; read -r line; kill -s KILL 0";
 
 /// A process stuck in a driver cannot be killed, and is not waited for past this.
 constexpr double kSecondsToDie = 3;

@@ -150,8 +150,7 @@ int launch(LaunchOptions options) {
   catch_stop_signals();
   std::optional<StoreServer> server;
   if (options.node == 0)
-    options.master_port =
-        server.emplace(options.master_port, /*loopback_only=*/options.nodes == 1).port;
+    options.master_port = server.emplace(options.master_port, options.master_address).port;
 
   for (int restarts = 0;; ++restarts) {
     if (options.nodes > 1) {

@@ -48,7 +48,8 @@ class RankProcess {
     const Doing doing("waiting for the other ranks", Pace::kStarting);
     const Timeouts timeouts = Timeouts::from(process_environment);
     if (!placement_.launcher_serves_store && placement_.rank == 0)
-      server_.emplace(placement_.master_port, placement_.is_one_node());
+      server_.emplace(placement_.master_port,
+                      placement_.is_one_node() ? kLoopback : placement_.master_address);
     const Roster roster = roll_call({.host = placement_.master_address,
                                      .port = placement_.master_port,
                                      .noun = "rank",

@@ -168,16 +168,16 @@ class RollCall {
 
 }  // namespace
 
-StoreServer::StoreServer(int wanted_port, bool loopback_only) {
+StoreServer::StoreServer(int wanted_port, const std::string& master) {
   hide_warnings_of_c10d();
   // Left to itself, TCPStore would listen on every interface.
-  Listener listener = listen_at(wanted_port, loopback_only);
+  Listener listener = listen_at(wanted_port, master);
   port = listener.port;
   store = c10::make_intrusive<c10d::TCPStore>(
-      kLoopback, c10d::TCPStoreOptions{.port = static_cast<uint16_t>(port),
-                                       .isServer = true,
-                                       .waitWorkers = false,
-                                       .masterListenFd = listener.socket.release()});
+      listener.address, c10d::TCPStoreOptions{.port = static_cast<uint16_t>(port),
+                                              .isServer = true,
+                                              .waitWorkers = false,
+                                              .masterListenFd = listener.socket.release()});
 }
 
 int Roster::first_rank(size_t member) const {

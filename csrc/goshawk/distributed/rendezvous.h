@@ -14,8 +14,8 @@ constexpr std::chrono::hours kNever{24 * 7};
 
 /// Serves a TCPStore for as long as it lives.
 struct StoreServer {
-  /// Port 0 picks a free one. Throws InputError if the port is in use.
-  StoreServer(int wanted_port, bool loopback_only);
+  /// Listens as `listen_at` does.
+  StoreServer(int wanted_port, const std::string& master);
 
   int port;
   StoreHandle store;

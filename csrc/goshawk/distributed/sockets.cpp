@@ -4,11 +4,14 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <system_error>
+#include <vector>
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/log.h"
 
 namespace goshawk {
 namespace {
@@ -50,13 +53,42 @@ std::pair<std::string, int> own_end(const Descriptor& socket) {
   return {host.data(), std::stoi(port.data())};
 }
 
+/// IPv4 first, since every node has that.
+std::vector<std::string> numeric_addresses(const std::string& host) {
+  std::vector<std::string> found;
+  const Addresses addresses = resolve(host, /*port=*/1, SOCK_STREAM);
+  for (const addrinfo* address = addresses.first.get(); address != nullptr;
+       address = address->ai_next) {
+    std::array<char, NI_MAXHOST> text{};
+    if (::getnameinfo(address->ai_addr, address->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                      NI_NUMERICHOST) == 0)
+      found.emplace_back(text.data());
+  }
+  std::ranges::stable_partition(
+      found, [](const std::string& address) { return address.find(':') == std::string::npos; });
+  return found;
+}
+
+/// The addresses to listen at, of which the first that this machine has is taken.
+std::vector<std::string> addresses_for(const std::string& master) {
+  if (master == kLoopback || master == "::1") return {master};
+  if (master == "localhost") return {kLoopback};
+  std::vector<std::string> addresses = numeric_addresses(master);
+  if (std::erase_if(addresses, is_loopback) > 0 && addresses.empty()) {
+    log::warn(
+        "{} is loopback on this node, which does not tell by which interface the others come, so it listens on all. Give the master's real address to listen on that alone.",
+        master);
+    return {"::", "0.0.0.0"};  // the first takes IPv4 too, but a machine may have no IPv6
+  }
+  addresses.push_back(address_towards(master));  // behind NAT, it has none of the master's
+  return addresses;
+}
+
 }  // namespace
 
-Listener listen_at(int port, bool loopback_only) {
+Listener listen_at(int port, const std::string& master) {
   int failure = 0;
-  // "::" takes IPv4 too, but a machine may have no IPv6.
-  for (const char* host :
-       {loopback_only ? kLoopback : "::", loopback_only ? kLoopback : "0.0.0.0"}) {
+  for (const std::string& host : addresses_for(master)) {
     const Addresses addresses = resolve(host, port, SOCK_STREAM);
     if (addresses.first == nullptr) continue;
     Descriptor socket = socket_for(*addresses.first);
@@ -65,7 +97,9 @@ Listener listen_at(int port, bool loopback_only) {
     if (::bind(socket.get(), addresses.first->ai_addr, addresses.first->ai_addrlen) == 0 &&
         ::listen(socket.get(), SOMAXCONN) == 0) {
       const int bound = own_end(socket).second;
-      return {.socket = std::move(socket), .port = bound};
+      return {.socket = std::move(socket),
+              .address = host == "::" || host == "0.0.0.0" ? kLoopback : host,
+              .port = bound};
     }
     failure = errno;
     if (failure == EADDRINUSE) break;

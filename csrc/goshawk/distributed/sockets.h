@@ -31,12 +31,14 @@ constexpr const char* kLoopback = "127.0.0.1";
 
 struct Listener {
   Descriptor socket;
+  std::string address;  // at which this machine reaches it
   int port = 0;
 };
 
-/// Listens on loopback or on every interface, at `port`, or at a free one if that is 0. Throws
+/// Listens where other nodes reach `master`, at `port`, or at a free one if that is 0. That is one
+/// interface, unless `master` is a name that this machine alone takes for loopback. Throws
 /// InputError if it cannot.
-Listener listen_at(int port, bool loopback_only);
+Listener listen_at(int port, const std::string& master = kLoopback);
 
 /// Why a connection fails, or nothing if it succeeds within a few seconds.
 std::string why_unreachable(const std::string& host, int port);

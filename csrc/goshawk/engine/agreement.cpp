@@ -1,10 +1,10 @@
 #include "goshawk/engine/agreement.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 
+#include "goshawk/annotations/fingerprint.h"
+#include "goshawk/base/digest.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/program.h"
@@ -48,54 +48,23 @@ void require_same_settings(const Ranks& ranks, const Config& config) {
   });
 }
 
-class Digest {
- public:
-  template <class... Numbers>
-  void add_numbers(Numbers... numbers) {
-    add_items(std::array{static_cast<double>(numbers)...});
-  }
-
-  template <class Container>
-  void add_items(const Container& items) {
-    if (!items.empty())
-      crc_ = ::crc32_z(crc_, reinterpret_cast<const Bytef*>(items.data()),
-                       items.size() * sizeof(items[0]));
-  }
-
-  void add(const Object& object) {
-    const Rect& box = object.box;
-    add_numbers(object.category, object.crowd, object.difficult, box.x, box.y, box.width,
-                box.height, object.area.value_or(0));
-    add_items(object.keypoints);
-    if (const auto* const mask = std::get_if<Rle>(&object.segmentation)) add_items(mask->runs);
-    if (const auto* const polygons = std::get_if<Polygons>(&object.segmentation)) {
-      for (const auto& polygon : *polygons) add_items(polygon);
-    }
-  }
-
-  uLong value() const { return crc_; }
-
- private:
-  uLong crc_ = 0;
-};
-
+/// Unlike a fingerprint, it depends on the order, as the batches do.
 std::string summary_of(const Dataset& dataset) {
   Digest files;
   Digest labels;
   size_t objects = 0;
-  for (const Category& category : dataset.categories) labels.add_items(category.name);
+  for (const Category& category : dataset.categories) labels.add(category.name);
   for (const Image& image : dataset.images) {
     std::error_code absent;
-    files.add_items(fs::path(image.file).filename().string());
-    files.add_numbers(image.width, image.height, image.orientation, image.unreadable,
-                      fs::file_size(image.file, absent));
-    labels.add_numbers(image.objects.size(), image.ignored.size());
-    for (const Object& object : image.objects) labels.add(object);
-    for (const Object& object : image.ignored) labels.add(object);
+    files.add(fs::path(image.file).filename().native()).add(fs::file_size(image.file, absent));
+    files.add(image.width).add(image.height).add(image.orientation).add(image.unreadable);
+    labels.add(image.objects.size()).add(image.ignored.size());
+    for (const Object& object : image.objects) add_labels(labels, object, dataset);
+    for (const Object& object : image.ignored) add_labels(labels, object, dataset);
     objects += image.objects.size();
   }
-  return fmt::format("{} images (checksum {:08x}) with {} objects (checksum {:08x})",
-                     dataset.images.size(), files.value(), objects, labels.value());
+  return fmt::format("{} images (checksum {:.8}) with {} objects (checksum {:.8})",
+                     dataset.images.size(), files.hex(), objects, labels.hex());
 }
 
 std::string summary_of(const std::vector<Dataset>& datasets) {

@@ -87,6 +87,11 @@ Metadata metadata_of(const Checkpoint& checkpoint) {
   }
   if (checkpoint.scaler.scale > 0) metadata["loss_scaler"] = json(checkpoint.scaler).dump();
   if (checkpoint.score) metadata["score"] = fmt::to_string(*checkpoint.score);
+  if (!checkpoint.scored_on.empty()) metadata["scored_on"] = checkpoint.scored_on;
+  if (const auto& data = checkpoint.trained_on.data) {
+    metadata["trained_on"] = data->text();
+    metadata["trained_since"] = fmt::to_string(checkpoint.trained_on.since);
+  }
   return metadata;
 }
 
@@ -98,6 +103,11 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   if (metadata.contains("guard")) field("guard").get_to(checkpoint.guard);
   if (metadata.contains("loss_scaler")) field("loss_scaler").get_to(checkpoint.scaler);
   if (metadata.contains("score")) checkpoint.score = field("score").get<double>();
+  if (metadata.contains("scored_on")) checkpoint.scored_on = metadata.at("scored_on");
+  if (metadata.contains("trained_on")) {
+    checkpoint.trained_on = {.data = Fingerprint::parse(metadata.at("trained_on")),
+                             .since = field("trained_since").get<int64_t>()};
+  }
   if (metadata.contains("class_choice")) {
     const json choice = field("class_choice");
     choice.at("classes").get_to(checkpoint.class_choice.keep);
@@ -114,14 +124,19 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
 
 }  // namespace
 
-void require_finite(const Checkpoint& checkpoint) {
+std::optional<std::string> first_not_finite(const Checkpoint& checkpoint) {
   for (const NamedTensors* tensors : {&checkpoint.model, &checkpoint.optimizer}) {
     for (const auto& [name, tensor] : *tensors) {
       // A sum is finite only if every term is, and costs a fraction of looking at each.
-      if (!std::isfinite(tensor.sum().item<double>()))
-        throw DivergenceError(name + " is not finite");
+      if (!std::isfinite(tensor.sum().item<double>())) return name;
     }
   }
+  return std::nullopt;
+}
+
+void require_finite(const Checkpoint& checkpoint) {
+  if (const auto name = first_not_finite(checkpoint))
+    throw DivergenceError(*name + " is not finite");
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
@@ -137,7 +152,8 @@ Checkpoint for_prediction(const Checkpoint& checkpoint, std::string config) {
   return {.model = checkpoint.model,
           .classes = checkpoint.classes,
           .class_choice = checkpoint.class_choice,
-          .config = std::move(config)};
+          .config = std::move(config),
+          .trained_on = checkpoint.trained_on};
 }
 
 std::string pack_metadata(const Checkpoint& checkpoint) {
@@ -150,6 +166,18 @@ Checkpoint unpack_metadata(const std::string& bytes) {
   Checkpoint checkpoint;
   read_metadata(json::from_msgpack(bytes).get<Metadata>(), checkpoint);
   return checkpoint;
+}
+
+std::optional<Checkpoint> load_metadata(const std::filesystem::path& path) {
+  const Metadata metadata = read_safetensors_metadata(path);
+  if (!metadata.contains("goshawk_format")) return std::nullopt;
+  try {
+    Checkpoint checkpoint;
+    read_metadata(metadata, checkpoint);
+    return checkpoint;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
 }
 
 Checkpoint load_checkpoint(const std::filesystem::path& path) {

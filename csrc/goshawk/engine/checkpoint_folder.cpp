@@ -23,6 +23,11 @@ std::optional<int64_t> iteration_of(const fs::path& file) {
   return parse_integer(stem.substr(stem.find('_') + 1));
 }
 
+/// Only the name counts, so that a copy of a run never reaches back to the original.
+fs::path named_in(const fs::path& folder) {
+  return fs::path(trimmed(read_text(folder / kPointer, kMebibyte))).filename();
+}
+
 std::string_view first_line(const std::exception& error) {
   const std::string_view text = error.what();
   return text.substr(0, text.find('\n'));
@@ -48,13 +53,11 @@ std::optional<SavedCheckpoint> try_to_load(const fs::path& file) {
 
 std::optional<fs::path> last_checkpoint_in(const fs::path& folder) {
   if (folder.empty() || !is_present(folder / kPointer)) return std::nullopt;
-  const fs::path named = trimmed(read_text(folder / kPointer));
-  // Only the name counts, so that a copy of a run never reaches back to the original.
-  if (named.has_filename() && is_present(folder / named.filename()))
-    return folder / named.filename();
+  const fs::path named = named_in(folder);
+  if (!named.empty() && is_present(folder / named)) return folder / named;
   throw InputError(
       "{} names \"{}\", which is not in that folder.\nWrite the name of one of its checkpoints there, or choose another OUTPUT_DIR.",
-      (folder / kPointer).string(), excerpt(named.filename().string()));
+      (folder / kPointer).string(), excerpt(named.string()));
 }
 
 bool is_reserved_by_run(const fs::path& file) {
@@ -84,6 +87,21 @@ std::optional<SavedCheckpoint> CheckpointFolder::load_last() const {
   throw InputError(
       "{} has checkpoints, but each is damaged, {} among them.\nRestore one from a copy, or choose another OUTPUT_DIR.",
       folder_.string(), named.value_or("the newest").filename().string());
+}
+
+std::optional<SavedCheckpoint> CheckpointFolder::describe_last() const {
+  if (folder_.empty()) return std::nullopt;
+  std::vector<fs::path> files = {folder_ / kFinal};
+  if (is_file(folder_ / kPointer)) files.insert(files.begin(), folder_ / named_in(folder_));
+  const std::vector<int64_t> all = iterations();
+  for (const int64_t iteration : all | std::views::reverse) files.push_back(numbered(iteration));
+  files.push_back(best());
+  for (const fs::path& file : files) {
+    auto metadata = load_metadata(file);
+    if (metadata && metadata->iteration > 0)  // an export has none
+      return SavedCheckpoint{.file = file, .content = std::move(*metadata)};
+  }
+  return std::nullopt;
 }
 
 std::optional<SavedCheckpoint> CheckpointFolder::load_newest(int64_t first, int64_t last) const {
@@ -168,24 +186,38 @@ void CheckpointFolder::save_final(const Checkpoint& checkpoint) {
 }
 
 bool CheckpointFolder::ends_with_final() const {
-  return !folder_.empty() && is_present(folder_ / kPointer) &&
-         fs::path(trimmed(read_text(folder_ / kPointer))).filename() == kFinal;
+  return !folder_.empty() && is_present(folder_ / kPointer) && named_in(folder_) == kFinal;
 }
 
 bool CheckpointFolder::is_best(double score) {
   if (folder_.empty()) return false;
-  if (!best_score_ && is_present(folder_ / kBest)) {
-    if (const auto best = try_to_load(folder_ / kBest)) best_score_ = best->content.score;
+  if (!is_present(best())) return true;
+  if (!best_score_) {
+    if (const auto saved = try_to_load(best())) best_score_ = saved->content.score;
   }
   return !best_score_ || score > *best_score_;
+}
+
+fs::path CheckpointFolder::best() const {
+  return folder_ / kBest;
+}
+
+fs::path CheckpointFolder::set_best_aside(int64_t iteration) {
+  const fs::path name = folder_ / fmt::format("model_best_{:07}.safetensors", iteration);
+  int number = 1;
+  while (is_present(numbered_file(name, number))) ++number;
+  fs::rename(best(), numbered_file(name, number));
+  sync_to_disk(folder_);
+  best_score_.reset();
+  return numbered_file(name, number);
 }
 
 void CheckpointFolder::save_best(Checkpoint checkpoint) {
   if (folder_.empty()) return;
   checkpoint.optimizer.clear();
-  log::info("Saving the best weights so far to {}", (folder_ / kBest).string());
+  log::info("Saving the best weights so far to {}", best().string());
   try {
-    save_checkpoint(folder_ / kBest, checkpoint);
+    save_checkpoint(best(), checkpoint);
     best_score_ = checkpoint.score;
   } catch (const std::system_error& error) {
     log::warn("{}.", error.what());

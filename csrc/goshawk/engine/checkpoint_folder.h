@@ -32,6 +32,10 @@ class CheckpointFolder {
   /// before it. Throws InputError if there are checkpoints, and none is whole.
   std::optional<SavedCheckpoint> load_last() const;
 
+  /// The metadata of about the same one, or else of model_best, at little cost and with no warning.
+  /// Nothing if the folder holds no run of Goshawk's.
+  std::optional<SavedCheckpoint> describe_last() const;
+
   /// The newest whole checkpoint whose iteration is from `first` to `last`.
   std::optional<SavedCheckpoint> load_newest(int64_t first, int64_t last) const;
 
@@ -53,6 +57,11 @@ class CheckpointFolder {
 
   /// Whether no validation of the run has scored as high.
   bool is_best(double score);
+
+  std::filesystem::path best() const;
+
+  /// Renames model_best, so that the folder no longer stands for it. Returns the new path.
+  std::filesystem::path set_best_aside(int64_t iteration);
 
   /// Writes the weights of a checkpoint that has a score as model_best.
   void save_best(Checkpoint checkpoint);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/engine/model_size.h"
 #include "goshawk/modeling/builder.h"
 
 namespace goshawk {
@@ -24,6 +25,8 @@ Detector::Detector(const Config& config, at::Device where, LabelMap classes, Wei
   ModelOptions options = config.model;
   if (const int joints = most_joints(labels.classes()); !options.keypoint_head.joints && joints > 0)
     options.keypoint_head.joints = joints;
+  // Training has a gradient and at least one tensor of the optimiser for each weight.
+  require_room_for_model(config, options, outputs, device, weights == Weights::kInitial ? 3 : 1);
   model = build_model(options, outputs, parameters);
   size_divisibility =
       std::lcm(model->size_divisibility(), std::max(config.loader.size_divisibility, 1));

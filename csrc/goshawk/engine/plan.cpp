@@ -4,6 +4,7 @@
 
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/base/url.h"
 #include "goshawk/engine/dataset_checks.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/modeling/builder.h"
@@ -114,7 +115,7 @@ std::vector<Fact> run_facts(const Config& config, const Detector& detector) {
       {"Classes", listed(detector.labels.names(), 20)}};
   if (!config.datasets.train.empty())
     facts.emplace_back("Training data", listed(config.datasets.train));
-  if (!config.weight.empty()) facts.emplace_back("First weights", config.weight);
+  if (!config.weight.empty()) facts.emplace_back("First weights", public_url(config.weight));
   return facts;
 }
 

@@ -1,11 +1,13 @@
 #include "goshawk/engine/prediction_inputs.h"
 
+#include <array>
 #include <set>
 
-#include <array>
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
 #include "goshawk/report/video.h"
 
 namespace goshawk {
@@ -13,57 +15,77 @@ namespace {
 
 constexpr std::array kResultFolders = {"overlays", "label_maps"};
 
+bool has_unread_extension(const fs::path& path) {
+  constexpr auto kExtensions = std::to_array<std::string_view>(
+      {".heic", ".heif", ".hif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".dcm"});
+  return std::ranges::count(kExtensions, lower_case(path.extension().native())) > 0;
+}
+
 class Search {
  public:
-  explicit Search(fs::path output) : output_(std::move(output)) {
-    for (const char* folder : kResultFolders)
-      seen_.insert(fs::weakly_canonical(fs::absolute(output_ / folder)));
-  }
+  explicit Search(fs::path output) : output_(std::move(output)) {}
 
   void add_file(const fs::path& file, const fs::path& relative) {
     const bool is_video = has_video_extension(file);
-    const std::string stem = fs::path(relative).replace_extension();
-    const char* const extension = is_video ? ".mp4" : ".jpg";
-    std::string name = stem + extension;
-    for (int copy = 2; !names_.insert(name).second; ++copy)
-      name = fmt::format("{}_{}{}", stem, copy, extension);
-    inputs.push_back({.file = file,
-                      .overlay = output_ / kResultFolders[0] / name,
-                      .label_map = (output_ / kResultFolders[1] / name).replace_extension(".png"),
-                      .is_video = is_video});
+    add({.file = file, .is_video = is_video}, fs::path(relative).replace_extension());
   }
 
   void add_folder(const fs::path& folder, const fs::path& relative) {
+    if (const auto reason = why_unlistable(folder)) {
+      inputs.failures.push_back(fmt::format("{} cannot be listed: {}", folder.string(), *reason));
+      return;
+    }
     if (!seen_.insert(fs::canonical(folder)).second) return;
     for (const fs::path& path : entries_of(folder)) {
-      if (is_folder(path)) {
+      if (is_folder(path) && !holds_results(path)) {
         add_folder(path, relative / path.filename());
       } else if (has_image_extension(path) || has_video_extension(path)) {
         add_file(path, relative / path.filename());
+      } else if (has_unread_extension(path)) {
+        inputs.failures.push_back(fmt::format(
+            "{} cannot be decoded: Goshawk does not read {} files, so convert it to JPEG or PNG",
+            path.string(), path.extension().string()));
+      } else {
+        passed_over.push_back(path);
       }
     }
   }
 
-  std::vector<PredictionInput> inputs;
+  bool holds_results(const fs::path& path) const {
+    return std::ranges::any_of(kResultFolders,
+                               [&](const char* folder) { return lies_in(path, output_ / folder); });
+  }
+
+  PredictionInputs inputs;
+  std::vector<std::string> passed_over;
 
  private:
+  void add(PredictionInput input, const fs::path& stem) {
+    const fs::path first = stem.string() + (input.is_video ? ".mp4" : ".jpg");
+    int number = 1;
+    while (!names_.insert(numbered_file(first, number)).second) ++number;
+    const fs::path name = numbered_file(first, number);
+    input.overlay = kResultFolders[0] / name;
+    input.label_map = (kResultFolders[1] / name).replace_extension(".png");
+    inputs.readable.push_back(std::move(input));
+  }
+
   fs::path output_;
   std::set<fs::path> seen_;
-  std::set<std::string> names_;
+  std::set<fs::path> names_;
 };
 
 }  // namespace
 
-std::vector<PredictionInput> find_inputs(std::span<const fs::path> named, const fs::path& output) {
+PredictionInputs find_inputs(std::span<const fs::path> named, const fs::path& output) {
   Search search(output);
   for (const fs::path& path : named) {
     if (!is_present(path))
       throw InputError("there is no {}.\nGive images, videos, or folders of them.", path.string());
-    for (const char* folder : kResultFolders) {
-      if (lies_in(path, output / folder))
-        throw InputError(
-            "{} is in {}, where the results would replace it.\nChoose another --output.",
-            path.string(), (output / folder).string());
+    if (search.holds_results(path)) {
+      throw InputError(
+          "{} is among the results in {}, which would replace it.\nChoose another --output.",
+          path.string(), output.string());
     }
     if (is_folder(path)) {
       search.add_folder(path, {});
@@ -71,12 +93,16 @@ std::vector<PredictionInput> find_inputs(std::span<const fs::path> named, const 
       search.add_file(path, path.filename());
     }
   }
-  if (search.inputs.empty()) {
-    throw InputError(
-        "{}.\nGive images, videos, or folders of them.",
-        named.empty() ? "there is no input" : named.front().string() + " holds no image or video");
+  if (!search.passed_over.empty()) {
+    log::info("Passing over {} entries that are earlier results, or no images or videos: {}",
+              search.passed_over.size(), listed(search.passed_over));
   }
-  return search.inputs;
+  for (const std::string& failure : search.inputs.failures) log::warn("{}", failure);
+  if (!search.inputs.readable.empty()) return search.inputs;
+  std::string reason = "there is no input";
+  if (!named.empty()) reason = named.front().string() + " holds no image or video";
+  if (!search.inputs.failures.empty()) reason = search.inputs.failures.front();
+  throw InputError("{}.\nGive images, videos, or folders of them.", reason);
 }
 
 }  // namespace goshawk

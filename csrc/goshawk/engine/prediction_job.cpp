@@ -1,64 +1,68 @@
 #include "goshawk/engine/prediction_job.h"
 
 #include "goshawk/base/log.h"
+#include "goshawk/base/program.h"
 #include "goshawk/base/progress.h"
 #include "goshawk/base/stop_request.h"
 #include "goshawk/base/text.h"
 #include "goshawk/data/decode.h"
 #include "goshawk/engine/image_detector.h"
 #include "goshawk/engine/prediction_inputs.h"
+#include "goshawk/engine/prediction_output.h"
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/ops/filter_cache.h"
 #include "goshawk/report/drawing.h"
-#include "goshawk/report/predictions_file.h"
-#include "goshawk/report/video.h"
 
 namespace goshawk {
 namespace {
 
 class Predictions {
  public:
-  Predictions(const PredictionJob& job, const ImageDetector& detector, bool segments)
-      : job_(job),
-        detector_(detector),
-        segments_(segments),
-        file_(job.output / "predictions.json", detector.classes()) {}
+  Predictions(const PredictionJob& job, const Config& config, const ImageDetector& detector,
+              PredictionOutput& output)
+      : job_(job), config_(config), detector_(detector), output_(output) {}
 
-  void add_image(const PredictionInput& input, const cv::Mat& image) {
-    const cv::Mat overlay = add(input, std::nullopt, image);
-    if (!overlay.empty()) write_picture(input.overlay, overlay);
-  }
-
-  /// Returns whether it had a frame.
-  bool add_video(const PredictionInput& input, VideoReader& video) {
-    VideoWriter overlays(input.overlay, video.frames_per_second());
-    Progress progress(excerpt(input.file.filename().string()), "frames");
-    int64_t frames = 0;
-    for (cv::Mat frame = video.next(); !frame.empty(); frame = video.next()) {
-      if (const cv::Mat overlay = add(input, frames++, frame); !overlay.empty())
-        overlays.add(overlay);
-      progress.update(static_cast<double>(frames), video.frames());
-      if (stop_signal() != 0) break;
+  /// Throws InputError if it cannot be decoded.
+  void add(const PredictionInput& input) {
+    if (input.is_video) {
+      add_video(input);
+      return;
     }
-    if (frames > 0 && !job_.skip_overlays) overlays.commit();
-    if (frames > 0 && stop_signal() == 0 && static_cast<double>(frames + 2) < 0.9 * video.frames())
-      log::warn("{} states {} frames, but only {} could be decoded.", input.file.string(),
-                video.frames(), frames);
-    return frames > 0;
+    const cv::Mat overlay =
+        add(input, std::nullopt, decode_upright(input.file, config_.input.deep_range));
+    if (!overlay.empty()) output_.write_overlay(input.overlay, overlay);
   }
 
-  void finish() {
-    file_.commit();
-    if (segments_) {
-      log::info("Labelled {} pictures. The results are in {}", pictures_, job_.output.string());
+  void log_total() const {
+    if (output_.entries() == 0) return;
+    if (config_.model.segments()) {
+      log::info("Labelled {} pictures. The results are in {}", output_.entries(),
+                job_.output.string());
       return;
     }
     log::info("Found {} objects with a score of {} or more in {} pictures. The results are in {}",
-              objects_, least_drawn(), pictures_, job_.output.string());
+              objects_, least_drawn(), output_.entries(), job_.output.string());
   }
 
  private:
   double least_drawn() const { return job_.threshold.value_or(kSureScore); }
+
+  void add_video(const PredictionInput& input) {
+    VideoReader video(input.file);
+    if (!job_.skip_overlays) output_.begin_video(input.overlay, video.frames_per_second());
+    Progress progress(excerpt(input.file.filename().string()), "frames");
+    int64_t frames = 0;
+    for (cv::Mat frame = video.next(); !frame.empty(); frame = video.next()) {
+      output_.add_frame(add(input, frames++, frame));
+      progress.update(static_cast<double>(frames), video.frames());
+      if (stop_signal() != 0) break;
+    }
+    if (frames == 0)
+      throw InputError("{} cannot be decoded: it has no whole frame", input.file.string());
+    if (stop_signal() == 0 && static_cast<double>(frames + 2) < 0.9 * video.frames())
+      log::warn("{} states {} frames, but only {} could be decoded.", input.file.string(),
+                video.frames(), frames);
+  }
 
   /// Returns the overlay, if there are to be any.
   cv::Mat add(const PredictionInput& input, std::optional<int64_t> frame, const cv::Mat& image) {
@@ -69,79 +73,101 @@ class Predictions {
       });
     };
     keep_from(job_.threshold.value_or(0));
-    file_.add({.file = input.file, .frame = frame, .size = image.size()}, results);
-    if (segments_ && !frame) {
-      make_folder(input.label_map.parent_path());
-      write_picture(input.label_map, draw_ids(image.size(), results, detector_.classes()));
-    }
+    output_.add({.file = input.file, .page = input.page, .frame = frame, .size = image.size()},
+                results);
+    if (config_.model.segments() && !frame)
+      output_.write_label_map(input.label_map,
+                              draw_ids(image.size(), results, detector_.classes()));
     keep_from(least_drawn());
-    ++pictures_;
     objects_ += results.size();
-    if (job_.skip_overlays) return {};
-    make_folder(input.overlay.parent_path());
-    return draw_results(image, results, detector_.classes());
+    return job_.skip_overlays ? cv::Mat() : draw_results(image, results, detector_.classes());
   }
 
   const PredictionJob& job_;
+  const Config& config_;
   const ImageDetector& detector_;
-  bool segments_;
-  PredictionsFile file_;
-  size_t pictures_ = 0;
+  PredictionOutput& output_;
   size_t objects_ = 0;
 };
 
-/// Returns why it could not be decoded, if so. Any other failure ends the job.
-std::optional<std::string> predict_on(const PredictionInput& input, const Config& config,
-                                      Predictions& predictions) {
-  cv::Mat image;
-  std::optional<VideoReader> video;
-  try {
-    if (input.is_video) {
-      video.emplace(input.file);
-    } else {
-      image = decode_upright(input.file, config.input.deep_range);
+/// Refuses at once if any result would replace an input, or a file of the user's.
+OutputFolder open_output(const PredictionJob& job, const Config& config,
+                         std::span<const PredictionInput> inputs) {
+  OutputFolder folder(job.output, "predictions", "Choose another --output.");
+  for (const PredictionInput& input : inputs) folder.protect(input.file);
+  folder.require_writable(PredictionOutput::kPredictions);
+  for (const PredictionInput& input : inputs) {
+    if (!job.skip_overlays) folder.require_writable(input.overlay);
+    if (config.model.segments() && !input.is_video) folder.require_writable(input.label_map);
+  }
+  make_folder(job.output);
+  for (const char* pictures : {"overlays", "label_maps"})
+    remove_abandoned_drafts(job.output / pictures, /*depth=*/100);
+  return folder;
+}
+
+/// What has gone wrong, each in a sentence.
+struct Failures {
+  std::vector<std::string> unreadable;
+  std::vector<std::string> other;
+};
+
+/// One input's failure costs only that input, unless the predictions can grow no further.
+void predict_all(std::span<const PredictionInput> inputs, Predictions& predictions,
+                 PredictionOutput& output, Failures& failures) {
+  Progress progress("Predicting", "files");
+  for (size_t done = 0; done < inputs.size() && stop_signal() == 0; ++done) {
+    const std::string file = inputs[done].file;
+    try {
+      predictions.add(inputs[done]);
+    } catch (const InputError& error) {
+      log::warn("{}", failures.unreadable.emplace_back(error.what()));
+    } catch (const std::system_error& error) {
+      failures.other.push_back(fmt::format("{}, so the last {} inputs are left out, from {} on",
+                                           error.what(), inputs.size() - done, file));
+      return;
+    } catch (const std::exception& error) {
+      log::warn("{}", failures.other.emplace_back(
+                          fmt::format("{} is left out: {}", file, message_of(error))));
     }
-  } catch (const InputError& error) {
-    return error.what();
+    output.end_video();
+    progress.update(static_cast<double>(done + 1), static_cast<double>(inputs.size()));
   }
-  if (!video) {
-    predictions.add_image(input, image);
-  } else if (!predictions.add_video(input, *video)) {
-    return input.file.string() + " cannot be decoded: it has no whole frame";
-  }
-  return std::nullopt;
 }
 
 }  // namespace
 
 void run_prediction(const PredictionJob& job) {
-  const std::vector<PredictionInput> inputs = find_inputs(job.inputs, job.output);
+  const PredictionInputs inputs = find_inputs(job.inputs, job.output);
   SavedCheckpoint weights = read_weights(job.checkpoint, "--ckpt");
   const Config config = config_of(weights, job.config_file, job.overrides);
   const ImageDetector detector(config, std::move(weights), job.tiles);
-  make_folder(job.output);
-  remove_abandoned_drafts(job.output);
+  OutputFolder folder = open_output(job, config, inputs.readable);
 
   catch_stop_signals();
   const ops::FilterCache filters;
-  Predictions predictions(job, detector, config.model.segments());
-  std::vector<std::string> failures;
-  {
-    Progress progress("Predicting", "files");
-    for (double done = 0; const PredictionInput& input : inputs) {
-      if (stop_signal() != 0) break;
-      if (auto failure = predict_on(input, config, predictions))
-        log::warn("{}", failures.emplace_back(std::move(*failure)));
-      progress.update(++done, static_cast<double>(inputs.size()));
-    }
+  PredictionOutput output(folder, detector.classes());
+  Predictions predictions(job, config, detector, output);
+  Failures failures{.unreadable = inputs.failures};
+  predict_all(inputs.readable, predictions, output, failures);
+  output.commit();
+  predictions.log_total();
+
+  const std::string kept =
+      output.entries() > 0
+          ? fmt::format("The predictions for {} pictures are written.", output.entries())
+          : "There are no predictions, so any earlier ones stay.";
+  if (stop_signal() != 0) throw StopRequested("stopped by a signal. " + kept);
+  failures.other.insert(failures.other.end(), output.failures().begin(), output.failures().end());
+  if (!failures.other.empty()) {
+    throw std::runtime_error(fmt::format("{}.\nThat is the first of {} failures. {}",
+                                         failures.other.front(),
+                                         failures.other.size() + failures.unreadable.size(), kept));
   }
-  predictions.finish();
-  if (stop_signal() != 0)
-    throw StopRequested("stopped by a signal. The results so far are written.");
-  if (!failures.empty()) {
-    throw InputError(
-        "{}\nThat leaves out {} of the {} files; the results of the others are written. Replace or remove them.",
-        failures.front(), failures.size(), inputs.size());
+  if (!failures.unreadable.empty()) {
+    throw InputError("{}\nThat leaves out {} of the {} inputs; replace or remove them. {}",
+                     failures.unreadable.front(), failures.unreadable.size(),
+                     inputs.readable.size() + inputs.failures.size(), kept);
   }
 }
 

@@ -19,7 +19,8 @@ struct PredictionJob {
   TileOptions tiles;
 };
 
-/// What predict_net does. Files that cannot be decoded are an InputError once the rest is written.
+/// What predict_net does. What fails is an error only once the rest is written: an InputError, if
+/// it is just that files cannot be read.
 void run_prediction(const PredictionJob& job);
 
 }  // namespace goshawk

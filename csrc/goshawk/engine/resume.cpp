@@ -55,6 +55,12 @@ bool names_other_weights(const SettingChange& change) {
   const fs::path before = path(change.before);
   const fs::path after = path(change.after);
   if (is_file(before) && is_file(after)) return read_bytes(before) != read_bytes(after);
+  // Many addresses end in model_final.pth, so of two URLs only the hosts may differ.
+  const auto after_host = [](const std::string& url) {
+    return url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
+  };
+  if (change.before.starts_with("\"http") && change.after.starts_with("\"http"))
+    return after_host(change.before) != after_host(change.after);
   return before.filename() != after.filename();
 }
 

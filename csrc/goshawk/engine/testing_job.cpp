@@ -11,28 +11,42 @@
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/plan.h"
 #include "goshawk/engine/pretrained.h"
+#include "goshawk/engine/run_search.h"
 #include "goshawk/engine/validator.h"
 #include "goshawk/weights/class_rows.h"
 
 namespace goshawk {
 namespace {
 
-SavedCheckpoint choose_weights(const Config& config, const std::string& checkpoint) {
+/// Also settles which folder OUTPUT_DIR means.
+SavedCheckpoint choose_weights(Config& config, const std::string& checkpoint) {
+  if (!config.output_dir.empty()) follow_saved_config(config);
   if (!checkpoint.empty()) return read_weights(checkpoint, "--ckpt");
+  if (config.has_default_output_dir) config.output_dir = folder_for_testing(config);
   if (const auto last = last_checkpoint_in(config.output_dir))
     return read_weights(*last, "last_checkpoint");
+  if (const auto run = CheckpointFolder(config.output_dir, 0).describe_last())
+    return read_weights(run->file, "OUTPUT_DIR");
   if (!config.weight.empty()) return read_weights(config.weight, config.cite("MODEL.WEIGHT"));
   throw InputError(
       "there are no weights to test.\nGive --ckpt, the OUTPUT_DIR of a training run, or MODEL.WEIGHT.");
 }
 
-void warn_of_other_values(const Config& config, const std::string& trained_with) {
+/// What the values in label images mean is as in training, unless the config says otherwise.
+void adopt_label_values(Config& config, const std::string& trained_with) {
+  if (!config.model.segments()) return;
   for (const auto& [key, before, after] : changes_since(trained_with, config)) {
-    if (config.model.segments() &&
-        (key == "DATASETS.IGNORE_VALUES" || key == "DATASETS.PIXEL_CLASSES"))
+    if (key != "DATASETS.IGNORE_VALUES" && key != "DATASETS.PIXEL_CLASSES") continue;
+    if (config.origins.contains(key)) {
       log::warn(
           "{} is {}, but was {} in training. Set it to that, unless these labels have other values.",
           config.cite(key), after, before);
+      continue;
+    }
+    log::info("{} is {}, as in training.", key, before);
+    const DatasetOptions trained = default_config(std::vector{key, before}).datasets;
+    if (key == "DATASETS.IGNORE_VALUES") config.datasets.ignored_values = trained.ignored_values;
+    if (key == "DATASETS.PIXEL_CLASSES") config.datasets.pixel_classes = trained.pixel_classes;
   }
 }
 
@@ -61,22 +75,27 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
     config.model.set_classes(outputs);
   const auto joints = static_cast<int>(ranks.most(joints_of(weights.content.model).value_or(0)));
   if (!config.model.keypoint_head.joints && joints > 0) config.model.keypoint_head.joints = joints;
-  warn_of_other_values(config, about.config);
+  adopt_label_values(config, about.config);
   RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
   require_same_data(ranks, data);
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);
-  if (ranks.leads()) {
-    load_weights(detector, config, std::move(weights), WeightUse::kWholeModel);
-    if (!config.output_dir.empty()) make_folder(fs::path(config.output_dir) / "inference");
+  RunFolder folder(ranks.leads() ? config.output_dir : "", config);
+  std::optional<ResultFolders> results;
+  if (!folder.path().empty()) results.emplace(folder, data.validation, weights.file);
+  if (ranks.leads()) load_weights(detector, config, std::move(weights), WeightUse::kWholeModel);
+  if (results) {
+    make_folder(folder.path() / "inference");
+    remove_abandoned_drafts(folder.path() / "inference", /*depth=*/2);
   }
   ranks.broadcast(detector.parameters.values());
   log::info("Testing on {}", describe(device, ranks.size()));
   const std::vector<ValidationRecord> records =
-      Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false)
+      Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false,
+                results ? &*results : nullptr)
           .run(Validator::Files::kRequired);
-  if (config.output_dir.empty()) return;
+  if (!results) return;
   for (const ValidationRecord& record : records) {
-    RunReport(fs::path(config.output_dir) / "inference" / record.dataset / "report.html",
+    RunReport(folder.files(), ResultFolders::folder_of(record.dataset) / "report.html",
               run_facts(config, detector))
         .write({}, {&record, 1});
   }

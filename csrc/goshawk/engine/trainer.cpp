@@ -19,18 +19,14 @@ void Trainer::run() {
   stalled_ = has_stalled();
   const bool is_finished = saved_ >= options_.schedule.updates || stalled_;
   try {
-    if (is_finished) {
-      log::info(
-          "This run is finished: it has made {} updates, and {}. Raise that to go on, or choose another OUTPUT_DIR to start afresh.",
-          saved_,
-          stalled_ ? "SOLVER.EARLY_STOP_PATIENCE is spent"
-                   : fmt::format("SOLVER.MAX_ITER is {}", options_.schedule.updates));
-    }
     if (!is_finished ||
         !parts_.ranks.ask_leader([&] { return parts_.checkpoints.ends_with_final(); }))
       train();
-    if (options_.validate_at_end) validate(Validator::Files::kRequired);
+    if (options_.validate_at_end) validate(/*at_end=*/true);
     validate_if_due();
+    restore_folder();
+    if (restorations_ > 0 && !parts_.checkpoints.ends_with_final())
+      parts_.checkpoints.save_final(parts_.state.snapshot());
     parts_.metrics.flush();
   } catch (const StopRequested& request) {
     save_and_stop(request.what());
@@ -97,7 +93,8 @@ void Trainer::update(Prefetcher<Batch>& loader) {
   const auto [losses, norm, norm_on_device, has_objects, stop_requested, statistics] =
       gradients_of(batch);
   stop_requested_ = stop_requested;
-  ++state.done;
+  restore_folder();
+  state.count_step();
 
   if (!state.guard.admits(losses.front().value, norm, has_objects)) {
     const std::string reason =
@@ -165,6 +162,7 @@ void Trainer::finish() {
   const GuardState& guard = parts_.state.guard.state;
   if (parts_.state.guard.has_skipped_lately() && !passes_further_batches())
     throw DivergenceError("the last weights fail on every batch");
+  restore_folder();
   parts_.metrics.sync();
   parts_.recovery.save_final();
   saved_ = parts_.state.done;
@@ -174,7 +172,19 @@ void Trainer::finish() {
   }
 }
 
+/// Call it only between steps. It involves no other rank, as only the leader has a folder.
+void Trainer::restore_folder() {
+  parts_.folder.restore();
+  const int count = parts_.folder.restorations();
+  if (std::exchange(restorations_, count) == count || parts_.state.done == 0) return;
+  parts_.metrics.sync();
+  auto checkpoint = std::make_shared<const Checkpoint>(parts_.state.snapshot());
+  if (!first_not_finite(*checkpoint))
+    parts_.checkpoints.save(std::move(checkpoint), parts_.state.done);
+}
+
 void Trainer::save_and_stop(const std::string& signal) {
+  restore_folder();
   const int64_t done = parts_.state.done;
   bool saved = done > 0;
   try {
@@ -199,29 +209,36 @@ double Trainer::rate() const {
 bool Trainer::has_stalled() const {
   if (options_.patience == 0 || parts_.validator.datasets().empty()) return false;
   return parts_.ranks.ask_leader([&] {
-    const auto& aps = parts_.metrics.main_scores(parts_.validator.datasets().front().name);
-    const auto best =
-        std::ranges::max_element(aps, {}, [](const auto& entry) { return entry.second; });
-    return std::distance(best, aps.end()) > options_.patience;
+    return parts_.metrics.history().has_stalled(
+        parts_.validator.scored(parts_.validator.datasets().front()), options_.patience);
   });
 }
 
 void Trainer::validate_if_due() {
   const int64_t done = parts_.state.done;
-  if (done > 0 && done % options_.validation_period == 0) validate(Validator::Files::kIfPossible);
+  if (done > 0 && done % options_.validation_period == 0) validate(/*at_end=*/false);
 }
 
-void Trainer::validate(Validator::Files files) {
+/// A score with no fingerprint will do for a curve, but not for the run's result.
+bool Trainer::is_scored(const Dataset& dataset, bool at_end) const {
+  const ScoreHistory& history = parts_.metrics.history();
+  const ScoredSet set = parts_.validator.scored(dataset);
+  return !parts_.validator.is_outdated(dataset) &&
+         (at_end ? history.has_verified(set, parts_.state.done)
+                 : history.scores(set).contains(parts_.state.done));
+}
+
+void Trainer::validate(bool at_end) {
   const TrainingState& state = parts_.state;
-  const auto is_scored = [&](const Dataset& dataset) {
-    return parts_.metrics.main_scores(dataset.name).contains(state.done);
-  };
-  if (parts_.ranks.ask_leader(
-          [&] { return std::ranges::all_of(parts_.validator.datasets(), is_scored); }))
+  if (parts_.ranks.ask_leader([&] {
+        return std::ranges::all_of(parts_.validator.datasets(),
+                                   [&](const Dataset& set) { return is_scored(set, at_end); });
+      }))
     return;
   const std::vector<ValidationRecord> records = [&] {
     const WeightAverage::Applied averaged(state.average);
-    return parts_.validator.run(files);
+    return parts_.validator.run(at_end ? Validator::Files::kRequired
+                                       : Validator::Files::kIfPossible);
   }();
   const Doing doing(fmt::format("saving the scores of update {}", state.done), Pace::kLong);
   parts_.ranks.on_leader([&] { keep_scores(records); });
@@ -231,11 +248,11 @@ void Trainer::validate(Validator::Files files) {
 void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
   const TrainingState& state = parts_.state;
   const double score = records.front().scores.front().headline();
-  // A model_best from before the set's first score is another run's, or for other images.
-  if (parts_.checkpoints.is_best(score) ||
-      parts_.metrics.main_scores(records.front().dataset).empty()) {
+  restore_folder();
+  if (parts_.checkpoints.is_best(score)) {
     Checkpoint best = state.snapshot();
     best.score = score;
+    best.scored_on = records.front().fingerprint;
     parts_.checkpoints.save_best(std::move(best));
   }
   for (const ValidationRecord& record : records) parts_.metrics.add(state.done, record);

@@ -36,6 +36,7 @@ class Trainer {
     TrainingState& state;
     Ranks& ranks;
     const TrainingBatches& batches;
+    RunFolder& folder;
     CheckpointFolder& checkpoints;
     Recovery& recovery;
     const Validator& validator;
@@ -61,12 +62,14 @@ class Trainer {
   void log_progress() const;
   bool passes_further_batches();
   void finish();
+  void restore_folder();
   void save_and_stop(const std::string& signal);
 
   double rate() const;
   bool has_stalled() const;
   void validate_if_due();
-  void validate(Validator::Files files);
+  bool is_scored(const Dataset& dataset, bool at_end) const;
+  void validate(bool at_end);
   void keep_scores(const std::vector<ValidationRecord>& records);
 
   Parts parts_;
@@ -77,6 +80,7 @@ class Trainer {
   int64_t saved_ = 0;     // the iteration of the last checkpoint
   bool stalled_ = false;  // as of the last validation
   bool stop_requested_ = false;
+  int restorations_ = 0;  // of the folder, after which a checkpoint has been saved
   Pace pace_ = Pace::kStarting;
 };
 

@@ -5,7 +5,6 @@
 #include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
-#include "goshawk/base/folder_lock.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/stop_request.h"
@@ -17,6 +16,8 @@
 #include "goshawk/engine/plan.h"
 #include "goshawk/engine/pretrained.h"
 #include "goshawk/engine/resume.h"
+#include "goshawk/engine/run_continuity.h"
+#include "goshawk/engine/run_search.h"
 #include "goshawk/engine/trainer.h"
 #include "goshawk/solver/schedule.h"
 
@@ -108,16 +109,6 @@ std::string labels_json(const LabelMap& labels) {
   return fmt::format("{{\n{}\n}}\n", fmt::join(lines, ",\n"));
 }
 
-void open_output_folder(const TrainingState& state) {
-  const fs::path folder = state.config.output_dir;
-  log::copy_to(folder / "log.txt");
-  remove_abandoned_drafts(folder);
-  if (state.done >= state.config.solver.schedule.updates)
-    return;  // it keeps the settings that made it
-  write_atomically(folder / "config.yml", to_yaml(state.config));
-  write_atomically(folder / "labels.json", labels_json(state.detector.labels));
-}
-
 TrainerOptions trainer_options(const TrainingJob& job, int micro_batches) {
   const SolverOptions& solver = job.config.solver;
   return {
@@ -147,26 +138,6 @@ void require_whole_shares(const Config& config, int ranks) {
       config.cite("SOLVER.IMS_PER_BATCH"), images, ranks, (images / ranks + 1) * ranks);
 }
 
-/// Makes and locks it, unless it was there at the start.
-void claim_folder(const TrainingState& state, const CheckpointFolder& checkpoints,
-                  std::optional<FolderLock>& lock) {
-  const fs::path folder = state.config.output_dir;
-  make_folder(folder);
-  if (!lock) lock.emplace(folder);
-  if (state.done == 0 && checkpoints.load_last())
-    throw InputError(
-        "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
-        folder.string());
-}
-
-/// Before anything of ours replaces it. From here on, the run goes back to checkpoints of our own.
-void take_over_folder(const TrainingState& state, CheckpointFolder& checkpoints) {
-  const fs::path folder = state.config.output_dir;
-  if (is_file(folder / "config.yml") && !is_present(folder / "config.original.yml"))
-    write_atomically(folder / "config.original.yml", read_bytes(folder / "config.yml"));
-  checkpoints.save(std::make_shared<const Checkpoint>(state.snapshot()), state.done);
-}
-
 /// Returns whether it goes on from a run of one of the older frameworks.
 bool load_state(TrainingState& state, Start start, const RunData& data) {
   const Config& config = state.config;
@@ -186,82 +157,197 @@ bool load_state(TrainingState& state, Start start, const RunData& data) {
   return false;
 }
 
+void log_finished(const TrainingState& state, bool has_stalled) {
+  const std::optional<std::string> edit = edit_of_data(state, /*trains=*/false);
+  log::info(
+      "This run is finished: it has made {} updates, and {}. Raise that to go on, or choose another OUTPUT_DIR to start afresh.{}",
+      state.done,
+      has_stalled ? "SOLVER.EARLY_STOP_PATIENCE is spent"
+                  : fmt::format("SOLVER.MAX_ITER is {}", state.config.solver.schedule.updates),
+      edit ? "\n" + *edit : "");
+}
+
+/// One run of train_net. Only the leader has a folder, and only with an OUTPUT_DIR.
+class Training {
+ public:
+  Training(TrainingJob job, Ranks& ranks) : job_(std::move(job)), ranks_(ranks) {}
+
+  void run() {
+    const at::Device device =
+        agree_and_prepare_device(ranks_,
+                                 fmt::format("train_net{}{}", job_.skip_test ? " --skip-test" : "",
+                                             job_.dry_run ? " --dry-run" : ""),
+                                 config_);
+    require_whole_shares(config_, ranks_.size());
+    if (!job_.dry_run) require_training_set(config_);
+    const Doing doing("reading the data and the weights", Pace::kStarting);
+    if (!read_inputs()) return;
+
+    const Detector detector(config_, device, data_.labels);
+    note_classes(config_, detector);
+    require_two_images(config_, ranks_.size(), config_.solver.micro_batches);
+    const std::optional<TrainingBatches> batches = batches_for(detector);
+    if (batches) resolve_epochs(config_.solver, batches->images());
+    if (has_folder()) results_.emplace(*folder_, data_.validation);
+    const Validator validator(config_, detector, ranks_, std::move(data_.validation),
+                              config_.test.loss, results_ ? &*results_ : nullptr);
+    TrainingState state(config_, detector);
+    ranks_.on_leader([&] { plan(state, validator); });
+    if (job_.dry_run || !batches) return;
+
+    state.share(ranks_);
+    if (has_folder()) open_folder(state);
+    train(state, *batches, validator);
+    ranks_.on_leader([&] { require_trained_on_data(state); });
+  }
+
+ private:
+  bool has_folder() const { return !folder_->path().empty(); }
+
+  /// Returns false in a dry run that has no weights at hand to say what the model is.
+  bool read_inputs() {
+    const bool uses_folder = ranks_.leads() && !config_.output_dir.empty();
+    if (uses_folder) follow_saved_config(config_);
+    const bool searches = uses_folder && config_.has_default_output_dir;
+    if (uses_folder && !searches) use_folder(config_.output_dir);
+    // The data is checked before a long download, unless only the weights can say what it must
+    // hold.
+    const bool weights_first = config_.model.awaits_weights();
+    if (weights_first) {
+      if (searches && !config_.datasets.train.empty()) {
+        use_folder(folder_for_training(
+            config_, [&](const SavedCheckpoint& run) { return identity_for(config_, run); }));
+      }
+      start_ = read_start(config_, checkpoints_.get(), !job_.dry_run, ranks_);
+      if (config_.model.awaits_weights()) return false;
+    }
+    const SolverOptions& solver = config_.solver;
+    data_ = open_training_data(config_,
+                               !job_.skip_test || solver.test_period > 0 || solver.patience > 0,
+                               job_.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
+    require_same_data(ranks_, data_);
+    const bool has_data = !data_.training.empty();
+    if (uses_folder && has_data) {
+      const RunIdentity identity{.data = fingerprint_of(data_.training),
+                                 .classes = data_.labels.names()};
+      if (searches && !weights_first)
+        use_folder(folder_for_training(config_, [&](const SavedCheckpoint&) { return identity; }));
+      compare_with_run(identity.data);
+    }
+    if (!weights_first)
+      start_ = read_start(config_, has_data ? checkpoints_.get() : nullptr, !job_.dry_run, ranks_);
+    return true;
+  }
+
+  /// A folder that is not there yet is made only after all the checks.
+  void use_folder(const fs::path& path) {
+    config_.output_dir = path;
+    FolderLock::require_available(path);
+    folder_ = std::make_unique<RunFolder>(path, config_);
+    checkpoints_ = std::make_unique<CheckpointFolder>(path, config_.solver.checkpoints_kept);
+    if (!job_.dry_run) folder_->lock_if_present();
+  }
+
+  void compare_with_run(const Fingerprint& data) {
+    fingerprint_ = data;
+    for (const Dataset& dataset : data_.training) folder_->files().protect(dataset.file);
+    if (const auto& run = folder_->run()) last_trained_on_ = require_own_data(*run, config_, data);
+  }
+
+  std::optional<TrainingBatches> batches_for(const Detector& detector) {
+    if (data_.training.empty()) return std::nullopt;
+    config_.datasets.classes = data_.labels.choice().keep;  // names outlast a renumbering
+    config_.datasets.class_map = data_.labels.choice().renames;
+    return std::optional<TrainingBatches>(std::in_place, data_.training, detector.labels,
+                                          detector.input_options(config_),
+                                          detector.batch_options(config_, ranks_.placement()));
+  }
+
+  /// Makes every decision about the folder, and writes nothing, so a dry run comes to the same.
+  void plan(TrainingState& state, const Validator& validator) {
+    is_older_run_ = load_state(state, std::move(start_), data_);
+    state.data = fingerprint_;
+    if (!state.trained_on.data && state.done > 0) state.trained_on.data = last_trained_on_;
+    for (const std::string& warning : plan_warnings(config_, data_.training, ranks_.size()))
+      log::warn("{}", warning);
+    log_plan(state, ranks_.size());
+    if (!fingerprint_) return;
+
+    const fs::path metrics = folder_->metrics();
+    const ScoreHistory history(is_file(metrics) ? read_bytes(metrics) : "", state.done);
+    bool has_stalled = false;
+    if (!validator.datasets().empty()) {
+      const ScoredSet set = validator.scored(validator.datasets().front());
+      outlook_ = {.validation = set, .has_scores = !history.scores(set).empty()};
+      has_stalled = history.has_stalled(set, config_.solver.patience);
+    }
+    outlook_.trains = state.done < config_.solver.schedule.updates && !has_stalled;
+    stale_best_ = why_best_is_stale(*checkpoints_, state, outlook_);
+    if (outlook_.trains) return;
+    // The real run first scores the weights, if the validation set is edited too.
+    if (job_.dry_run) require_trained_on_data(state);
+    if (has_seen_data(state)) log_finished(state, has_stalled);
+  }
+
+  void open_folder(TrainingState& state) {
+    if (state.data) folder_->claim(*state.data);
+    if (state.done == 0 && checkpoints_->load_last())
+      throw InputError(
+          "another run wrote to {} while this one was starting.\nChoose another OUTPUT_DIR.",
+          config_.output_dir);
+    if (is_older_run_) {  // from here on, a rollback goes to checkpoints of our own
+      folder_->take_over();
+      checkpoints_->save(std::make_shared<const Checkpoint>(state.snapshot()), state.done);
+    }
+    folder_->open(to_yaml(config_), labels_json(state.detector.labels), !outlook_.trains);
+    if (!stale_best_) return;
+    const auto best = load_metadata(checkpoints_->best());
+    log::warn("model_best no longer stands for this run, as {}. It is kept as {}.", *stale_best_,
+              checkpoints_->set_best_aside(best ? best->iteration : 0).string());
+  }
+
+  void train(TrainingState& state, const TrainingBatches& batches, const Validator& validator) {
+    MetricsFile metrics(folder_->metrics(), state.done);
+    std::vector<Fact> facts = run_facts(config_, state.detector);
+    if (const auto edit = edit_of_data(state, outlook_.trains)) facts.emplace_back("Edits", *edit);
+    const RunReport report =
+        has_folder() ? RunReport(folder_->files(), "report.html", std::move(facts)) : RunReport();
+    Recovery recovery(state, ranks_, *checkpoints_,
+                      [&] { return state_at_start(config_, state.detector.labels); });
+    catch_stop_signals();
+    Trainer({.state = state,
+             .ranks = ranks_,
+             .batches = batches,
+             .folder = *folder_,
+             .checkpoints = *checkpoints_,
+             .recovery = recovery,
+             .validator = validator,
+             .metrics = metrics,
+             .report = report},
+            trainer_options(job_, choose_micro_batches(state, batches, ranks_)))
+        .run();
+  }
+
+  TrainingJob job_;
+  Config& config_ = job_.config;
+  Ranks& ranks_;
+  std::unique_ptr<RunFolder> folder_ = std::make_unique<RunFolder>();
+  std::unique_ptr<CheckpointFolder> checkpoints_ = std::make_unique<CheckpointFolder>("", 0);
+  std::optional<ResultFolders> results_;
+  Start start_;
+  RunData data_;
+  std::optional<Fingerprint> fingerprint_;
+  std::optional<Fingerprint> last_trained_on_;
+  bool is_older_run_ = false;
+  Outlook outlook_;
+  std::optional<std::string> stale_best_;
+};
+
 }  // namespace
 
 void run_training(TrainingJob job, Ranks& ranks) {
-  Config& config = job.config;
   log::info("Goshawk {}", version());
-  const at::Device device =
-      agree_and_prepare_device(ranks,
-                               fmt::format("train_net{}{}", job.skip_test ? " --skip-test" : "",
-                                           job.dry_run ? " --dry-run" : ""),
-                               config);
-  require_whole_shares(config, ranks.size());
-  if (!job.dry_run) require_training_set(config);
-
-  const fs::path folder = ranks.leads() ? config.output_dir : "";
-  std::optional<FolderLock> lock;  // a folder that is not there yet is made only after the checks
-  if (!job.dry_run && is_folder(folder)) lock.emplace(folder);
-
-  const Doing doing("reading the data and the weights", Pace::kStarting);
-  CheckpointFolder checkpoints(folder, config.solver.checkpoints_kept);
-  // The data is checked before a long download, unless only the weights can say what it must hold.
-  const bool weights_first = config.model.awaits_weights();
-  Start start;
-  if (weights_first) start = read_start(config, &checkpoints, !job.dry_run, ranks);
-  if (config.model.awaits_weights()) return;  // a dry run, with no weights at hand
-  RunData data =
-      open_training_data(config, /*validates=*/!job.skip_test || config.solver.test_period > 0 ||
-                                     config.solver.patience > 0,
-                         job.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
-  require_same_data(ranks, data);
-  if (!weights_first)
-    start = read_start(config, data.training.empty() ? nullptr : &checkpoints, !job.dry_run, ranks);
-  const Detector detector(config, device, data.labels);
-  note_classes(config, detector);
-  require_two_images(config, ranks.size(), config.solver.micro_batches);
-  std::optional<TrainingBatches> batches;
-  if (!data.training.empty()) {
-    config.datasets.classes = data.labels.choice().keep;  // names outlast a renumbering
-    config.datasets.class_map = data.labels.choice().renames;
-    batches.emplace(data.training, detector.labels, detector.input_options(config),
-                    detector.batch_options(config, ranks.placement()));
-    resolve_epochs(config.solver, batches->images());
-  }
-  const Validator validator(config, detector, ranks, std::move(data.validation), config.test.loss);
-
-  TrainingState state(config, detector);
-  bool is_older_run = false;
-  ranks.on_leader([&] {
-    is_older_run = load_state(state, std::move(start), data);
-    for (const std::string& warning : plan_warnings(config, data.training, ranks.size()))
-      log::warn("{}", warning);
-    log_plan(state, ranks.size());
-  });
-  if (job.dry_run || !batches) return;
-  state.share(ranks);
-
-  if (!folder.empty()) {
-    claim_folder(state, checkpoints, lock);
-    if (is_older_run) take_over_folder(state, checkpoints);
-    open_output_folder(state);
-  }
-  MetricsFile metrics(folder.empty() ? folder : folder / "metrics.jsonl", state.done);
-  const RunReport report(folder.empty() ? folder : folder / "report.html",
-                         run_facts(config, detector));
-  Recovery recovery(state, ranks, checkpoints,
-                    [&] { return state_at_start(config, detector.labels); });
-  catch_stop_signals();
-  Trainer({.state = state,
-           .ranks = ranks,
-           .batches = *batches,
-           .checkpoints = checkpoints,
-           .recovery = recovery,
-           .validator = validator,
-           .metrics = metrics,
-           .report = report},
-          trainer_options(job, choose_micro_batches(state, *batches, ranks)))
-      .run();
+  Training(std::move(job), ranks).run();
 }
 
 }  // namespace goshawk

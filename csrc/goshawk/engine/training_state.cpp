@@ -27,7 +27,8 @@ Checkpoint TrainingState::snapshot() const {
                         .iteration = done,
                         .batch_size = config.solver.batch_size,
                         .guard = guard.state,
-                        .scaler = scaler};
+                        .scaler = scaler,
+                        .trained_on = trained_on};
   for (const Parameter& parameter : detector.parameters.all())
     checkpoint.model[parameter.name] = host_copy(parameter.value);
   for (const auto& [name, tensor] : optimizer->state())
@@ -47,7 +48,14 @@ void TrainingState::restore(const Checkpoint& checkpoint) {
   for (const auto& [name, tensor] : optimizer->state()) tensor.copy_(checkpoint.optimizer.at(name));
   for (const auto& [name, tensor] : average.averages()) tensor.copy_(checkpoint.model.at(name));
   done = checkpoint.iteration;
+  trained_on = checkpoint.trained_on;
   if (scaler.scale > 0 && checkpoint.scaler.scale > 0) scaler = checkpoint.scaler;
+}
+
+void TrainingState::count_step() {
+  if (data && (!trained_on.data || trained_on.data->digest != data->digest))
+    trained_on = {.data = data, .since = trained_on.data ? done : 0};
+  ++done;
 }
 
 void TrainingState::share(const Ranks& ranks) {

@@ -19,6 +19,9 @@ struct TrainingState {
   /// Takes the tensors and the iteration of a checkpoint that fits. The guard is left as it is.
   void restore(const Checkpoint& checkpoint);
 
+  /// Counts a step on `data`.
+  void count_step();
+
   /// Gives every rank the leader's state.
   void share(const Ranks& ranks);
 
@@ -29,6 +32,9 @@ struct TrainingState {
   DivergenceGuard guard;
   LossScaler scaler;
   int64_t done = 0;  // updates, skipped ones included
+  /// Only a leader with a folder has these two. They differ until the first step after an edit.
+  std::optional<Fingerprint> data;
+  TrainedOn trained_on;
 };
 
 }  // namespace goshawk

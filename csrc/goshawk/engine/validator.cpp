@@ -40,7 +40,7 @@ int scoring_limit(Task task, int detections, std::span<const Result> results) {
 }  // namespace
 
 Validator::Validator(const Config& config, const Detector& detector, const Ranks& ranks,
-                     std::vector<Dataset> datasets, bool with_losses)
+                     std::vector<Dataset> datasets, bool with_losses, ResultFolders* results)
     : detector_(&detector),
       ranks_(&ranks),
       datasets_(std::move(datasets)),
@@ -51,9 +51,17 @@ Validator::Validator(const Config& config, const Detector& detector, const Ranks
                  .workers = config.loader.workers,
                  .max_unreadable = config.datasets.max_unreadable,
                  .losses = with_losses},
-      output_dir_(config.output_dir),
+      results_(results),
       pictures_(config.test.pictures),
       detections_(config.model.detections()) {}
+
+ScoredSet Validator::scored(const Dataset& dataset) const {
+  return results_ != nullptr ? results_->scored(dataset.name) : ScoredSet{.name = dataset.name};
+}
+
+bool Validator::is_outdated(const Dataset& dataset) const {
+  return results_ != nullptr && results_->is_outdated(dataset.name);
+}
 
 std::vector<ValidationRecord> Validator::run(Files files) const {
   std::vector<ValidationRecord> records;
@@ -69,7 +77,7 @@ std::vector<ValidationRecord> Validator::run(Files files) const {
     ranks_->on_leader([&] {
       records.push_back(score(dataset, inference));
       try {
-        if (!output_dir_.empty()) write_files(dataset, inference, records.back());
+        if (results_ != nullptr) write_files(dataset, inference, records.back());
       } catch (const std::runtime_error& error) {
         if (files == Files::kRequired) throw;
         log::warn("The detections are not saved: {}", error.what());
@@ -86,6 +94,7 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
 
   ValidationRecord record{
       .dataset = dataset.name,
+      .fingerprint = scored(dataset).fingerprint,
       .unreadable_images = std::ssize(dataset.images) - std::ssize(inference.images),
       .losses = inference.losses};
   std::string losses;
@@ -116,35 +125,38 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
     record.voc = score_voc(dataset, results);
     log::info("Pascal VOC {}", score_table(*record.voc));
   }
-  if (!output_dir_.empty()) diagnose_detections(dataset, inference, inference_.input, record);
+  if (results_ != nullptr) diagnose_detections(dataset, inference, inference_.input, record);
   return record;
 }
 
 void Validator::write_files(const Dataset& dataset, const Inference& inference,
                             const ValidationRecord& record) const {
-  const fs::path folder = output_dir_ / "inference" / dataset.name;
-  make_folder(folder);
-  remove_abandoned_drafts(folder);
-  for (const Task task : tasks_)
-    write_results(folder / fmt::format("{}.json", name_of(task)), inference.results, dataset, task);
-  write_scores(folder / "metrics.json", record);
-  if (record.voc) write_atomically(folder / "result.txt", score_table(*record.voc) + '\n');
-  if (pictures_ > 0) write_pictures(dataset, inference, folder / "pictures");
+  OutputFolder& files = results_->begin(dataset.name);
+  const fs::path folder = ResultFolders::folder_of(dataset.name);
+  for (const Task task : tasks_) {
+    files.write_with(folder / fmt::format("{}.json", name_of(task)), [&](const fs::path& file) {
+      write_results(file, inference.results, dataset, task);
+    });
+  }
+  files.write(folder / "metrics.json", scores_json(record));
+  if (record.voc) files.write(folder / "result.txt", printable(score_table(*record.voc)) + '\n');
+  if (pictures_ > 0) write_pictures(dataset, inference, files);
 }
 
 void Validator::write_pictures(const Dataset& dataset, const Inference& inference,
-                               const fs::path& folder) const {
-  make_folder(folder);
+                               OutputFolder& files) const {
+  const fs::path folder = ResultFolders::folder_of(dataset.name) / "pictures";
   const std::vector<Category> nameless = {{.name = "object"}};
   for (const int index : inference.images | std::views::take(pictures_)) {
     const Image& image = dataset.images[index];
-    write_picture(
-        folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()),
-        draw_results(decode_image(image, inference_.input.deep_range),
-                     inference.results_of(index, kSureScore),
-                     detector_->only_proposes ? nameless : dataset.categories));
+    const cv::Mat picture = draw_results(decode_image(image, inference_.input.deep_range),
+                                         inference.results_of(index, kSureScore),
+                                         detector_->only_proposes ? nameless : dataset.categories);
+    const fs::path name = files.writable_name(
+        folder / fmt::format("{:04}_{}.jpg", index + 1, fs::path(image.file).stem().string()));
+    files.write_with(name, [&](const fs::path& file) { write_picture(file, picture); });
   }
-  log::info("Pictures of the detections are in {}", folder.string());
+  log::info("Pictures of the detections are in {}", (files.path() / folder).string());
 }
 
 }  // namespace goshawk

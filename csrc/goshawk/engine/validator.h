@@ -2,6 +2,7 @@
 
 #include "goshawk/engine/expected_results.h"
 #include "goshawk/engine/inference.h"
+#include "goshawk/engine/result_folders.h"
 #include "goshawk/report/records.h"
 
 namespace goshawk {
@@ -12,11 +13,16 @@ class Validator {
   /// Whether a file that cannot be written is an error, or only a warning.
   enum class Files { kRequired, kIfPossible };
 
-  /// Keeps pointers to `detector` and `ranks`.
+  /// Keeps pointers to `detector`, `ranks` and `results`, without which nothing is written.
   Validator(const Config& config, const Detector& detector, const Ranks& ranks,
-            std::vector<Dataset> datasets, bool with_losses);
+            std::vector<Dataset> datasets, bool with_losses, ResultFolders* results = nullptr);
 
   const std::vector<Dataset>& datasets() const { return datasets_; }
+
+  ScoredSet scored(const Dataset& dataset) const;
+
+  /// Whether the set's files are for labels that have been edited since.
+  bool is_outdated(const Dataset& dataset) const;
 
   /// Every rank calls it. The leader gets a record for each set, and logs the scores.
   std::vector<ValidationRecord> run(Files files) const;
@@ -26,7 +32,7 @@ class Validator {
   void write_files(const Dataset& dataset, const Inference& inference,
                    const ValidationRecord& record) const;
   void write_pictures(const Dataset& dataset, const Inference& inference,
-                      const std::filesystem::path& folder) const;
+                      OutputFolder& files) const;
 
   const Detector* detector_;
   const Ranks* ranks_;
@@ -34,7 +40,7 @@ class Validator {
   std::vector<Task> tasks_;
   ExpectedResults expected_;
   InferenceOptions inference_;
-  std::filesystem::path output_dir_;
+  ResultFolders* results_;
   int pictures_;
   int detections_;  // the model's limit for an image
 };

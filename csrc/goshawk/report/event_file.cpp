@@ -7,6 +7,8 @@
 #include <bit>
 #include <chrono>
 
+#include "goshawk/base/files.h"
+
 namespace goshawk {
 namespace {
 
@@ -79,7 +81,8 @@ void EventFile::write(int64_t step, const std::string& what) {
 
 void EventFile::add(int64_t step, std::span<const NamedValue> scalars) {
   if (folder_.empty()) return;
-  if (!file_.is_open() || !file_) open();  // nothing is read past half a record
+  // Nothing is read past half a record, and the folder may have been deleted.
+  if (!file_.is_open() || !file_ || !is_folder(folder_)) open();
   if (restart_) write(*restart_, field(kSessionLog, field(/*status*/ 1, /*start*/ int64_t{1})));
   std::string summary;
   for (const auto& [name, value] : scalars)

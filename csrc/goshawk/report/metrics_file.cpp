@@ -15,11 +15,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// Such as "bbox/AP".
-std::string headline_key(Task task) {
-  return fmt::format("{}/{}", name_of(task), Scores{.task = task}.names().front());
-}
-
 void add_figures(Json& object, const ValidationRecord& validation) {
   for (const Scores& scores : validation.scores) {
     for (size_t i = 0; const std::string& name : scores.names())
@@ -48,11 +43,15 @@ std::vector<NamedValue> scalars_in(const Json& line, const std::string& group) {
 MetricsFile::MetricsFile(fs::path path, int64_t done)
     : path_(std::move(path)), events_(path_.empty() ? path_ : path_.parent_path() / "tensorboard") {
   if (is_present(path_)) written_ = fs::file_size(path_);
+  file_.open(path_);
   drop_after(done);
 }
 
 std::string MetricsFile::written_text() const {
-  return is_present(path_) ? read_bytes(path_).substr(0, written_) : "";
+  std::string text(written_, '\0');
+  file_.clear();
+  text.resize(file_.seekg(0).read(text.data(), std::ssize(text)).gcount());
+  return text;
 }
 
 std::string MetricsFile::text() const {
@@ -60,7 +59,7 @@ std::string MetricsFile::text() const {
 }
 
 void MetricsFile::drop_after(int64_t done) {
-  for (auto& [dataset, aps] : main_scores_) aps.erase(aps.upper_bound(done), aps.end());
+  history_.drop_after(done);
   if (path_.empty()) return;
   events_.drop_after(done);
   const std::string on_disk = written_text();
@@ -68,14 +67,10 @@ void MetricsFile::drop_after(int64_t done) {
   std::istringstream lines(on_disk + waiting_);
   for (std::string line; done > 0 && std::getline(lines, line);) {
     Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (!record.is_object() || !record["iter"].is_number() || record["iter"] > done) continue;
-    for (const Task task : {Task::kBoxes, Task::kProposals, Task::kSemantic}) {
-      const Json score = record[headline_key(task)];
-      if (record["dataset"].is_string() && score.is_number())
-        main_scores_[record["dataset"]][record["iter"]] = score;
-    }
-    kept += line + '\n';
+    if (record.is_object() && record["iter"].is_number() && record["iter"] <= done)
+      kept += line + '\n';
   }
+  history_ = ScoreHistory(kept, done);
   // Only the end changes as a rule, and cutting a file short takes no free space.
   written_ = std::ranges::mismatch(on_disk, kept).in1 - on_disk.begin();
   waiting_.clear();
@@ -97,11 +92,11 @@ void MetricsFile::add(const UpdateRecord& update) {
 }
 
 void MetricsFile::add(int64_t iteration, const ValidationRecord& validation) {
-  if (!main_scores_[validation.dataset]
-           .emplace(iteration, validation.scores.front().headline())
-           .second)
-    return;
-  Json line = {{"iter", iteration}, {"dataset", validation.dataset}};
+  const ScoredSet set{.name = validation.dataset, .fingerprint = validation.fingerprint};
+  if (history_.has_verified(set, iteration)) return;
+  history_.add(set, iteration, validation.scores.front().headline());
+  Json line = {{"iter", iteration}, {"dataset", set.name}};
+  if (!set.fingerprint.empty()) line["fingerprint"] = set.fingerprint;
   add_figures(line, validation);
   for (const auto& [name, value] : validation.losses) line["val_" + name] = value;
   append(text_of(line));
@@ -129,13 +124,21 @@ void MetricsFile::sync() {
 void MetricsFile::flush() {
   if (path_.empty()) return;
   std::error_code absent;
-  if (fs::file_size(path_, absent) > written_ && !absent) fs::resize_file(path_, written_);
-  if (!(std::ofstream(path_, std::ios::app) << waiting_ << std::flush))
+  const uintmax_t size = fs::file_size(path_, absent);
+  if (absent) {
+    waiting_.insert(0, written_text());
+    written_ = 0;
+  } else if (size > written_) {
+    fs::resize_file(path_, written_);
+  }
+  std::ofstream out(path_, std::ios::app);
+  if (written_ == 0 && out) file_ = std::ifstream(path_);
+  if (!(out << waiting_ << std::flush))
     throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
   written_ += std::exchange(waiting_, {}).size();
 }
 
-void write_scores(const fs::path& path, const ValidationRecord& validation) {
+std::string scores_json(const ValidationRecord& validation) {
   Json object = Json::object();
   add_figures(object, validation);
   for (const Scores& scores : validation.scores) {
@@ -146,7 +149,7 @@ void write_scores(const fs::path& path, const ValidationRecord& validation) {
   if (validation.voc) {
     for (const auto& [name, ap] : validation.voc->classes) object["voc/AP/" + name] = ap;
   }
-  write_atomically(path, text_of(object, 2));
+  return text_of(object, 2);
 }
 
 }  // namespace goshawk

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
+#include <fstream>
 
 #include "goshawk/report/event_file.h"
+#include "goshawk/report/score_history.h"
 
 namespace goshawk {
 
 /// metrics.jsonl: a line for each update and each validation, written as it happens. Lines that a
 /// full disk refuses wait in memory until it takes them. TensorBoard gets the same numbers, in a
-/// folder beside it.
+/// folder beside it. If the file is deleted, the next line puts it back whole.
 class MetricsFile {
  public:
   /// Keeps the file's lines of the first `done` updates. With an empty path nothing is written.
@@ -23,10 +24,7 @@ class MetricsFile {
   /// Does nothing if there is a line for that iteration and data set.
   void add(int64_t iteration, const ValidationRecord& validation);
 
-  /// The data set's headline score at each iteration at which it was validated.
-  const std::map<int64_t, double>& main_scores(const std::string& dataset) {
-    return main_scores_[dataset];
-  }
+  const ScoreHistory& history() const { return history_; }
 
   /// All its lines.
   std::string text() const;
@@ -42,13 +40,14 @@ class MetricsFile {
   void append(const std::string& line);
 
   std::filesystem::path path_;
+  mutable std::ifstream file_;  // which can be read for as long as it is open
   EventFile events_;
   uintmax_t written_ = 0;  // bytes of whole lines
   std::string waiting_;
-  std::map<std::string, std::map<int64_t, double>> main_scores_;
+  ScoreHistory history_;
 };
 
-/// Writes metrics.json: the figures, and then the AP or IoU of each class.
-void write_scores(const std::filesystem::path& path, const ValidationRecord& validation);
+/// metrics.json: the figures, and then the AP or IoU of each class.
+std::string scores_json(const ValidationRecord& validation);
 
 }  // namespace goshawk

@@ -2,12 +2,14 @@
 
 #include <fmt/ranges.h>
 
-#include <utility>
+#include <fstream>
 
 #include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
+
+constexpr const char* kClosing = "\n]\n";
 
 std::string keypoints_json(const Result& result, const Skeleton& skeleton) {
   std::vector<std::string> joints;
@@ -38,16 +40,27 @@ void PredictionsFile::add(const Picture& picture, std::span<const Result> result
   std::vector<std::string> lines;
   for (const Result& result : results)
     lines.push_back("\n  " + detection_json(result, classes_[result.category]));
-  file_.write(std::exchange(is_empty_, false) ? "[\n" : ",\n");
-  file_.write(fmt::format(R"({{"file": {}, {}"width": {}, "height": {}, "detections": [{}]}})",
-                          json_string(picture.file.string()),
-                          picture.frame ? fmt::format(R"("frame": {}, )", *picture.frame) : "",
-                          picture.size.width, picture.size.height, fmt::join(lines, ",")));
+  const std::string entry =
+      fmt::format(R"({}{{"file": {}, {}{}"width": {}, "height": {}, "detections": [{}]}})",
+                  end_ == 0 ? "[\n" : ",\n", json_string(picture.file.string()),
+                  picture.page ? fmt::format(R"("page": {}, )", *picture.page) : "",
+                  picture.frame ? fmt::format(R"("frame": {}, )", *picture.frame) : "",
+                  picture.size.width, picture.size.height, fmt::join(lines, ","));
+  if (write_at_end(entry + kClosing)) {
+    end_ += entry.size();
+    return;
+  }
+  const int error = errno;
+  // These bytes had their room before, so a full disk takes them.
+  write_at_end(kClosing);
+  std::error_code ignored;
+  fs::resize_file(path_, end_ + std::string_view(kClosing).size(), ignored);
+  throw std::system_error(error, std::generic_category(), "cannot write predictions.json");
 }
 
-void PredictionsFile::commit() {
-  file_.write(is_empty_ ? "[]\n" : "\n]\n");
-  file_.commit();
+bool PredictionsFile::write_at_end(std::string_view text) const {
+  std::fstream file(path_, std::ios::in | std::ios::out | std::ios::binary);
+  return static_cast<bool>(file.seekp(static_cast<std::streamoff>(end_)) << text << std::flush);
 }
 
 }  // namespace goshawk

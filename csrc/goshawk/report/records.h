@@ -38,6 +38,7 @@ struct WorstImage {
 /// The scores on one data set.
 struct ValidationRecord {
   std::string dataset;
+  std::string fingerprint;  // its digest, in a run with a folder
   std::vector<Scores> scores;
   std::optional<VocScores> voc;  // for a Pascal VOC data set
   int64_t unreadable_images = 0;

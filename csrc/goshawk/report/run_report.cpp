@@ -51,16 +51,18 @@ th:first-child { text-align: left; max-width: 20em; overflow: hidden; text-overf
 
 void RunReport::write(const std::string& metrics,
                       std::span<const ValidationRecord> validations) const {
-  if (path_.empty()) return;
+  if (folder_ == nullptr) return;
+  const fs::path name = folder_->writable_name(name_);
+  const fs::path path = folder_->path() / name;
   Html facts;
-  for (const auto& [name, value] : facts_) facts += Html("<dt>{}</dt><dd>{}</dd>", name, value);
+  for (const auto& [fact, value] : facts_) facts += Html("<dt>{}</dt><dd>{}</dd>", fact, value);
   Html page("<title>{0}</title><h1>{0}</h1><dl>{1}<dt>Goshawk</dt><dd>{2}</dd></dl>{3}",
-            fs::weakly_canonical(fs::absolute(path_)).parent_path().filename().string(), facts,
+            fs::weakly_canonical(fs::absolute(path)).parent_path().filename().string(), facts,
             version(), training_section(metrics));
   for (const ValidationRecord& record : validations) page += validation_section(record);
   try {
-    write_atomically(path_, kHead + page.text() + "</html>\n");
-    log::info("The report is {}", path_.string());
+    folder_->write(name, kHead + page.text() + "</html>\n");
+    log::info("The report is {}", path.string());
   } catch (const std::runtime_error& error) {
     log::warn("The report is not saved: {}", error.what());
   }

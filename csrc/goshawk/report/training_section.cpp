@@ -1,6 +1,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "goshawk/report/chart.h"
 #include "goshawk/report/report_sections.h"
@@ -56,6 +57,7 @@ class History {
     const std::string dataset = record.contains("dataset") && record["dataset"].is_string()
                                     ? record["dataset"].get<std::string>()
                                     : "";
+    if (record.contains("fingerprint")) forget_if_edited(dataset, record["fingerprint"].dump());
     for (const auto& entry : record.items()) {
       if (!entry.value().is_number()) continue;
       Points& points = series_[{dataset, entry.key()}];
@@ -63,6 +65,13 @@ class History {
       note_change(entry.key(), iteration, points.empty() ? 0 : points.back().y, value);
       points.emplace_back(iteration, value);
     }
+  }
+
+  /// One curve must not join the scores of different labels.
+  void forget_if_edited(const std::string& dataset, const std::string& fingerprint) {
+    const std::string before = std::exchange(fingerprints_[dataset], fingerprint);
+    if (!before.empty() && before != fingerprint)
+      std::erase_if(series_, [&](const auto& entry) { return entry.first.first == dataset; });
   }
 
   void note_change(const std::string& key, double iteration, double before, double after) {
@@ -78,6 +87,7 @@ class History {
   }
 
   std::map<std::pair<std::string, std::string>, Points> series_;  // by data set and key
+  std::map<std::string, std::string> fingerprints_;
   std::vector<std::string> events_;
 };
 

@@ -11,7 +11,8 @@ namespace goshawk {
 
 bool has_video_extension(const fs::path& path) {
   return std::ranges::any_of(
-      std::array{".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"},
+      std::array{".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts",
+                 ".m2ts", ".flv", ".3gp", ".asf", ".vob", ".h264", ".hevc"},
       [&](const char* extension) { return has_extension(path, extension); });
 }
 
@@ -45,26 +46,16 @@ double VideoReader::frames() const {
   return std::max(capture_.get(cv::CAP_PROP_FRAME_COUNT), 0.0);
 }
 
-VideoWriter::VideoWriter(fs::path file, double frames_per_second)
-    : file_(std::move(file)),
-      draft_(fs::absolute(file_).replace_filename("." + file_.filename().string())),
-      rate_(frames_per_second) {}
-
-VideoWriter::~VideoWriter() {
-  writer_.release();
-  std::error_code absent;
-  fs::remove(draft_, absent);
-}
-
 void VideoWriter::open(cv::Size size) {
   size_ = {std::max(size.width & ~1, 2), std::max(size.height & ~1, 2)};  // as the codecs need
   // Browsers play H.264, but not every FFmpeg writes it.
   for (const char* codec : {"avc1", "mp4v"}) {
-    if (writer_.open(draft_, cv::CAP_FFMPEG,
-                     cv::VideoWriter::fourcc(codec[0], codec[1], codec[2], codec[3]), rate_, size_))
+    if (writer_.open(file_, cv::CAP_FFMPEG,
+                     cv::VideoWriter::fourcc(codec[0], codec[1], codec[2], codec[3]),
+                     frames_per_second_, size_))
       return;
   }
-  throw std::runtime_error("cannot write " + file_.string());
+  fail();
 }
 
 void VideoWriter::add(const cv::Mat& frame) {
@@ -74,13 +65,15 @@ void VideoWriter::add(const cv::Mat& frame) {
   writer_.write(sized);
 }
 
-void VideoWriter::commit() {
+void VideoWriter::close() {
   writer_.release();
   // OpenCV reports no failure to write, but an MP4 file that was cut short does not open.
-  if (!cv::VideoCapture(draft_, cv::CAP_FFMPEG).isOpened())
-    throw std::runtime_error(
-        fmt::format("cannot write {}.\nCheck that the disk has room.", file_.string()));
-  fs::rename(draft_, file_);
+  if (!cv::VideoCapture(file_, cv::CAP_FFMPEG).isOpened()) fail();
+}
+
+void VideoWriter::fail() const {
+  throw std::system_error(std::make_error_code(std::errc::io_error),
+                          "cannot write " + file_.string());
 }
 
 }  // namespace goshawk

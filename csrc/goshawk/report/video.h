@@ -25,24 +25,22 @@ class VideoReader {
   cv::VideoCapture capture_;
 };
 
-/// An MP4 file, which appears under its name at `commit`.
+/// Writes an MP4 file in place. Each method throws std::system_error if it cannot.
 class VideoWriter {
  public:
-  VideoWriter(std::filesystem::path file, double frames_per_second);
-  VideoWriter(const VideoWriter&) = delete;
-  VideoWriter& operator=(const VideoWriter&) = delete;
-  ~VideoWriter();
+  VideoWriter(const std::filesystem::path& file, double frames_per_second)
+      : file_(std::filesystem::absolute(file)), frames_per_second_(frames_per_second) {}
 
   /// The first frame sets the size.
   void add(const cv::Mat& frame);
-  void commit();
+  void close();
 
  private:
   void open(cv::Size size);
+  [[noreturn]] void fail() const;
 
   std::filesystem::path file_;
-  std::filesystem::path draft_;
-  double rate_;
+  double frames_per_second_;
   cv::Size size_;
   cv::VideoWriter writer_;
 };

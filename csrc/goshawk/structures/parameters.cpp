@@ -65,7 +65,7 @@ at::Tensor Scope::learned(const std::string& name, at::IntArrayRef shape, Init i
   const at::Tensor value =
       seed
           ? initial_value(shape, init, Random(*seed).fork(prefix_ + name).bits()).contiguous(layout)
-          : at::empty(shape, at::kFloat, layout);
+          : at::empty(shape, at::dtype(at::kFloat).device(parameters_->device_), layout);
   return add(name, value, Parameter::Role::kLearned).requires_grad_(!frozen_);
 }
 

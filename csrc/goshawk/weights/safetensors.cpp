@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -63,6 +64,19 @@ WeightFile parse_safetensors(std::string_view bytes) {
     throw InputError("its header is broken: {}", error.what());
   }
   return file;
+}
+
+std::map<std::string, std::string> read_safetensors_metadata(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes(kLengthBytes + 1, '\0');
+  if (!file.read(bytes.data(), std::ssize(bytes)) || !is_safetensors(bytes)) return {};
+  bytes.resize(header_length(bytes));
+  file.seekg(kLengthBytes).read(bytes.data(), std::ssize(bytes));
+  try {
+    return json::parse(bytes).at(kMetadata).get<std::map<std::string, std::string>>();
+  } catch (const json::exception&) {
+    return {};
+  }
 }
 
 void write_safetensors(const fs::path& path, const WeightFile& content) {

@@ -96,9 +96,11 @@ GuidedAggregation::GuidedAggregation(const Scope& scope, int64_t channels)
 Tensor GuidedAggregation::operator()(const Tensor& details, const Tensor& semantics) const {
   const Tensor fine =
       through(fine_details_, details) * enlarged(fine_gate_(semantics).sigmoid(), 4);
-  const Tensor coarse =
-      at::avg_pool2d(coarse_details_(details), /*kernel_size=*/3, /*stride=*/2, /*padding=*/1) *
-      through(coarse_gate_, semantics).sigmoid();
+  // With padding of its own, avg_pool2d has a wrong gradient for channels-last tensors on CUDA in
+  // LibTorch 2.10 and 2.11.
+  const Tensor padded = at::constant_pad_nd(coarse_details_(details), {1, 1, 1, 1});
+  const Tensor coarse = at::avg_pool2d(padded, /*kernel_size=*/3, /*stride=*/2) *
+                        through(coarse_gate_, semantics).sigmoid();
   return last_(fine + enlarged(coarse, 4), {.relu = true});
 }
 

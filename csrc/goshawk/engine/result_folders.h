@@ -1,0 +1,49 @@
+#pragma once
+
+#include "goshawk/annotations/fingerprint.h"
+#include "goshawk/engine/run_folder.h"
+#include "goshawk/report/score_history.h"
+
+namespace goshawk {
+
+/// Gives each validation set a folder under OUTPUT_DIR/inference that no other set's results are
+/// in. Each has a dataset.json, which says what its results are of.
+class ResultFolders {
+ public:
+  /// Renames a set whose name is taken, as val to val_2, and says which have been edited. The
+  /// results of `weights` from elsewhere do not take the place of those of the folder's own run.
+  /// Keeps a pointer to `folder`, and writes nothing yet.
+  ResultFolders(RunFolder& folder, std::vector<Dataset>& datasets, const fs::path& weights = {});
+
+  /// "inference/val"
+  static fs::path folder_of(const std::string& name) { return fs::path("inference") / name; }
+
+  ScoredSet scored(const std::string& name) const {
+    return {.name = name, .fingerprint = sets_.at(name).fingerprint.digest};
+  }
+
+  /// Whether the set's folder has results for labels that have been edited since.
+  bool is_outdated(const std::string& name) const { return sets_.at(name).is_outdated; }
+
+  /// Removes any outdated results, which the new ones may not all replace, and writes the set's
+  /// dataset.json. Returns the folder to write the rest through.
+  OutputFolder& begin(const std::string& name);
+
+ private:
+  struct Set {
+    Fingerprint fingerprint;
+    std::string file;
+    bool are_own_weights = true;
+    bool is_outdated = false;
+  };
+
+  std::optional<Set> read(const std::string& name) const;
+  bool is_writable(const std::string& name) const;
+  Likeness likeness_in(const std::string& name, const Set& set, bool is_own_name) const;
+  std::string name_for(const std::string& stem, const std::string& own_name, Set& set) const;
+
+  RunFolder* folder_;
+  std::map<std::string, Set> sets_;
+};
+
+}  // namespace goshawk

@@ -1,0 +1,174 @@
+#include "goshawk/engine/run_search.h"
+
+#include <map>
+#include <ranges>
+
+#include "goshawk/base/folder_lock.h"
+#include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+#include "goshawk/engine/datasets.h"
+#include "goshawk/engine/run_folder.h"
+
+namespace goshawk {
+namespace {
+
+std::optional<SavedCheckpoint> run_in(const fs::path& folder) {
+  return CheckpointFolder(folder, 0).describe_last();
+}
+
+/// outputs/finetune is followed by outputs/finetune_2, and the working folder by run_2 in it.
+fs::path numbered_folder(const fs::path& first, int64_t number) {
+  if (number == 1) return first;
+  const fs::path stem = first.lexically_normal();
+  return fmt::format("{}_{}", stem == "." ? "run" : (stem / "").parent_path().string(), number);
+}
+
+/// Those that are there, in order. Some may have been deleted.
+std::vector<fs::path> numbered_folders(const fs::path& first) {
+  std::map<int64_t, fs::path> found = {{1, first}};
+  for (const fs::path& entry : entries_of(fs::absolute(numbered_folder(first, 2)).parent_path())) {
+    const std::string name = entry.filename();
+    const int64_t number = parse_integer(name.substr(name.rfind('_') + 1)).value_or(0);
+    if (number > 1 && numbered_folder(first, number).filename() == name)
+      found[number] = numbered_folder(first, number);
+  }
+  const auto folders = found | std::views::values;
+  return {folders.begin(), folders.end()};
+}
+
+/// A numbered folder that the user has filled is not ours to take.
+bool is_free(const fs::path& folder, bool is_first) {
+  if (run_in(folder) || FolderLock::note_of_holder(folder)) return false;
+  return is_first || !is_present(folder) ||
+         (is_folder(folder) &&
+          (entries_of(folder).empty() || RunFolder(folder, {}).files().has_written()));
+}
+
+std::optional<std::string> earlier_value(const SavedCheckpoint& run, const Config& config,
+                                         const std::string& key) {
+  for (const SettingChange& change : changes_since(run.content.config, config)) {
+    if (change.key == key) return change.before;
+  }
+  return std::nullopt;
+}
+
+/// A run that does not know its data is taken to have this.
+Likeness likeness_to(const SavedCheckpoint& run, const Config& config,
+                     const std::optional<RunIdentity>& identity) {
+  if (!identity || LabelMap(run.content.classes).names() != identity->classes)
+    return Likeness::kOther;
+  const std::optional<Fingerprint> data = training_data_of(run, config);
+  return data ? likeness(*data, identity->data) : Likeness::kSame;
+}
+
+/// For a run that has just started, and has no checkpoint yet.
+bool is_being_trained_on(const fs::path& folder, const std::optional<RunIdentity>& identity) {
+  const std::optional<std::string> note = FolderLock::note_of_holder(folder);
+  const std::optional<Fingerprint> data = Fingerprint::parse(note.value_or(""));
+  return note && (!data || !identity || data->digest == identity->data.digest);
+}
+
+}  // namespace
+
+std::optional<RunIdentity> identity_for(Config config, const SavedCheckpoint& run) {
+  const log::Silence silence;
+  try {
+    if (config.model.awaits_weights()) adopt_settings(config, run.content.config, run.file);
+    const RunData data = open_training_data(config, /*validates=*/false, IfAbsent::kSkip);
+    if (data.training.empty()) return std::nullopt;
+    return RunIdentity{.data = fingerprint_of(data.training), .classes = data.labels.names()};
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Fingerprint> training_data_of(const SavedCheckpoint& run, const Config& config) {
+  if (run.content.trained_on.data) return run.content.trained_on.data;
+  const std::optional<std::string> entries = earlier_value(run, config, "DATASETS.TRAIN");
+  if (!entries) return std::nullopt;
+  Config earlier = config;
+  earlier.datasets.train =
+      default_config(std::vector<std::string>{"DATASETS.TRAIN", *entries}).datasets.train;
+  const std::optional<RunIdentity> identity = identity_for(std::move(earlier), run);
+  return identity ? std::optional(identity->data) : std::nullopt;
+}
+
+void follow_saved_config(Config& config) {
+  const fs::path& file = config.output_dir_file;
+  const fs::path folder = file.parent_path();
+  if (std::error_code absent; file.empty() || fs::equivalent(folder, config.output_dir, absent))
+    return;
+  // If OUTPUT_DIR was edited in the file, it means what it says.
+  const std::optional<SavedCheckpoint> run = run_in(folder);
+  const bool is_saved =
+      RunFolder(folder, {}).files().may_write(file.filename()) ||
+      (run ? !earlier_value(*run, config, "OUTPUT_DIR")
+           : file.filename() == "config.yml" && is_file(folder / "last_checkpoint") &&
+                 is_file(folder / "log.txt"));  // as maskrcnn-benchmark leaves them
+  if (!is_saved) return;
+  log::info("{} was saved with the run in its folder, so OUTPUT_DIR is that folder, and not {}.",
+            file.string(), config.output_dir);
+  config.output_dir = folder.lexically_normal();
+}
+
+fs::path folder_for_training(
+    const Config& config,
+    const std::function<std::optional<RunIdentity>(const SavedCheckpoint&)>& identity) {
+  const fs::path first = config.output_dir;
+  std::optional<fs::path> unfinished;
+  std::optional<fs::path> edited;
+  for (const fs::path& folder : numbered_folders(first)) {
+    const std::optional<SavedCheckpoint> run = run_in(folder);
+    if (!run) {
+      if (FolderLock::note_of_holder(folder) && is_being_trained_on(folder, identity({})))
+        return folder;
+      continue;
+    }
+    const Likeness found = likeness_to(*run, config, identity(*run));
+    if (found == Likeness::kSame) return folder;
+    if (found == Likeness::kEdited) (run->is_final() ? edited : unfinished) = folder;
+  }
+  if (unfinished) return *unfinished;
+  int number = 1;
+  while (!is_free(numbered_folder(first, number), number == 1)) ++number;
+  const fs::path folder = numbered_folder(first, number);
+  if (edited) {
+    log::warn(
+        "The training data has been edited since the run in {} was finished. That run stays, and a new one goes to {}.",
+        edited->string(), folder.string());
+  } else if (number > 1) {
+    log::info("{} has a run on other data, so this one goes to {}.", first.string(),
+              folder.string());
+  }
+  return folder;
+}
+
+fs::path folder_for_testing(const Config& config) {
+  std::vector<SavedCheckpoint> runs;
+  std::vector<std::string> folders;
+  for (const fs::path& folder : numbered_folders(config.output_dir)) {
+    if (auto run = run_in(folder)) {
+      runs.push_back(std::move(*run));
+      folders.push_back(folder);
+    }
+  }
+  if (runs.empty()) return config.output_dir;
+  if (runs.size() == 1 && !earlier_value(runs.front(), config, "DATASETS.TRAIN"))
+    return folders.front();
+  std::optional<RunIdentity> identity;
+  std::optional<fs::path> edited;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    if (i == 0 || config.model.awaits_weights()) identity = identity_for(config, runs[i]);
+    const Likeness found = likeness_to(runs[i], config, identity);
+    if (found == Likeness::kSame || (!identity && runs.size() == 1)) return folders[i];
+    if (found == Likeness::kEdited) edited = folders[i];
+  }
+  if (edited) return *edited;
+  throw InputError(
+      "OUTPUT_DIR is left at its default, where there {} in {}, but {}.\nName the run to test with OUTPUT_DIR or --ckpt.",
+      runs.size() == 1 ? "is a run" : "are runs", listed(folders),
+      identity ? "none was trained on DATASETS.TRAIN"
+               : "DATASETS.TRAIN does not say which is meant");
+}
+
+}  // namespace goshawk
