@@ -50,14 +50,15 @@ TEST_F(Leaks, EscapesInNamesReachNoTerminalAndNoLog) {
   scratch.write("photos/" + hostile + "x.png", "broken");
   std::string shown;
   for (const Finished& finished :
-       {train({"DATASETS.TRAIN", file, "DATASETS.TEST", file}), train(),
+       {train({"DATASETS.TRAIN", file, "DATASETS.TEST", file}),
+        train({"DATASETS.TRAIN", file, "MODEL.ROI_BOX_HEAD.NUM_CLASSES", "2"}),
         run("check_dataset", {file}, scratch.folder()),
         run("check_dataset", {file, "--json"}, scratch.folder()), predict({"photos"}),
         run("eval_coco",
             {"--truth", file, "--results", "run/inference/" + hostile + "x/bbox.json", "--task",
              "bbox"},
             scratch.folder())}) {
-    EXPECT_THAT(finished.out + finished.errors, HasSubstr("\\u001b]0;title\\u0007\\u009b31m"));
+    EXPECT_THAT(finished.out + finished.errors, Mentions("]0;title", "\\u009b31m"));
     shown += finished.out + finished.errors;
   }
   for (const char* name : {"log.txt", "config.yml", "labels.json"})

@@ -110,7 +110,7 @@ TEST_F(DataOfARun, AnEditedValidationSetIsScoredAnew) {
   const std::vector<Json> lines = metrics("run");
   EXPECT_NE(lines.back()["fingerprint"], lines[lines.size() - 2]["fingerprint"]);
   EXPECT_EQ(load_checkpoint(scratch / "run/model_best.safetensors").scored_on,
-            lines.back()["fingerprint"]);
+            lines.back()["fingerprint"].get<std::string>());
 }
 
 TEST_F(DataOfARun, AFolderStopsServingBestWeightsThatAreStale) {

@@ -1,5 +1,6 @@
 // Settings mean what they say.
 
+#include "goshawk/annotations/label_map.h"
 #include "tests/programs/second_day.h"
 
 namespace goshawk::test {

@@ -64,7 +64,7 @@ std::optional<std::string> why_best_is_stale(const CheckpointFolder& checkpoints
   const fs::path file = checkpoints.best();
   if (!is_present(file)) return std::nullopt;
   const std::optional<Checkpoint> best = load_metadata(file);
-  const bool is_input = lies_in(file, state.config.weight) && !state.config.weight.empty();
+  const bool is_input = !state.config.weight.empty() && lies_in(file, state.config.weight);
   if (state.done == 0 && (!best || !best->score || is_input)) {
     throw InputError(
         "{} would be replaced, but it is {}.\nChoose another OUTPUT_DIR, or give that file another name.",

@@ -95,7 +95,8 @@ bool RunFolder::restore() {
 
 bool RunFolder::is_another_runs() const {
   const auto last = CheckpointFolder(path(), 0).describe_last();
-  return last && last->content.config != config_;
+  return last && last->content.config != config_ &&
+         (!run_ || last->content.config != run_->content.config);
 }
 
 fs::path RunFolder::name_for(const fs::path& name) const {
