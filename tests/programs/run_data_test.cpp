@@ -90,6 +90,14 @@ TEST_F(DataOfARun, AFinishedRunIsNeverSaidToKnowEditedLabels) {
   EXPECT_THAT(train(longer).out, Mentions("This run is finished", "edited at iteration 5"));
 }
 
+TEST_F(DataOfARun, WeightsFromBeforeAnEditNeverBecomeTheBest) {
+  ASSERT_TRUE(succeeded(train(on("a") + Words{"--skip-test", "SOLVER.MAX_ITER", "2"})));
+  edit("a/train.json");
+  ASSERT_TRUE(succeeded(train(on("a") + Words{"SOLVER.BASE_LR", "0"})));  // so that the scores tie
+  EXPECT_THAT(validations(), ElementsAre("val at 2", "val at 4", "val at 5"));
+  EXPECT_EQ(load_checkpoint(scratch / "run/model_best.safetensors").iteration, 4);
+}
+
 TEST_F(DataOfARun, EditedLabelsGetANewDefaultFolder) {
   ASSERT_TRUE(succeeded(by_recipe("train_net", on("a"))));
   const auto first = contents("outputs/finetune");

@@ -9,6 +9,7 @@
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/device.h"
+#include "goshawk/engine/run_continuity.h"
 #include "goshawk/solver/schedule.h"
 
 namespace goshawk {
@@ -249,7 +250,8 @@ void Trainer::keep_scores(const std::vector<ValidationRecord>& records) {
   const TrainingState& state = parts_.state;
   const double score = records.front().scores.front().headline();
   restore_folder();
-  if (parts_.checkpoints.is_best(score)) {
+  // A run that goes on after an edit may first score weights from before it.
+  if (has_seen_data(state) && parts_.checkpoints.is_best(score)) {
     Checkpoint best = state.snapshot();
     best.score = score;
     best.scored_on = records.front().fingerprint;
