@@ -60,10 +60,20 @@ struct Image {
   std::vector<Object> ignored;  // neither objects nor background, for every class
 };
 
+/// What the labelling tool showed of an image whose EXIF tag rotates or mirrors it.
+enum class ExifFrame {
+  kUnknown,  // the stated sizes and the labels have to tell
+  kStored,   // the pixels as the file stores them
+  kUpright,  // the image as a viewer shows it. A stated size may still be the stored one
+};
+
 struct Dataset {
   std::string name;
   std::filesystem::path file;  // or folder
   Format format = Format::kCoco;
+  /// Set by a reader that knows which tool wrote the labels. The coordinates are pixels of this
+  /// frame, and `scan_images` gives each image the size and orientation that go with it.
+  ExifFrame exif_frame = ExifFrame::kUnknown;
   std::vector<Category> categories;  // in the file's order
   std::vector<Image> images;         // by id
   Problems problems;
