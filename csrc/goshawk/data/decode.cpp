@@ -8,6 +8,8 @@
 #include "goshawk/base/files.h"
 #include "goshawk/data/image_header.h"
 #include "goshawk/data/jpeg.h"
+#include "goshawk/data/orientation.h"
+#include "goshawk/data/tiff.h"
 
 namespace goshawk {
 namespace {
@@ -32,23 +34,19 @@ cv::Mat decode_with_opencv(std::string& bytes) {
 }
 
 std::pair<double, double> range_of_type(const cv::Mat& pixels, const fs::path& file) {
+  if (pixels.depth() == CV_8S) return {-128, 127};
   if (pixels.depth() == CV_16U) return {0, 65535};
   if (pixels.depth() == CV_16S) return {-32768, 32767};
   double low = 0;
   double high = 0;
-  cv::minMaxIdx(pixels.reshape(1), &low, &high);
+  // Maps mark the places that have no data with NaN or the lowest float, and those become black.
+  const cv::Mat values = pixels.reshape(1);
+  cv::minMaxIdx(values, &low, &high, nullptr, nullptr,
+                values > std::numeric_limits<float>::lowest());
   if (low >= -0.01 && high <= 1.01) return {0, 1};
   throw InputError(
       "{} has values from {} to {}, and not from 0 to 1.\nSet INPUT.PIXEL_RANGE to those of black and white.",
       file.string(), low, high);
-}
-
-cv::Mat oriented(cv::Mat pixels, int orientation) {
-  if (orientation > 4) pixels = pixels.t();
-  // For 1 to 4, and for 5 to 8 once transposed: as it is, mirrored, a half turn, upside down.
-  const int flip = (orientation - 1) % 4;
-  if (flip > 0) cv::flip(pixels, pixels, std::array{1, -1, 0}[flip - 1]);
-  return pixels;
 }
 
 /// The fewest eighths of a JPEG's size that keep `least_scale` of it.
@@ -60,12 +58,14 @@ int eighths_for(double least_scale) {
 }
 
 /// Only a JPEG is reduced; the pixels of any other file come whole, in their own type.
-Jpeg decode_stored(const fs::path& file, int eighths) {
-  std::string bytes = read_bytes(file, kMaxFileBytes);
+Jpeg decode_stored(const fs::path& file, int eighths, int page = 0) {
+  const bool tiff = is_tiff(file);
+  std::string bytes = tiff ? "" : read_bytes(file, kMaxFileBytes);
   try {
+    if (!tiff && page > 0) throw InputError("it has no page {}", page + 1);
     Jpeg jpeg = bytes.starts_with("\xFF\xD8") ? decode_jpeg(bytes, eighths) : Jpeg();
     if (!jpeg.pixels.empty()) return jpeg;
-    const cv::Mat pixels = decode_with_opencv(bytes);
+    const cv::Mat pixels = tiff ? decode_tiff(file, page) : decode_with_opencv(bytes);
     return {.pixels = pixels, .whole_size = pixels.size()};
   } catch (const InputError& error) {
     throw InputError("{} cannot be decoded: {}", file.string(), error.what());
@@ -96,8 +96,13 @@ cv::Mat decode_image(const Image& image, std::span<const double> deep_range) {
   return decode_reduced(image, deep_range, 1).pixels;
 }
 
-cv::Mat decode_upright(const fs::path& file, std::span<const double> deep_range) {
-  const cv::Mat pixels = to_bgr(decode_file(file), deep_range, file);
+int count_pages(const fs::path& file) {
+  return read_image_header(file).value_or(ImageHeader()).pages;
+}
+
+cv::Mat decode_upright(const fs::path& file, std::span<const double> deep_range, int page) {
+  const cv::Mat pixels = to_bgr(decode_stored(file, kWholeEighths, page).pixels, deep_range, file);
+  if (is_tiff(file)) return pixels;
   return oriented(pixels, read_image_header(file).value_or(ImageHeader()).orientation);
 }
 
@@ -106,7 +111,7 @@ ReducedImage decode_reduced(const Image& image, std::span<const double> deep_ran
   const int eighths = eighths_for(least_scale);
   const Jpeg stored = decode_stored(image.file, eighths);
   cv::Size whole = stored.whole_size;
-  if (image.orientation > 4) std::swap(whole.width, whole.height);
+  if (is_transposed(image.orientation)) std::swap(whole.width, whole.height);
   if (whole != cv::Size(image.width, image.height)) {
     throw InputError("{} is {}×{}, but was labelled at {}×{}", image.file, whole.width,
                      whole.height, image.width, image.height);

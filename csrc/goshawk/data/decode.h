@@ -8,8 +8,9 @@
 
 namespace goshawk {
 
-/// The pixels as the file stores them, in their own depth and channels. The format is told by the
-/// content. Throws InputError, naming the file, if it is no whole image.
+/// The pixels as the file stores them, in their own depth and channels; of a TIFF, as `decode_tiff`
+/// gives them. The format is told by the content. Throws InputError, naming the file, if it is no
+/// whole image.
 cv::Mat decode_file(const std::filesystem::path& file);
 
 /// Those pixels as 8-bit BGR. Grey is repeated, and transparency is dropped. `deep_range` has the
@@ -21,8 +22,12 @@ cv::Mat to_bgr(const cv::Mat& stored, std::span<const double> deep_range,
 /// size.
 cv::Mat decode_image(const Image& image, std::span<const double> deep_range);
 
-/// The same for a file with no labels, turned as a viewer would show it.
-cv::Mat decode_upright(const std::filesystem::path& file, std::span<const double> deep_range);
+/// The pages of a TIFF, without its overviews. Any other file has one, and so has a damaged one.
+int count_pages(const std::filesystem::path& file);
+
+/// A page of a file with no labels, counted from 0, as 8-bit BGR and as a viewer would show it.
+cv::Mat decode_upright(const std::filesystem::path& file, std::span<const double> deep_range,
+                       int page = 0);
 
 /// An image's pixels, perhaps fewer than it has. Its point p is at `origin + scale * p` in them.
 struct ReducedImage {

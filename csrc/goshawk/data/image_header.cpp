@@ -4,6 +4,8 @@
 #include <fstream>
 #include <string>
 
+#include "goshawk/data/tiff.h"
+
 namespace goshawk {
 namespace {
 
@@ -150,6 +152,7 @@ std::optional<ImageHeader> read_image_header(const std::filesystem::path& path) 
   if (start.starts_with("\x89PNG")) header = read_png(file, start);
   if (start.starts_with("RIFF") && start.size() > 16 && start.substr(8, 4) == "WEBP")
     header = read_webp(file, start);
+  if (header.width == 0 && is_tiff(path)) header = read_tiff_header(path).value_or(header);
   return header.width > 0 && header.height > 0 ? std::optional(header) : std::nullopt;
 }
 

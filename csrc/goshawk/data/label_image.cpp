@@ -5,6 +5,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/data/decode.h"
+#include "goshawk/data/tiff.h"
 
 namespace goshawk {
 namespace {
@@ -55,15 +56,16 @@ class PngDecoder {
 };
 
 cv::Mat stored_values(const fs::path& file) {
-  const std::string bytes = read_bytes(file, 2048 * kMebibyte);
+  const bool tiff = is_tiff(file);
+  const std::string bytes = tiff ? "" : read_bytes(file, 2048 * kMebibyte);
   if (bytes.starts_with("\xFF\xD8")) {
     throw InputError(
         "{} is a JPEG, whose compression changes values.\nA list has the image first and its labels second, as a PNG.",
         file.string());
   }
-  if (!bytes.starts_with("\x89PNG")) return decode_file(file);
+  if (!tiff && !bytes.starts_with("\x89PNG")) return decode_file(file);
   try {
-    return PngDecoder(bytes).values();
+    return tiff ? decode_tiff(file, 0, TiffValues::kStored) : PngDecoder(bytes).values();
   } catch (const InputError& error) {
     throw InputError(
         "{} cannot be decoded: {}.\nExport it again, or take its line out of the list.",
