@@ -70,7 +70,7 @@ TEST(VocScores, TakeTheBestPrecisionAtElevenRecalls) {
   // Hit, repeat, miss, hit: a precision of 1 up to a recall of 1/4, and of 1/2 up to 2/4.
   const VocScores scores = score_voc(truth_of(4), found_at({0, 0, 9, 1}));
   EXPECT_NEAR(scores.mean_ap, (3 * 1 + 3 * 0.5) / 11, 1e-12);
-  EXPECT_EQ(score_table(scores), "mAP: 0.4091\ncat             : 0.4091");
+  EXPECT_EQ(score_table(scores), "mAP: 0.4091\ncat             : 0.4091\ndevkit mAP: 0.4091");
   EXPECT_EQ(score_voc(truth_of(1), {}).mean_ap, 0);
 }
 
@@ -82,6 +82,17 @@ TEST(VocScores, CountTheLastPixelTwiceAsTheOriginalDoes) {
   };
   EXPECT_EQ(ap_at_width(4.5), 1);  // 5.5 / 11
   EXPECT_EQ(ap_at_width(4.4), 0);
+}
+
+TEST(VocScores, OfTheDevkitCountEachPixelOnce) {
+  const auto at_width = [](double width) {
+    return score_voc(truth_of(1),
+                     std::vector<Result>{{.score = 1, .box = Rect{.width = width, .height = 10}}});
+  };
+  EXPECT_EQ(at_width(5).devkit_mean_ap, 1);
+  EXPECT_EQ(at_width(4.9).devkit_classes.at(0).value, 0);
+  EXPECT_EQ(score_table(at_width(4.9)),
+            "mAP: 1.0000\ncat             : 1.0000\ndevkit mAP: 0.0000");
 }
 
 }  // namespace

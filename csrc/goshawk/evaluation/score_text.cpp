@@ -39,7 +39,7 @@ std::string score_table(const VocScores& scores) {
   for (const auto& [name, ap] : scores.classes) {
     if (ap >= 0) text += fmt::format("\n{:<16}: {:.4f}", excerpt(name), ap);
   }
-  return text;
+  return text + fmt::format("\ndevkit mAP: {:.4f}", scores.devkit_mean_ap);
 }
 
 std::string score_json(const Scores& scores) {

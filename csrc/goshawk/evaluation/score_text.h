@@ -10,6 +10,7 @@ namespace goshawk {
 std::string score_table(const Scores& scores);
 
 /// As maskrcnn-benchmark writes it: "mAP: 0.1234", and a line for each class that has objects.
+/// The devkit's figure follows on a last line.
 std::string score_table(const VocScores& scores);
 
 /// For scripts: {"task": ..., "max_detections": ..., "stats": [...], "per_class": {name: AP, ...}}.

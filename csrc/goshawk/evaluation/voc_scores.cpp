@@ -9,25 +9,20 @@ namespace {
 constexpr double kLeastIou = 0.5;
 constexpr int kRecallPoints = 11;
 
-// maskrcnn-benchmark counts the last pixel of each side twice, and its published figures with it.
-double area_of(double width, double height) {
-  return std::max(width + 1, 0.0) * std::max(height + 1, 0.0);
-}
+/// maskrcnn-benchmark counts the last pixel of each side twice, and its published figures with it.
+constexpr double kExtraPixel = 1;
 
-double overlap_of(const Rect& a, const Rect& b) {
-  return area_of(std::min(a.x + a.width, b.x + b.width) - std::max(a.x, b.x),
-                 std::min(a.y + a.height, b.y + b.height) - std::max(a.y, b.y));
+Rect lengthened(const Rect& box, double extra) {
+  return {box.x, box.y, std::max(box.width + extra, 0.0), std::max(box.height + extra, 0.0)};
 }
 
 /// The object of the category that the box overlaps most, taken or not, if that is enough.
-const Object* best_object(const Image& image, int category, const Rect& box) {
+const Object* best_object(const Image& image, int category, const Rect& box, double extra) {
   const Object* best = nullptr;
   double best_iou = 0;
   for (const Object& object : image.objects) {
     if (object.category != category) continue;
-    const double overlap = overlap_of(box, object.box);
-    const double iou = overlap / (area_of(box.width, box.height) +
-                                  area_of(object.box.width, object.box.height) - overlap);
+    const double iou = box.iou(lengthened(object.box, extra));
     if (iou < kLeastIou || iou <= best_iou) continue;
     best = &object;
     best_iou = iou;
@@ -35,23 +30,23 @@ const Object* best_object(const Image& image, int category, const Rect& box) {
   return best;
 }
 
-bool is_in_ignored_object(const Image& image, const Rect& box) {
+bool is_in_ignored_object(const Image& image, const Rect& box, double extra) {
   return std::ranges::any_of(image.ignored, [&](const Object& object) {
-    return overlap_of(box, object.box) >= kLeastIou * area_of(box.width, box.height);
+    return box.area() > 0 && box.overlap(lengthened(object.box, extra)) >= kLeastIou * box.area();
   });
 }
 
-double average_precision(const Dataset& truth, std::vector<const Result*> detections,
-                         double objects) {
-  std::ranges::stable_sort(detections, std::greater(), &Result::score);
+/// `detections` are of one category, from the best down.
+double average_precision(const Dataset& truth, const std::vector<const Result*>& detections,
+                         double objects, double extra) {
   std::array<double, kRecallPoints> best_precision{};
   std::set<const Object*> found;
   double counted = 0;
   for (const Result* detection : detections) {
     const Image& image = truth.images[detection->image];
-    const Rect box = detection->box.value_or(Rect{});
-    const Object* const object = best_object(image, detection->category, box);
-    if (object != nullptr ? object->difficult : is_in_ignored_object(image, box)) continue;
+    const Rect box = lengthened(detection->box.value_or(Rect{}), extra);
+    const Object* const object = best_object(image, detection->category, box, extra);
+    if (object != nullptr ? object->difficult : is_in_ignored_object(image, box, extra)) continue;
     ++counted;
     if (object != nullptr) found.insert(object);
     const auto hits = static_cast<double>(found.size());
@@ -72,18 +67,23 @@ VocScores score_voc(const Dataset& truth, std::span<const Result> results) {
   }
   std::vector<std::vector<const Result*>> detections(objects.size());
   for (const Result& result : results) detections[result.category].push_back(&result);
+  for (auto& own : detections) std::ranges::stable_sort(own, std::greater(), &Result::score);
 
+  const auto mean_of = [&](double extra, std::vector<ClassScore>& classes) {
+    double sum = 0;
+    int scored = 0;
+    for (size_t category = 0; category < objects.size(); ++category) {
+      ClassScore& score = classes.emplace_back(truth.categories[category].name);
+      if (objects[category] == 0) continue;
+      score.value = average_precision(truth, detections[category], objects[category], extra);
+      sum += score.value;
+      ++scored;
+    }
+    return scored > 0 ? sum / scored : -1;
+  };
   VocScores scores;
-  double sum = 0;
-  int scored = 0;
-  for (size_t category = 0; category < objects.size(); ++category) {
-    ClassScore& score = scores.classes.emplace_back(truth.categories[category].name);
-    if (objects[category] == 0) continue;
-    score.value = average_precision(truth, std::move(detections[category]), objects[category]);
-    sum += score.value;
-    ++scored;
-  }
-  if (scored > 0) scores.mean_ap = sum / scored;
+  scores.mean_ap = mean_of(kExtraPixel, scores.classes);
+  scores.devkit_mean_ap = mean_of(0, scores.devkit_classes);
   return scores;
 }
 
