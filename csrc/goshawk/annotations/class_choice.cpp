@@ -98,17 +98,33 @@ void move_objects(Dataset& dataset, const std::vector<Fate>& fates) {
 }
 
 bool has_name(std::span<const Category> categories, const std::string& name) {
-  return std::ranges::count(categories, name, &Category::name) > 0;
+  return std::ranges::any_of(
+      categories, [&](const Category& category) { return normal_name(category.name) == name; });
 }
 
 }  // namespace
 
-ClassChoice with_ids_as_names(const ClassChoice& choice, std::span<const Category> categories) {
+ClassChoice ClassChoice::normalised() const {
+  ClassChoice normal;
+  for (const std::string& entry : keep) normal.keep.push_back(normal_name(entry));
+  for (const auto& [entry, target] : renames) {
+    const auto& [name, earlier] =
+        *normal.renames.try_emplace(normal_name(entry), normal_name(target)).first;
+    if (earlier == normal_name(target)) continue;
+    throw InputError(
+        "DATASETS.CLASS_MAP maps \"{}\" to both \"{}\" and \"{}\".\nNames that differ only by outer spaces or Unicode normal form are one class, so keep one entry.",
+        excerpt(name), excerpt(earlier), excerpt(target));
+  }
+  return normal;
+}
+
+ClassChoice with_ids_as_names(const ClassChoice& as_typed, std::span<const Category> categories) {
+  const ClassChoice choice = as_typed.normalised();
   const auto name_of = [&](const std::string& entry) {
     if (has_name(categories, entry)) return entry;
     std::set<std::string> names;
     for (const Category& category : categories) {
-      if (category.id.text == entry) names.insert(category.name);
+      if (category.id.text == entry) names.insert(normal_name(category.name));
     }
     if (names.size() <= 1) return names.empty() ? entry : *names.begin();
     throw InputError(
@@ -127,8 +143,10 @@ ClassChoice with_ids_as_names(const ClassChoice& choice, std::span<const Categor
 std::vector<std::string> unmatched_classes(const ClassChoice& choice,
                                            std::span<const Category> categories) {
   std::set<std::string> matched;
-  for (const Category& category : categories)
-    matched.insert({category.name, fate_of(category.name, choice).name});
+  for (const Category& category : categories) {
+    const std::string name = normal_name(category.name);
+    matched.insert({name, fate_of(name, choice).name});
+  }
   std::vector<std::string> unmatched = choice.keep;
   std::erase_if(unmatched, [&](const std::string& entry) { return matched.contains(entry); });
   return unmatched;
@@ -143,7 +161,9 @@ std::vector<std::string> unmatched_renames(const ClassChoice& choice,
   return unmatched;
 }
 
-void choose_classes(Dataset& dataset, const ClassChoice& choice) {
+void choose_classes(Dataset& dataset, const ClassChoice& as_typed) {
+  const ClassChoice choice = as_typed.normalised();
+  for (Category& category : dataset.categories) category.name = normal_name(category.name);
   const std::vector<int64_t> counts = objects_per_category(dataset);
   mark_placeholders(dataset, counts);
   note_namesakes(dataset);

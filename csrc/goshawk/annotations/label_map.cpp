@@ -30,6 +30,11 @@ std::string first_out_of_range(const LabelMap& labels, int outputs,
 
 }  // namespace
 
+LabelMap::LabelMap(std::vector<Category> classes, ClassChoice choice)
+    : classes_(std::move(classes)), choice_(std::move(choice)) {
+  for (Category& category : classes_) category.name = normal_name(category.name);
+}
+
 LabelMap LabelMap::from(std::span<const Dataset> datasets, ClassChoice choice) {
   std::vector<Category> classes;
   std::unordered_set<std::string_view> seen;

@@ -11,8 +11,7 @@ namespace goshawk {
 class LabelMap {
  public:
   LabelMap() = default;
-  explicit LabelMap(std::vector<Category> classes, ClassChoice choice = {})
-      : classes_(std::move(classes)), choice_(std::move(choice)) {}
+  explicit LabelMap(std::vector<Category> classes, ClassChoice choice = {});
 
   /// The categories of all the data sets but placeholders, in order of first appearance. `choice`
   /// is what made them from those of the files.
