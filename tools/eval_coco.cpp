@@ -1,6 +1,8 @@
 #include "command_line.h"
 #include "goshawk/annotations/coco_reader.h"
+#include "goshawk/annotations/keypoint_check.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/mask_check.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/base/log.h"
 #include "goshawk/evaluation/score_text.h"
@@ -33,7 +35,8 @@ int main(int argc, char** argv) {
     app.add_option("--threads", threads, "Threads for the detections; by default one for each core")
         ->check(CLI::Range(1, 1024).description(""))
         ->type_name("N");
-    app.add_flag("--repair", repair, "First repair the boxes and areas, as validation does");
+    app.add_flag("--repair", repair,
+                 "First repair the annotations and follow their flags, as validation does");
     app.add_flag("--json", json, "Print JSON, with `stats` in pycocotools' order");
     if (!parse_arguments(app, argc, argv)) return 0;
 
@@ -45,6 +48,8 @@ int main(int argc, char** argv) {
     if (repair) {
       for (const Image& image : truth.images) require_size(truth, image);
       repair_objects(truth, BadBoxes::kDrop);
+      note_misplaced_keypoints(truth);
+      if (task == Task::kMasks) require_masks_on_boxes(truth);
     }
     if (task == Task::kMasks) require_masks(truth);
     if (task == Task::kKeypoints) {

@@ -129,9 +129,9 @@ TEST_F(Images, TurnInAllEightWaysAsOpenCvTurnsThem) {
 
 TEST_F(Images, TakeTheFrameThatHasTheStatedSize) {
   add(tagged(".jpg", noise(16, 8), 3), 16, 8);  // a half turn
+  add(tagged(".jpg", noise(16, 8), 6), 16, 8);
   EXPECT_EQ(scanned().images[0].orientation, 1);
   EXPECT_THAT(scanned().problems.summary(1), Mentions("half turns and squares", "is ignored"));
-  add(tagged(".jpg", noise(16, 8), 6), 16, 8);
   EXPECT_EQ(scanned().images[1].orientation, 1);
   std::swap(dataset.images[1].width, dataset.images[1].height);
   EXPECT_EQ(scanned().images[1].orientation, 6);
@@ -139,6 +139,51 @@ TEST_F(Images, TakeTheFrameThatHasTheStatedSize) {
   EXPECT_THAT(problems_of(scanned()), ElementsAre("exif_in_doubt_applied 1", "exif_applied 1"));
   options.exif = Exif::kIgnore;
   EXPECT_THAT(error_of([&] { scanned(); }), Mentions("1.jpg is 16×8", "8×16", "DATASETS.EXIF"));
+}
+
+TEST_F(Images, WhoseSizeCannotTellGoByTheToolOrAreRefused) {
+  for (char orientation = 2; orientation <= 8; ++orientation) {
+    const int width = orientation > 4 ? 8 : 16;
+    dataset = {.file = "set.json"};
+    add(tagged(".jpg", noise(width, 8), orientation), width, 8);
+    EXPECT_THAT(error_of([&] { scanned(); }), Mentions("set.json", "0.jpg", "DATASETS.EXIF"));
+    dataset.format = Format::kYolo;
+    EXPECT_EQ(scanned().images[0].orientation, orientation);
+    dataset.format = Format::kVoc;
+    dataset.exif_frame = ExifFrame::kUpright;
+    EXPECT_EQ(scanned().images[0].orientation, orientation);
+    dataset.exif_frame = ExifFrame::kStored;
+    EXPECT_EQ(scanned().images[0].orientation, 1);
+  }
+}
+
+TEST_F(Images, TakeTheOnlyFrameThatHoldsTheirBoxes) {
+  const auto frame_for = [&](int width, int height, const Rect& box) {
+    dataset.images.clear();
+    add(tagged(".jpg", noise(160, 80), 6), width, height);
+    dataset.images[0].objects = {{.box = box}};
+    const Image image = scanned().images[0];
+    return std::array{image.orientation, image.width, image.height};
+  };
+  EXPECT_THAT(frame_for(0, 0, {10, 100, 20, 20}), ElementsAre(6, 80, 160));
+  EXPECT_THAT(frame_for(0, 0, {100, 10, 20, 20}), ElementsAre(1, 160, 80));
+  EXPECT_THAT(error_of([&] { frame_for(0, 0, {10, 10, 20, 20}); }), Mentions("DATASETS.EXIF"));
+  EXPECT_THAT(frame_for(160, 80, {10, 100, 20, 20}), ElementsAre(6, 80, 160));
+  EXPECT_THAT(frame_for(160, 80, {10, 10, 20, 20}), ElementsAre(1, 160, 80));
+  options.exif = Exif::kApply;
+  EXPECT_THAT(frame_for(160, 80, {10, 10, 20, 20}), ElementsAre(6, 80, 160));
+}
+
+TEST_F(Images, OfLabelStudioHaveTheirPolygonsScaledByTheUprightSize) {
+  dataset.exif_frame = ExifFrame::kUprightWithStoredSize;
+  dataset.categories = {{.name = "cat"}};
+  add(tagged(".jpg", noise(160, 80), 8), 160, 80);
+  dataset.images[0].objects = {
+      {.box = {10, 10, 20, 20}},
+      {.box = {80, 40, 80, 20}, .segmentation = Polygons{{80, 40, 160, 40, 160, 60}}}};
+  EXPECT_THAT(records_of(scanned()), ElementsAre("0.jpg 80×160: cat 10 10 20 20; cat 40 80 40 40"));
+  EXPECT_EQ(std::get<Polygons>(scanned().images[0].objects[1].segmentation),
+            (Polygons{{40, 80, 80, 80, 80, 120}}));
 }
 
 TEST_F(Images, OfAnotherSizeThanWasLabelledOrPastTheLimitAreRefused) {

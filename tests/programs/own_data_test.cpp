@@ -243,7 +243,9 @@ TEST_F(OwnData, TrainingSetsJoinByNameAndAMisspeltClassIsRefused) {
 TEST_F(OwnData, CrowdsAreReportedAndMayBeObjectsOrIgnored) {
   const fs::path all = edited_shapes(
       "all.json", [](Json& c) { for_each(c["annotations"], [](Json& o) { o["iscrowd"] = 1; }); });
-  const Finished refused = train({"DATASETS.TRAIN", all});
+  EXPECT_THAT(failure(train({"DATASETS.TRAIN", all})),
+              Mentions("\"disc\"", "no object to train on", "DATASETS.CROWDS"));
+  const Finished refused = train({"DATASETS.TRAIN", all, "DATASETS.CROWDS", "ignore"});
   EXPECT_THAT(refused.out, Mentions("crowds (100%)", "flags every mask", "training images too"));
   EXPECT_THAT(failure(refused), Mentions("no object to train on", "DATASETS.CROWDS"));
   EXPECT_TRUE(succeeded(train({"DATASETS.TRAIN", all, "DATASETS.CROWDS", "object"})));

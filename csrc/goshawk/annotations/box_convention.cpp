@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "goshawk/annotations/rect_geometry.h"
 #include "goshawk/base/error.h"
 
 namespace goshawk {
@@ -42,7 +43,9 @@ constexpr std::array kReadings = {
 std::string_view convention_of(Format format) {
   if (format == Format::kCoco) return "COCO's are [x, y, width, height] in pixels";
   if (format == Format::kVoc) return "VOC's are the corners xmin, ymin, xmax and ymax in pixels";
-  return "YOLO's are the centre and the size, as fractions of the image";
+  if (format == Format::kYolo)
+    return "YOLO's are the centre and the size, as fractions of the image";
+  return "this format's are in pixels of the image";
 }
 
 /// Whether the box is the right way round, and inside the image give or take a careless hand.
@@ -53,16 +56,10 @@ bool fits(const Rect& box, const Image& image) {
                    box.y + box.height - image.height}) <= margin;
 }
 
-bool is_near(const Rect& a, const Rect& b) {
-  const double margin = 1.5 + 0.05 * std::max(b.width, b.height);
-  return std::max({std::abs(a.x - b.x), std::abs(a.y - b.y), std::abs(a.width - b.width),
-                   std::abs(a.height - b.height)}) <= margin;
-}
-
 bool is_fractional(const Rect& box, Format format) {
-  // VOC's reader has moved the corner by a pixel, and added one to the size.
+  // VOC's reader may have added a pixel to the size.
   const double pixel = format == Format::kVoc ? 1 : 0;
-  return std::max({box.x + pixel, box.y + pixel, box.width - pixel, box.height - pixel}) <= 1.01;
+  return std::max({box.x, box.y, box.width - pixel, box.height - pixel}) <= 1.01;
 }
 
 /// Counts the objects that pass a test.

@@ -155,6 +155,22 @@ const JsonOutline::Member* RecordFile::find_list(std::string_view list) {
                                    : "expected a list of records");
 }
 
+std::string RecordFile::text_in(std::string_view member, std::string_view field) const {
+  const auto found = outline_.members.find(member);
+  std::string text;
+  if (found == outline_.members.end() || found->second.first_letter != '{' ||
+      found->second.end - found->second.offset > kMebibyte)
+    return text;
+  // Nothing depends on such a member, so one that does not parse is passed over.
+  parse(
+      {.begin = found->second.offset, .end = found->second.end},
+      [&](std::string_view name, JsonValue value) {
+        if (name == field && value.type() == json_type::string) text = read_id(value).text;
+      },
+      [] {});
+  return text;
+}
+
 int RecordFile::workers_for(const JsonOutline::Member& list) {
   constexpr int kUseful = 4;  // more would only wait for the thread that takes the records
   return list.pieces.size() > 1 ? std::min(usable_cores(), kUseful) : 0;
@@ -251,12 +267,16 @@ void RecordFile::fail(std::string_view list, int64_t record, const Failure& fail
                    failure.reason);
 }
 
+std::optional<double> number_in(JsonValue value) {
+  std::string_view text = trimmed(value.raw_json_token());
+  if (text.size() > 2 && text.starts_with('"')) text = text.substr(1, text.size() - 2);
+  return parse_real(text);
+}
+
 double read_number(JsonValue value) {
   double number = 0;
   if (value.get_double().get(number) == simdjson::SUCCESS) return number;
-  std::string_view text = trimmed(value.raw_json_token());
-  if (text.size() > 2 && text.starts_with('"')) text = text.substr(1, text.size() - 2);
-  const auto parsed = parse_real(text);
+  const auto parsed = number_in(value);
   if (!parsed) expected("a finite number", value);
   return *parsed;
 }
@@ -290,9 +310,7 @@ Id read_id(JsonValue value) {
 std::vector<double> read_numbers_leniently(JsonValue value) {
   std::vector<double> numbers;
   const auto add = [&](JsonValue item) {
-    std::string_view text = trimmed(item.raw_json_token());
-    if (text.size() > 2 && text.starts_with('"')) text = text.substr(1, text.size() - 2);
-    numbers.push_back(parse_real(text).value_or(std::numeric_limits<double>::quiet_NaN()));
+    numbers.push_back(number_in(item).value_or(std::numeric_limits<double>::quiet_NaN()));
   };
   if (!is_list(value)) return numbers;
   for (JsonValue item : value.get_array()) {

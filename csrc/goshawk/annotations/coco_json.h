@@ -75,6 +75,9 @@ class RecordFile {
 
   bool is_list() const { return outline_.is_list; }
 
+  /// The text in a field of a member that is a record, such as `info`. Empty if there is none.
+  std::string text_in(std::string_view member, std::string_view field) const;
+
  private:
   struct Failure {
     size_t offset = 0;
@@ -104,6 +107,9 @@ class RecordFile {
 inline bool is_list(JsonValue& value) {
   return value.raw_json_token().starts_with('[');
 }
+
+/// The finite number that the value spells, in quotes or not.
+std::optional<double> number_in(JsonValue value);
 
 double read_number(JsonValue value);
 int read_count(JsonValue value);

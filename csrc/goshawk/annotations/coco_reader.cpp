@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <numbers>
 #include <tuple>
 
 #include "goshawk/annotations/coco_json.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/rect_geometry.h"
+#include "goshawk/annotations/rotated_box.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -25,9 +26,12 @@ constexpr Fault kRepeatedRecord{"repeated_record",
                                 "an image or category is listed again, and is taken once"};
 constexpr Fault kShortPolygon{"short_polygon",
                               "a polygon has fewer than three points, and that part is dropped"};
-
-constexpr Fault kRotated{"rotated_box",
-                         "a box is rotated, and is replaced by the upright one around it"};
+constexpr Fault kKeypointCount{
+    "wrong_num_keypoints",
+    "num_keypoints is not the number of labelled keypoints, and their flags decide"};
+constexpr Fault kLvis{
+    "lvis_scored_as_coco",
+    "the file is LVIS's, but its score is COCO's AP and not LVIS's, so a detection of a class that was not looked for in its image counts as wrong"};
 
 void require_list(bool found, const std::filesystem::path& file, std::string_view name) {
   if (found) return;
@@ -45,7 +49,7 @@ bool is_new(const Record& record, const std::vector<Record>& records, Positions&
   const auto [earlier, added] = index.emplace(record.id.text, static_cast<int>(records.size()));
   if (added) return true;
   const std::string& earlier_name = records[earlier->second].*name;
-  if (earlier_name == record.*name) return false;
+  if (normal_name(earlier_name) == normal_name(record.*name)) return false;
   throw InputError("the id {} stands for both \"{}\" and \"{}\".\nGive each an id of its own",
                    record.id.json(), earlier_name, record.*name);
 }
@@ -112,20 +116,42 @@ void read_categories(RecordFile& file, Dataset& dataset) {
 struct ImageRecord {
   std::optional<Id> id;
   Image image;
+  std::string url;  // only where it may have to name the file
+  bool of_coco = false;
+  bool of_lvis = false;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "id") id = coco::read_id(value);
     if (key == "file_name") image.file = coco::read_id(value).text;
     if (key == "width") image.width = coco::read_count(value);
     if (key == "height") image.height = coco::read_count(value);
+    if (key == "neg_category_ids" || key == "not_exhaustive_category_ids") of_lvis = true;
+    if (key != "coco_url" || !value.raw_json_token().starts_with('"')) return;
+    const std::string_view text = value.get_string();
+    of_coco = text.find("cocodataset.org") != std::string_view::npos ||
+              text.find("mscoco.org") != std::string_view::npos;
+    if (image.file.empty() || image.file.starts_with("COCO_")) url = text;
+  }
+
+  /// LVIS has COCO's images of 2017, and only the URL says in which folder. Version 0.5 also has
+  /// file names, which are those of 2014.
+  void name_by_url() {
+    if (url.empty() || (!image.file.empty() && !of_lvis)) return;
+    const std::filesystem::path path = url.substr(0, url.find_first_of("?#"));
+    image.file = path.parent_path().filename() / path.filename();
   }
 };
 
 void read_images(RecordFile& file, Dataset& dataset) {
   Positions index;
+  bool all_of_coco = true;
+  bool any_of_lvis = false;
   const auto take = [&](ImageRecord& record) {
     Image& image = record.image;
     image.id = required(record.id, "id");
+    record.name_by_url();
+    all_of_coco &= record.of_coco;
+    any_of_lvis |= record.of_lvis;
     if (is_new(image, dataset.images, index, &Image::file)) {
       dataset.images.push_back(std::move(image));
     } else {
@@ -133,34 +159,35 @@ void read_images(RecordFile& file, Dataset& dataset) {
     }
   };
   require_list(file.read_list<ImageRecord>("images", take), dataset.file, "images");
+  if (all_of_coco) dataset.exif_frame = ExifFrame::kStored;
+  if (any_of_lvis) dataset.problems.add(kLvis, [&] { return dataset.file.string(); });
   std::ranges::sort(dataset.images, {}, [](const Image& sorted) {
     const int64_t number = sorted.id.quoted ? 0 : parse_integer(sorted.id.text).value_or(0);
     return std::tuple(sorted.id.quoted, number, std::string_view(sorted.id.text));
   });
 }
 
-/// In degrees. CVAT writes a rotated box as it was before turning, with the angle among its
-/// attributes.
-double read_rotation(JsonValue attributes) {
-  double degrees = 0;
-  if (attributes.type() != simdjson::ondemand::json_type::object) return 0;
-  for (auto field : attributes.get_object()) {
-    if (field.escaped_key().value() == "rotation" && field.value().is_scalar() &&
-        field.value().get(degrees) != simdjson::SUCCESS)
-      degrees = 0;
+/// CVAT gives every annotation `occluded`, and writes a rotated box as it was before rotating.
+struct Attributes {
+  bool of_cvat = false;
+  double rotation = 0;  // in degrees
+};
+
+Attributes read_attributes(JsonValue value) {
+  Attributes attributes;
+  if (value.type() != simdjson::ondemand::json_type::object) return attributes;
+  for (auto field : value.get_object()) {
+    const std::string_view name = field.escaped_key();
+    attributes.of_cvat |= name == "occluded";
+    if (name == "rotation") attributes.rotation = coco::number_in(field.value()).value_or(0);
   }
-  return degrees;
+  return attributes;
 }
 
-Rect around_rotated(const Rect& box, double degrees) {
-  const double cosine = std::abs(std::cos(degrees * std::numbers::pi / 180));
-  const double sine = std::abs(std::sin(degrees * std::numbers::pi / 180));
-  const double width = box.width * cosine + box.height * sine;
-  const double height = box.width * sine + box.height * cosine;
-  return {.x = box.x + (box.width - width) / 2,
-          .y = box.y + (box.height - height) / 2,
-          .width = width,
-          .height = height};
+/// Converters write all sorts of things in a field that pycocotools does not read.
+bool is_set(JsonValue value) {
+  const std::string word = lower_case(trimmed(value.raw_json_token()));
+  return word == "true" || word == "\"true\"" || coco::number_in(value).value_or(0) != 0;
 }
 
 struct Annotation {
@@ -170,7 +197,8 @@ struct Annotation {
   std::optional<Rect> box;
   bool has_box_field = false;
   int short_parts = 0;
-  double rotation = 0;
+  Attributes attributes;
+  std::optional<double> labelled_keypoints;
 
   void read(std::string_view key, JsonValue value) {
     if (key == "id") object.id = coco::read_id(value);
@@ -178,7 +206,9 @@ struct Annotation {
     if (key == "category_id") category = coco::read_id(value);
     if (key == "bbox") box = coco::read_box(value);
     if (key == "bbox") has_box_field = true;
-    if (key == "attributes") rotation = read_rotation(value);
+    if (key == "attributes") attributes = read_attributes(value);
+    if (key == "ignore") object.ignore = is_set(value);
+    if (key == "num_keypoints") labelled_keypoints = coco::number_in(value);
     if (key == "area" && trimmed(value.raw_json_token()) != "NaN")
       object.area = coco::read_number(value);
     if (key == "keypoints") object.keypoints = coco::read_numbers_leniently(value);
@@ -200,6 +230,7 @@ struct Annotation {
                                 bounds.y + bounds.height - side}) > side)
         note(kFarPoint);
       box = box.value_or(bounds);
+      object.box_bounds_mask = is_near(bounds, *box);
     }
     if (const auto* mask = std::get_if<Rle>(&object.segmentation); mask != nullptr && !box)
       box = bounds_of(*mask);
@@ -207,9 +238,14 @@ struct Annotation {
       throw InputError(
           "it has no \"bbox\", and no mask to take one from.\nGive it [x, y, width, height], or remove it");
     object.box = box.value_or(Rect{});
-    if (rotation == 0 || object.has_mask()) return;
-    object.box = around_rotated(object.box, rotation);
-    note(kRotated);
+    object.brush = attributes.of_cvat && std::holds_alternative<Rle>(object.segmentation);
+    if (labelled_keypoints && !object.keypoints.empty() &&
+        *labelled_keypoints != count_keypoints(object))
+      note(kKeypointCount);
+    if (attributes.rotation == 0 || object.has_mask()) return;
+    object.box = around_rotated(object.box, attributes.rotation);
+    object.area.reset();
+    note(kRotatedBox);
   }
 };
 
@@ -238,6 +274,7 @@ void read_annotations(RecordFile& file, Dataset& dataset) {
                                        "category_id", "categories");
     if (next.object.id.text.empty()) next.object.id.text = fmt::format("[{}]", objects.size());
     next.finish(dataset.images[image], sizes[image].first, sizes[image].second, dataset.problems);
+    if (next.attributes.of_cvat) dataset.exif_frame = ExifFrame::kUpright;
     places.emplace_back(image, objects.size());
     objects.push_back(std::move(next.object));
   };
@@ -252,6 +289,15 @@ void read_annotations(RecordFile& file, Dataset& dataset) {
   }
 }
 
+/// Label Studio signs its files, and calls each result.json.
+void recognise_label_studio(const RecordFile& file, Dataset& dataset) {
+  if (file.text_in("info", "contributor") == "Label Studio") {
+    dataset.exif_frame = ExifFrame::kUprightWithStoredSize;
+  } else if (dataset.exif_frame == ExifFrame::kUnknown && dataset.name == "result") {
+    dataset.exif_frame = ExifFrame::kUpright;
+  }
+}
+
 }  // namespace
 
 Dataset read_coco(const std::filesystem::path& file) {
@@ -261,6 +307,7 @@ Dataset read_coco(const std::filesystem::path& file) {
   read_images(records, dataset);
   read_categories(records, dataset);
   read_annotations(records, dataset);
+  recognise_label_studio(records, dataset);
   add_missing_skeletons(dataset);
   return dataset;
 }

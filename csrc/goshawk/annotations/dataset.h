@@ -38,6 +38,10 @@ struct Object {
   int category = 0;  // index into Dataset::categories
   bool crowd = false;
   bool difficult = false;  // VOC's flag
+  // For `repair_objects`. Until then an object is as pycocotools reads it.
+  bool ignore = false;           // it belongs among the ignored ones
+  bool brush = false;            // CVAT flags it as a crowd only because its mask is painted
+  bool box_bounds_mask = false;  // the reader saw that it does, which saves a second look
   Rect box;
   std::optional<double> area;  // as stated
   Segmentation segmentation;
@@ -62,17 +66,19 @@ struct Image {
 
 /// What the labelling tool showed of an image whose EXIF tag rotates or mirrors it.
 enum class ExifFrame {
-  kUnknown,  // the stated sizes and the labels have to tell
+  kUnknown,
   kStored,   // the pixels as the file stores them
-  kUpright,  // the image as a viewer shows it. A stated size may still be the stored one
+  kUpright,  // the image as a viewer shows it
+  /// Label Studio's COCO files: upright, but they state the stored size and scale polygons by it.
+  kUprightWithStoredSize,
 };
 
 struct Dataset {
   std::string name;
   std::filesystem::path file;  // or folder
   Format format = Format::kCoco;
-  /// Set by a reader that knows which tool wrote the labels. The coordinates are pixels of this
-  /// frame, and `scan_images` gives each image the size and orientation that go with it.
+  /// Set by a reader that knows which tool wrote the labels. `scan_images` goes by it wherever
+  /// the stated sizes and the boxes leave a doubt, as they do for a half turn.
   ExifFrame exif_frame = ExifFrame::kUnknown;
   std::vector<Category> categories;  // in the file's order
   std::vector<Image> images;         // by id

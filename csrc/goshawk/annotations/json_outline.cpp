@@ -69,6 +69,7 @@ class Skimmer {
       closers_.pop_back();
       if (in_list) cut(offset);
       if (in_list) list_ = nullptr;
+      if (letter == '}' && among_members()) member_->end = offset + 1;
     } else if (letter == ',' && in_list && offset - piece_begin_ > kPieceBytes) {
       cut(offset);
     } else if (letter == 0) {
@@ -110,7 +111,8 @@ class Skimmer {
   void start_member(char letter, size_t offset) {
     const auto [entry, added] = outline_.members.try_emplace(name_);
     entry->second = {.offset = offset, .first_letter = letter, .repeated = !added};
-    if (letter == '[') list_ = &entry->second;
+    member_ = &entry->second;
+    if (letter == '[') list_ = member_;
     piece_begin_ = offset + 1;
   }
 
@@ -129,6 +131,7 @@ class Skimmer {
   std::string closers_;  // of the brackets that are open
   std::string name_;
   Next next_ = Next::kName;
+  JsonOutline::Member* member_ = nullptr;  // the last that was begun
   JsonOutline::Member* list_ = nullptr;
   size_t piece_begin_ = 0;
   bool started_ = false;

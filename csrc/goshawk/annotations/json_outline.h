@@ -19,6 +19,7 @@ struct JsonOutline {
 
   struct Member {
     size_t offset = 0;
+    size_t end = 0;  // of a record in braces
     char first_letter = 0;
     bool repeated = false;
     std::vector<Piece> pieces;  // of a list: records and the commas between them

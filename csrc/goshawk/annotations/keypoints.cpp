@@ -54,11 +54,15 @@ bool add_pair(Skeleton& skeleton, const std::string& one, const std::string& oth
 
 }  // namespace
 
+int count_keypoints(const Object& object) {
+  int count = 0;
+  for (size_t flag = 2; flag < object.keypoints.size(); flag += 3)
+    count += object.keypoints[flag] > 0 ? 1 : 0;
+  return count;
+}
+
 bool has_keypoints(const Object& object) {
-  for (size_t flag = 2; flag < object.keypoints.size(); flag += 3) {
-    if (object.keypoints[flag] > 0) return true;
-  }
-  return false;
+  return count_keypoints(object) > 0;
 }
 
 int most_joints(std::span<const Category> categories) {

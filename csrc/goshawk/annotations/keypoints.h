@@ -6,6 +6,9 @@
 
 namespace goshawk {
 
+/// The number of its keypoints that are labelled.
+int count_keypoints(const Object& object);
+
 /// Whether any joint of the object is labelled.
 bool has_keypoints(const Object& object);
 

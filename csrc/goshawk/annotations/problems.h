@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,9 @@ class Problems {
   }
 
   const std::vector<Problem>& all() const { return all_; }
+
+  /// The commonest of these kinds, with the count of them all; or nothing.
+  std::optional<Problem> total_of(std::initializer_list<const Fault*> faults) const;
 
   /// A line for each kind, with a line break before it, that names up to `places` places.
   std::string summary(size_t places) const;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
+#include <utility>
 
+#include "goshawk/annotations/mask_check.h"
+#include "goshawk/annotations/rect_geometry.h"
+#include "goshawk/annotations/repeats.h"
 #include "goshawk/base/error.h"
 
 namespace goshawk {
@@ -18,9 +21,12 @@ constexpr Fault kBoxFromMask{"box_from_mask",
                              "a box has no width or height, and is taken from the mask"};
 constexpr Fault kWrongArea{
     "wrong_area",
-    "an area is not positive, or is the box's and not the mask's, and is worked out anew"};
-constexpr Fault kRepeatedId{"repeated_annotation_id",
-                            "an annotation has the id of another, and both are kept"};
+    "an area is a placeholder, or does not fit its box or mask, and is worked out anew"};
+constexpr Fault kBrush{
+    "brush_mask",
+    "a mask is flagged as a crowd, as CVAT flags all that are painted, and is taken as an object"};
+constexpr Fault kIgnoreFlag{
+    "ignore_flag", "an annotation is flagged \"ignore\", and is neither object nor background"};
 
 bool is_empty(const Rect& box) {
   const bool has_extent = box.width > 0 && box.height > 0;  // false for NaN too
@@ -28,12 +34,7 @@ bool is_empty(const Rect& box) {
 }
 
 Rect clipped(const Rect& box, const Image& image) {
-  const double left = std::max(box.x, 0.0);
-  const double top = std::max(box.y, 0.0);
-  return {.x = left,
-          .y = top,
-          .width = std::min<double>(box.x + box.width, image.width) - left,
-          .height = std::min<double>(box.y + box.height, image.height) - top};
+  return clipped(box, image.width, image.height);
 }
 
 bool passes_border(const Rect& box, const Image& image) {
@@ -41,20 +42,54 @@ bool passes_border(const Rect& box, const Image& image) {
                    box.y + box.height - image.height}) > kRounding;
 }
 
-bool has_wrong_area(const Object& object, const Image& image) {
+/// Whether all the objects state one area, though their boxes differ.
+bool has_placeholder_areas(const Dataset& dataset) {
+  const Object* first = nullptr;
+  bool boxes_differ = false;
+  for (const Image& image : dataset.images) {
+    for (const Object& object : image.objects) {
+      if (first == nullptr) first = &object;
+      if (!object.area || object.area != first->area) return false;
+      boxes_differ |= std::abs(object.box.area() - first->box.area()) > 0.2 * first->box.area();
+    }
+  }
+  return boxes_differ;
+}
+
+bool has_wrong_area(const Object& object, const Image& image, bool placeholders) {
   if (!object.area || object.crowd) return false;  // no score reads a crowd's
-  if (*object.area <= 0) return true;
-  const double of_box = object.box.width * object.box.height;
-  if (!object.has_mask() || std::abs(*object.area - of_box) > 0.01 * of_box) return false;
+  const double stated = *object.area;
+  const double of_box = object.box.area();
+  if (stated <= 0 || stated > 1.2 * grown(object.box, 1).area()) return true;
+  const bool is_the_boxs = std::abs(stated - of_box) <= 0.01 * of_box;
+  // With no mask here, it may be that of a mask that the file no longer has.
+  if (!object.has_mask())
+    return !is_the_boxs && (placeholders || stated <= 1 || stated < 0.01 * of_box);
+  if (!is_the_boxs && !placeholders && stated > 0.25 * of_box) return false;  // as a rule
   const auto* polygons = std::get_if<Polygons>(&object.segmentation);
   const double of_mask = polygons != nullptr ? area_of(*polygons)
                                              : static_cast<double>(area_of(mask_of(object, image)));
-  return of_mask < 0.95 * of_box;
+  if (is_the_boxs) return of_mask < 0.95 * of_box;
+  return placeholders ? std::abs(stated - of_mask) > 0.05 * of_mask : stated < 0.4 * of_mask;
 }
 
 struct Repairer {
   Dataset& dataset;
   BadBoxes bad_boxes;
+  bool placeholder_areas = has_placeholder_areas(dataset);
+
+  void follow_flags(Image& image) const {
+    bool any_ignored = false;
+    for (Object& object : image.objects) {
+      if (object.brush && std::exchange(object.crowd, false))
+        dataset.problems.add(kBrush, [&] { return cite(object, image); });
+      if (!object.ignore) continue;
+      dataset.problems.add(kIgnoreFlag, [&] { return cite(object, image); });
+      image.ignored.emplace_back(object).category = 0;
+      any_ignored = true;
+    }
+    if (any_ignored) std::erase_if(image.objects, [](const Object& each) { return each.ignore; });
+  }
 
   /// Returns whether the object stays.
   bool repair(Object& object, const Image& image) const {
@@ -73,7 +108,7 @@ struct Repairer {
       note(is_empty(object.box) ? kEmptyBox : kOutside);
       return false;
     }
-    if (has_wrong_area(object, image)) {
+    if (has_wrong_area(object, image, placeholder_areas)) {
       note(kWrongArea);
       object.area.reset();
     }
@@ -94,36 +129,25 @@ struct Repairer {
   }
 };
 
-void note_repeated_ids(Dataset& dataset) {
-  const std::hash<std::string> hash;
-  std::vector<size_t> hashes;
-  for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects) hashes.push_back(hash(object.id.text));
-  }
-  std::ranges::sort(hashes);
-  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;  // as a rule, and far quicker
-  std::unordered_set<std::string_view> seen;
-  for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects) {
-      if (!seen.insert(object.id.text).second)
-        dataset.problems.add(kRepeatedId, [&] { return cite(object, image); });
-    }
-  }
-}
-
 }  // namespace
 
 void repair_objects(Dataset& dataset, BadBoxes bad_boxes) {
-  if (dataset.format == Format::kCoco) note_repeated_ids(dataset);
   const Repairer repairer{.dataset = dataset, .bad_boxes = bad_boxes};
-  for (Image& image : dataset.images) {
+  MaskCheck masks;
+  for (Image& image :
+       dataset.images) {  // all in one pass, while an image's objects are in the cache
+    drop_repeated_objects(image, dataset.problems);
+    repairer.follow_flags(image);
     for (std::vector<Object>* objects : {&image.objects, &image.ignored}) {
       for (Object& object : *objects) {
         if (!repairer.repair(object, image)) object.box = {};
       }
       std::erase_if(*objects, [](const Object& object) { return is_empty(object.box); });
     }
+    masks.look_at(image);
   }
+  masks.drop_misplaced(dataset.problems);
+  if (dataset.format == Format::kCoco) note_repeated_ids(dataset);
 }
 
 }  // namespace goshawk

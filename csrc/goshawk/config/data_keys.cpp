@@ -91,14 +91,15 @@ void declare_datasets(const Section& datasets, DatasetOptions& o) {
       .add("BAD_BOXES", &o.bad_boxes, "drop",
            "What to do about a box that is empty or outside its image")
       .one_of({"drop", "refuse"});
-  datasets.add("CHECK_BOX_CONVENTION", &o.check_box_convention, "True",
-               "Refuse a file whose boxes look like those of another format");
+  datasets.add(
+      "CHECK_BOX_CONVENTION", &o.check_box_convention, "True",
+      "Refuse a file whose boxes look like those of another format, or miss its keypoints");
   datasets.add("DROP_EMPTY_IMAGES", &o.drop_empty_images, "False",
                "Leave training images without objects out, and do not train on them as background");
   datasets
       .add(
           "EXIF", &o.exif, "auto",
-          "Whether images are turned as their EXIF tag says, for all data sets or by name; `auto` goes by the stated sizes")
+          "Whether images are rotated as their EXIF tag says, for all data sets or by name; `auto` goes by the stated sizes, the boxes and the labelling tool, and refuses a set where none of them tells")
       .one_of({"auto", "apply", "ignore"});
   datasets
       .add("MAX_UNREADABLE", &o.max_unreadable, "20",

@@ -19,18 +19,14 @@ constexpr int kStandInSide = 1000;  // for an unreadable image of no stated size
 constexpr Fault kUnreadable{
     "unreadable_image",
     "an image is unreadable, so training leaves it out and scoring counts its objects as missed"};
-constexpr Fault kNoSize{"missing_size",
-                        "an image has no stated size, which is taken from the file"};
 constexpr Fault kDeep{
     "deep_image",
     "an image has more than 8 bits, and is scaled from the whole range of its type unless INPUT.PIXEL_RANGE is set"};
-constexpr Fault kTurned{"exif_applied", "an image is turned as its EXIF tag says"};
-constexpr Fault kGuessTurned{
-    "exif_in_doubt_applied",
-    "an image's size cannot tell whether its EXIF turn was applied in labelling, as with half turns and squares; it is applied, unless DATASETS.EXIF says ignore"};
-constexpr Fault kGuessStored{
-    "exif_in_doubt_ignored",
-    "an image's size cannot tell whether its EXIF turn was applied in labelling, as with half turns and squares; it is ignored, unless DATASETS.EXIF says apply"};
+constexpr Fault kPages{"several_pages",
+                       "a TIFF has several pages, and its labels are taken to be of the first"};
+constexpr Fault kBands{
+    "extra_bands",
+    "an image has more bands than a model takes, and only the first three are used, or the first of two"};
 
 struct Finding {
   ImageHeader header;
@@ -80,67 +76,30 @@ std::vector<Finding> inspect_all(const Dataset& dataset, const ScanOptions& opti
   return findings;
 }
 
-cv::Size size_of(const ImageHeader& header, bool turned) {
-  const cv::Size stored(static_cast<int>(header.width), static_cast<int>(header.height));
-  return turned && header.orientation > 4 ? cv::Size(stored.height, stored.width) : stored;
-}
-
-/// Whether the stated size shows that the image was labelled turned, or as stored; or nothing.
-std::optional<bool> was_turned(const Image& image, const ImageHeader& header) {
-  const cv::Size stated(image.width, image.height);
-  const bool turned = stated == size_of(header, true);
-  return turned == (stated == size_of(header, false)) ? std::nullopt : std::optional(turned);
-}
-
-/// What the images that leave no doubt show. Without any, YOLO's tools turn and COCO's do not.
-bool is_mostly_turned(const Dataset& dataset, const std::vector<Finding>& findings) {
-  int64_t lead = 0;
-  for (size_t i = 0; i < findings.size(); ++i) {
-    if (const auto turned = was_turned(dataset.images[i], findings[i].header))
-      lead += *turned ? 1 : -1;
+void note_losses(Dataset& dataset, const Image& image, const ImageHeader& header,
+                 const ScanOptions& options) {
+  Problems& problems = dataset.problems;
+  if (header.deep && options.deep_range.empty()) problems.add(kDeep, [&] { return image.file; });
+  if (header.pages > 1)
+    problems.add(kPages, [&] { return fmt::format("{} ({} pages)", image.file, header.pages); });
+  if (header.too_many_bands > 0) {
+    problems.add(kBands,
+                 [&] { return fmt::format("{} ({} bands)", image.file, header.too_many_bands); });
   }
-  return lead == 0 ? dataset.format == Format::kYolo : lead > 0;
-}
-
-void settle_frame(Dataset& dataset, Image& image, const ImageHeader& header, Exif exif,
-                  bool mostly_turned) {
-  const auto note = [&](const Fault& fault) {
-    dataset.problems.add(fault, [&] { return image.file; });
-  };
-  const std::optional<bool> shown = was_turned(image, header);
-  const bool turned = exif == Exif::kAuto ? shown.value_or(mostly_turned) : exif == Exif::kApply;
-  if (header.orientation != 1 && exif == Exif::kAuto) {
-    if (!shown) note(turned ? kGuessTurned : kGuessStored);
-    if (shown && turned) note(kTurned);
-  }
-  image.orientation = turned ? header.orientation : 1;
-  const cv::Size size = size_of(header, turned);
-  if (image.width == 0 || image.height == 0) {
-    if (dataset.format == Format::kCoco || dataset.format == Format::kVoc) note(kNoSize);
-    image.width = size.width;
-    image.height = size.height;
-  }
-  if (size == cv::Size(image.width, image.height)) return;
-  throw InputError("{} is {}×{}, but {} says that image {} is {}×{}.\n{}", image.file, size.width,
-                   size.height, image.label_file.empty() ? dataset.file.string() : image.label_file,
-                   image.id.json(), image.width, image.height,
-                   shown ? "Its EXIF tag makes the difference: set DATASETS.EXIF to auto."
-                         : "Use the images that were labelled, or correct the width and height.");
 }
 
 }  // namespace
 
 void scan_images(Dataset& dataset, const ScanOptions& options) {
   const std::vector<Finding> findings = inspect_all(dataset, options);
-  const bool mostly_turned = is_mostly_turned(dataset, findings);
+  std::vector<ImageHeader> headers;
   std::vector<std::string> failures;
   for (size_t i = 0; i < findings.size(); ++i) {
     Image& image = dataset.images[i];
     const auto& [header, failure] = findings[i];
+    headers.push_back(failure.empty() ? header : ImageHeader());
     if (failure.empty()) {
-      settle_frame(dataset, image, header, options.exif, mostly_turned);
-      if (header.deep && options.deep_range.empty())
-        dataset.problems.add(kDeep, [&] { return image.file; });
+      note_losses(dataset, image, header, options);
       continue;
     }
     image.unreadable = true;
@@ -148,6 +107,7 @@ void scan_images(Dataset& dataset, const ScanOptions& options) {
     failures.push_back(failure);
     dataset.problems.add(kUnreadable, [&] { return failure; });
   }
+  settle_frames(dataset, headers, options.exif);
   const bool all = failures.size() == findings.size();
   if (failures.empty() || (std::ssize(failures) <= options.max_unreadable && !all)) return;
   throw InputError(

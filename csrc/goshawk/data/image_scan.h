@@ -1,10 +1,8 @@
 #pragma once
 
-#include "goshawk/annotations/dataset.h"
+#include "goshawk/data/exif_frames.h"
 
 namespace goshawk {
-
-enum class Exif { kAuto, kApply, kIgnore };
 
 struct ScanOptions {
   Exif exif = Exif::kAuto;
@@ -16,7 +14,7 @@ struct ScanOptions {
 
 /// Looks at every image file. Fills in sizes and orientations, marks the images that cannot be
 /// decoded, and counts all that among the problems. Throws InputError if an image has another size
-/// than was labelled, or if too many cannot be decoded.
+/// than was labelled, if its frame is in doubt, or if too many cannot be decoded.
 void scan_images(Dataset& dataset, const ScanOptions& options);
 
 }  // namespace goshawk

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "goshawk/annotations/box_convention.h"
+#include "goshawk/annotations/crowds.h"
+#include "goshawk/annotations/keypoint_check.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/mask_check.h"
 #include "goshawk/annotations/repairs.h"
+#include "goshawk/annotations/repeats.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
@@ -19,23 +22,6 @@ namespace {
 
 constexpr Fault kThinBox{"thin_box",
                          "a box is a pixel wide or less, and is scored but not trained on"};
-
-constexpr Fault kManyCrowds{
-    "many_crowds",
-    "an object is flagged as a crowd, and is not learnt; so many suggest that the exporter flags every mask, which DATASETS.CROWDS object undoes"};
-
-/// COCO has one in a hundred.
-void note_many_crowds(Dataset& dataset) {
-  int64_t excess = 0;
-  for (const Image& image : dataset.images)
-    excess += 5 * std::ranges::count_if(image.objects, &Object::crowd) - std::ssize(image.objects);
-  for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects) {
-      if (excess > 0 && object.crowd)
-        dataset.problems.add(kManyCrowds, [&] { return cite(object, image); });
-    }
-  }
-}
 
 Exif exif_policy(const Dataset& dataset, const NameMap& policies) {
   auto policy = policies.find(dataset.name);
@@ -84,11 +70,17 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
         dataset.problems.add(kThinBox, [&] { return cite(object, image); });
     }
   }
+  // Cityscapes' groups are crowds beyond doubt.
+  if (options.crowds == "background" && dataset.format != Format::kCityscapes)
+    require_objects_beside_crowds(dataset);
   note_many_crowds(dataset);
+  note_misplaced_keypoints(dataset);
+  if (config.model.masks) require_masks_on_boxes(dataset);
 }
 
 void check_keypoints(Dataset& dataset, const Config& config) {
   require_keypoints(dataset);
+  if (config.datasets.check_box_convention) require_keypoints_in_boxes(dataset);
   set_flip_pairs(dataset, config.datasets.flip_pairs, config.cite("DATASETS.KEYPOINT_FLIP_PAIRS"));
   set_sigmas(dataset, config.datasets.keypoint_sigmas, config.cite("DATASETS.KEYPOINT_SIGMAS"));
   const int joints = most_joints(dataset.categories);
@@ -171,15 +163,7 @@ std::optional<std::string> unknown_classes_warning(const Dataset& dataset, const
 
 std::optional<std::string> overlap_warning(const Dataset& validation,
                                            std::span<const Dataset> training) {
-  const auto key_of = [](const Image& image) {
-    return std::filesystem::path(image.file).lexically_normal().string();
-  };
-  std::unordered_set<std::string> files;
-  for (const Image& image : validation.images) files.insert(key_of(image));
-  size_t shared = 0;
-  for (const Dataset& dataset : training) {
-    for (const Image& image : dataset.images) shared += files.erase(key_of(image));
-  }
+  const int64_t shared = count_shared_images(validation, training);
   if (shared == 0) return std::nullopt;
   return fmt::format(
       "{}: {} of its {} images are training images too, so its scores will flatter the model. Set DATASETS.TEST to other images.",

@@ -30,7 +30,7 @@ void measure_anchor_fit(const Dataset& dataset, const Config& config, AnchorFit&
 /// if it shares no class with it.
 std::optional<std::string> unknown_classes_warning(const Dataset& dataset, const LabelMap& labels);
 
-/// A warning if it has images of the training sets.
+/// A warning if it has images of the training sets, or copies of them.
 std::optional<std::string> overlap_warning(const Dataset& validation,
                                            std::span<const Dataset> training);
 
