@@ -7,6 +7,9 @@
 #include "goshawk/annotations/box_convention.h"
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/coco_reader.h"
+#include "goshawk/annotations/crowds.h"
+#include "goshawk/annotations/keypoint_check.h"
+#include "goshawk/annotations/mask_check.h"
 #include "goshawk/annotations/repairs.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/program.h"
@@ -21,6 +24,9 @@ int main(int argc, char** argv) {
     choose_classes(dataset, {});
     require_box_convention(dataset);
     repair_objects(dataset, BadBoxes::kDrop);
+    require_objects_beside_crowds(dataset);
+    note_misplaced_keypoints(dataset);
+    require_masks_on_boxes(dataset);
     require_masks(dataset);
     const double seconds = watch.seconds();
     size_t objects = 0;

@@ -116,6 +116,17 @@ TEST_F(Dialects, VocFilesOfNoKnownToolCountFromWhereMostBoxesStart) {
   EXPECT_EQ(voc("", {10, 0, 1, 1}).images[0].objects[0].box.x, 9);
 }
 
+TEST_F(Dialects, CategoriesWithEmptyNamesStayApart) {
+  const Dataset dataset = read_coco(scratch.write(
+      "set.json",
+      R"({"images": [], "categories": [{"id": 4, "name": ""}, {"id": 5, "name": " "}]})"));
+  EXPECT_THAT(LabelMap(dataset.categories).names(), ElementsAre("4", "5"));
+}
+
+TEST_F(Dialects, VocCountsLinesHoweverTheyEnd) {
+  EXPECT_EQ(voc("\r\r\n\n").images[0].objects[0].id.text, "4");
+}
+
 TEST(ClassNames, ThatDifferByOuterSpacesOrNormalFormAreOne) {
   const std::string composed = "caf\u00e9";
   const std::string decomposed = "cafe\u0301";

@@ -99,6 +99,22 @@ TEST_F(ToolExports, CvatsBrushMasksAreObjects) {
   EXPECT_THAT(report_of("cvat_brush/data"), Mentions(", 36 objects\n", "6 × a mask is flagged"));
 }
 
+TEST_F(ToolExports, AClassOfOnlyCrowdsIsRefusedUnlessHoldingOutMadeIt) {
+  const auto open = [](const fs::path& file) {
+    return open_training_data(
+        default_config(Words{"DATASETS.TRAIN", file, "DATASETS.VAL_FRACTION", "0.1"}), true);
+  };
+  const Json held = Json::parse(open(shapes("val.json")).validation.at(0).images.at(0).id.text);
+  const auto with_crowds = [&](const std::function<bool(const Json&)>& is_crowd) {
+    return edited_shapes("crowds.json", [&](Json& content) {
+      for (Json& object : content["annotations"]) object["iscrowd"] = is_crowd(object);
+    });
+  };
+  EXPECT_NO_THROW(open(with_crowds([&](const Json& o) { return o["image_id"] == held; })));
+  const fs::path discs = with_crowds([](const Json& o) { return o["category_id"] == 3; });
+  EXPECT_THAT(error_of([&] { open(discs); }), Mentions("\"disc\"", "DATASETS.CROWDS"));
+}
+
 TEST_F(ToolExports, CvatsVocHasTheBoxesOfItsCoco) {
   for (const std::string name : {"voc_rotation", "voc_zero_based"}) {
     const Dataset voc = opened(name + "/data");

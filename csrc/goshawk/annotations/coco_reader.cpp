@@ -101,7 +101,8 @@ void read_categories(RecordFile& file, Dataset& dataset) {
   Positions index;
   const auto take = [&](CategoryRecord& record) {
     Category category{.id = required(record.id, "id"), .skeleton = record.skeleton()};
-    category.name = record.name.value_or(category.id).text;
+    category.name = record.name.value_or(Id()).text;
+    if (normal_name(category.name).empty()) category.name = category.id.text;
     if (is_new(category, dataset.categories, index, &Category::name)) {
       dataset.categories.push_back(std::move(category));
     } else {

@@ -15,15 +15,20 @@ constexpr Fault kManyCrowds{
 }  // namespace
 
 void require_objects_beside_crowds(const Dataset& dataset) {
-  std::vector<int64_t> crowds(dataset.categories.size());
+  struct Count {
+    int64_t crowds = 0;
+    int64_t objects = 0;
+  };
+  std::vector<Count> counts(dataset.categories.size());
   for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects) crowds[object.category] += object.crowd ? 1 : 0;
+    for (const Object& object : image.objects)
+      ++(object.crowd ? counts[object.category].crowds : counts[object.category].objects);
   }
   std::vector<std::string> classes;
-  for (size_t i = 0; const int64_t objects : objects_per_category(dataset)) {
-    if (objects > 0 && crowds[i] == objects)
-      classes.push_back(fmt::format("\"{}\" ({})", excerpt(dataset.categories[i].name), objects));
-    ++i;
+  for (size_t i = 0; const auto& [crowds, objects] : counts) {
+    const std::string& name = dataset.categories[i++].name;
+    if (crowds > 0 && objects == 0)
+      classes.push_back(fmt::format("\"{}\" ({})", excerpt(name), crowds));
   }
   if (classes.empty()) return;
   throw InputError(

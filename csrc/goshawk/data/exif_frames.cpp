@@ -92,7 +92,7 @@ class Frames {
     if (stated_size(image).empty()) {
       if (dataset_->format == Format::kCoco || dataset_->format == Format::kVoc)
         note(kNoSize, image);
-    } else if (upright && states_stored_size(image, header) && !has_label_image(image)) {
+    } else if (upright && states_stored_size(image, header) && !has_labelled_pixels(image)) {
       if (label_studio_) stretch_polygons(image, size);
     } else if (stated_size(image) != size) {
       refuse_size(image, size, stated_size(image) == size_of(header, !upright));
@@ -107,11 +107,12 @@ class Frames {
     dataset_->problems.add(fault, [&] { return image.file; });
   }
 
-  /// Pixels of labels have the size that they have, whatever is stated.
-  bool has_label_image(const Image& image) const {
+  /// Labels that are pixels of the stated size leave no doubt that it is the true one.
+  bool has_labelled_pixels(const Image& image) const {
     return dataset_->format == Format::kLabelMaps ||
-           std::ranges::any_of(image.objects, [](const Object& object) {
-             return std::holds_alternative<Rle>(object.segmentation);
+           std::ranges::any_of(image.objects, [&](const Object& object) {
+             const auto* const mask = std::get_if<Rle>(&object.segmentation);
+             return mask != nullptr && cv::Size(mask->width, mask->height) == stated_size(image);
            });
   }
 
@@ -132,7 +133,8 @@ class Frames {
   Verdict by_itself(const Image& image, const ImageHeader& header) const {
     if (image.unreadable || size_of(header, true) == size_of(header, false)) return {};
     if (stated_size(image) == size_of(header, true)) return true;
-    if (states_stored_size(image, header)) return stored_size_is_upright_;
+    if (states_stored_size(image, header))
+      return stored_size_is_upright_ && !has_labelled_pixels(image);
     return by_boxes(image, header);
   }
 

@@ -23,6 +23,13 @@ namespace {
 constexpr Fault kThinBox{"thin_box",
                          "a box is a pixel wide or less, and is scored but not trained on"};
 
+/// Cityscapes' groups are crowds beyond doubt, and a part that is held out may get a class's crowds
+/// by chance.
+bool may_have_only_crowds(const Dataset& dataset, const DatasetOptions& options) {
+  return dataset.format == Format::kCityscapes ||
+         (options.splits_training() && dataset.name.find("_held_out") != std::string::npos);
+}
+
 Exif exif_policy(const Dataset& dataset, const NameMap& policies) {
   auto policy = policies.find(dataset.name);
   if (policy == policies.end()) policy = policies.find("*");
@@ -70,8 +77,7 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
         dataset.problems.add(kThinBox, [&] { return cite(object, image); });
     }
   }
-  // Cityscapes' groups are crowds beyond doubt.
-  if (options.crowds == "background" && dataset.format != Format::kCityscapes)
+  if (options.crowds == "background" && !may_have_only_crowds(dataset, options))
     require_objects_beside_crowds(dataset);
   note_many_crowds(dataset);
   note_misplaced_keypoints(dataset);
