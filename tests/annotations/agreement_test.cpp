@@ -61,7 +61,9 @@ TEST(MasksOffTheirBoxes, AreCountedByCauseAndRefusedForAMaskModel) {
 
 TEST(MasksOffTheirBoxes, AreFoundInRunsThatGoRowByRow) {
   const Dataset dataset = with_each([](Object& object, const Rect& b) {
-    const Rle sideways = rasterize(triangle_in({b.y, b.x, b.height, b.width}), kWidth, kHeight);
+    const int rows = kWidth;
+    const int columns = kHeight;
+    const Rle sideways = rasterize(triangle_in({b.y, b.x, b.height, b.width}), rows, columns);
     object.segmentation = Rle{.height = kHeight, .width = kWidth, .runs = sideways.runs};
   });
   EXPECT_THAT(problems_of(dataset), ElementsAre("mask_transposed 20"));

@@ -13,22 +13,22 @@ namespace {
 enum Tag : uint16_t {
   kSubfileType = 254,
   kWidth = 256,
-  kHeight,
-  kBits,
+  kHeight = 257,
+  kBits = 258,
   kPhotometric = 262,
   kStripOffsets = 273,
-  kOrientation,
+  kOrientation = 274,
   kBands = 277,
-  kRowsPerStrip,
-  kStripBytes,
+  kRowsPerStrip = 278,
+  kStripBytes = 279,
   kPlanar = 284,
   kPalette = 320,
   kTileWidth = 322,
-  kTileHeight,
-  kTileOffsets,
-  kTileBytes,
+  kTileHeight = 323,
+  kTileOffsets = 324,
+  kTileBytes = 325,
   kExtraBands = 338,
-  kSampleFormat,
+  kSampleFormat = 339,
 };
 
 /// A page to write by hand, so that the reader is not checked against its own library.
@@ -172,6 +172,15 @@ TEST_F(Tiff, PalettesInksAndPackedBitsBecomeColours) {
               ElementsAre(255, 255, 255, 64, 64, 64));
   EXPECT_THAT(decoded({cv::Mat(1, 1, CV_8UC4, {255, 55, 0, 0}), {{kPhotometric, {5}}}}),
               ElementsAre(255, 200, 0));
+}
+
+TEST_F(Tiff, OfLabelsGivesWholeNumbersOfAnyWidth) {
+  const cv::Mat values = (cv::Mat1i(1, 2) << 7, 1000);
+  for (const uint32_t format : {1, 2}) {
+    EXPECT_THAT(
+        std::vector<uint16_t>(decode_label_image(write({{values, {{kSampleFormat, {format}}}}}))),
+        ElementsAre(7, 1000));
+  }
 }
 
 TEST_F(Tiff, PlacesWithoutDataAreBlack) {

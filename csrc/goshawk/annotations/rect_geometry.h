@@ -6,11 +6,11 @@
 
 namespace goshawk {
 
-/// Whether `box` is `other`, give or take a careless hand.
-inline bool is_near(const Rect& box, const Rect& other) {
-  const double margin = 1.5 + 0.05 * std::max(other.width, other.height);
-  return std::max({std::abs(box.x - other.x), std::abs(box.y - other.y),
-                   std::abs(box.width - other.width), std::abs(box.height - other.height)}) <=
+/// Whether `rect` is `target`, give or take a careless hand.
+inline bool is_near(const Rect& rect, const Rect& target) {
+  const double margin = 1.5 + 0.05 * std::max(target.width, target.height);
+  return std::max({std::abs(rect.x - target.x), std::abs(rect.y - target.y),
+                   std::abs(rect.width - target.width), std::abs(rect.height - target.height)}) <=
          margin;
 }
 

@@ -102,8 +102,9 @@ int count_pages(const fs::path& file) {
 
 cv::Mat decode_upright(const fs::path& file, std::span<const double> deep_range, int page) {
   const cv::Mat pixels = to_bgr(decode_stored(file, kWholeEighths, page).pixels, deep_range, file);
-  if (is_tiff(file)) return pixels;
-  return oriented(pixels, read_image_header(file).value_or(ImageHeader()).orientation);
+  // A TIFF is upright already, and its header would take a walk over all its pages.
+  return oriented(pixels,
+                  is_tiff(file) ? 1 : read_image_header(file).value_or(ImageHeader()).orientation);
 }
 
 ReducedImage decode_reduced(const Image& image, std::span<const double> deep_range,
