@@ -121,6 +121,7 @@ TEST(Areas, ThatArePlaceholdersOrOfAnotherScaleAreWorkedOutAnew) {
     EXPECT_THAT(wrong(masks, 0, 0.5), ElementsAre());
   }
   EXPECT_THAT(wrong(true, 0, 0.125), ElementsAre("wrong_area 20"));
+  EXPECT_THAT(problems_of(repaired({{.box = {5, 5, 0.62, 0.62}, .area = 0.38}})), ElementsAre());
 }
 
 TEST(Repeats, AreDroppedOnlyIfNothingButTheIdDiffers) {

@@ -64,7 +64,7 @@ bool has_wrong_area(const Object& object, const Image& image, bool placeholders)
   const bool is_the_boxs = std::abs(stated - of_box) <= 0.01 * of_box;
   // With no mask here, it may be that of a mask that the file no longer has.
   if (!object.has_mask())
-    return !is_the_boxs && (placeholders || stated <= 1 || stated < 0.01 * of_box);
+    return !is_the_boxs && (placeholders || (stated <= 1 && of_box > 2) || stated < 0.01 * of_box);
   if (!is_the_boxs && !placeholders && stated > 0.25 * of_box) return false;  // as a rule
   const auto* polygons = std::get_if<Polygons>(&object.segmentation);
   const double of_mask = polygons != nullptr ? area_of(*polygons)
