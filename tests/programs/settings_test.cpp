@@ -52,6 +52,37 @@ TEST_F(Settings, AnAbsurdWidthIsNamedBeforeItIsAllocated) {
   }
 }
 
+TEST_F(Settings, TheCapsOnProposalsFollowTheLimitOnDetectionsOrAreNamed) {
+  const std::string crowded = source_path("tests/fixtures/cases/proposal_cap/data");
+  const Words data = {"DATASETS.TRAIN",      crowded, "DATASETS.TEST", crowded,
+                      "INPUT.MIN_SIZE_TEST", "320"};
+  const Words limit = {"MODEL.ROI_HEADS.DETECTIONS_PER_IMG", "1000"};
+  // With no NMS and one class, each proposal is a detection.
+  ASSERT_TRUE(succeeded(by_recipe(
+      "train_net", data + Words{"MODEL.ROI_HEADS.NMS", "0", "MODEL.ROI_HEADS.SCORE_THRESH", "0",
+                                "SOLVER.MAX_ITER", "1", "--skip-test"})));
+  ASSERT_TRUE(succeeded(
+      run("predict_net",
+          Words{"--ckpt", "outputs/finetune", "--output", "out", crowded + "/images"} + limit,
+          scratch.folder())));
+  EXPECT_GE(read_json(scratch / "out/predictions.json")[0]["detections"].size(), 1000U);
+
+  const Words plan = data + limit + Words{"--dry-run"};
+  EXPECT_THAT(by_recipe("train_net", plan).out,
+              AllOf(Mentions("FPN_POST_NMS_TOP_N_TEST: 16 becomes 2000",
+                             "PRE_NMS_TOP_N_TEST: 1000 becomes 4000"),
+                    Not(HasSubstr("more objects than"))));
+  EXPECT_THAT(
+      by_recipe("train_net", plan + Words{"MODEL.RPN.FPN_POST_NMS_TOP_N_TEST", "500"}).out,
+      Mentions("more objects than the 500", "has 729. Raise MODEL.RPN.FPN_POST_NMS_TOP_N_TEST"));
+  EXPECT_THAT(run("train_net",
+                  {"--config-file", "retinanet/retinanet_R-50-FPN_1x.yaml", "--dry-run",
+                   "MODEL.WEIGHT", "", "TEST.DETECTIONS_PER_IMG", "2000"},
+                  scratch.folder(), {"GOSHAWK_DATASETS="})
+                  .out,
+              HasSubstr("MODEL.RETINANET.PRE_NMS_TOP_N: 1000 becomes 8000"));
+}
+
 TEST_F(Settings, TheLimitOnAnImageFileIsStatedAsItIs) {
   fs::resize_file(scratch.write("huge.png", ""), uintmax_t{3} << 30);
   EXPECT_THAT(failure(predict({"huge.png"})), HasSubstr("larger than 2 GiB"));

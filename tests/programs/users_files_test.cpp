@@ -240,6 +240,18 @@ TEST_F(UsersFiles, EveryProgramClearsTheTemporaryFilesOfKilledOnes) {
   for (const fs::path& file : kept) EXPECT_TRUE(is_present(file)) << file;
 }
 
+TEST_F(UsersFiles, EveryPageOfATiffIsPredictedOn) {
+  const std::vector<cv::Mat> pages = {cv::imread(shapes("images/11.png")),
+                                      cv::imread(shapes("images/12.png"))};
+  cv::imwritemulti(scratch / "scan.tif", pages);
+  ASSERT_TRUE(succeeded(predict({"scan.tif", shapes("images/12.png")})));
+  const Json found = predictions();
+  ASSERT_EQ(found.size(), 3U);
+  EXPECT_EQ(found[1]["page"], 1);
+  EXPECT_EQ(found[1]["detections"], found[2]["detections"]);
+  EXPECT_EQ(cv::imread(scratch / "out/overlays/scan_page1.jpg").size(), pages[1].size());
+}
+
 TEST_F(UsersFiles, PredictingNamesWhatItPassesOver) {
   photos(1);
   scratch.write("photos/phone.HEIC", "x");

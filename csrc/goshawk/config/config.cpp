@@ -9,6 +9,7 @@
 #include "goshawk/config/adoption.h"
 #include "goshawk/config/batch_scaling.h"
 #include "goshawk/config/consistency.h"
+#include "goshawk/config/detection_caps.h"
 #include "goshawk/config/fork_layout.h"
 #include "goshawk/config/layers.h"
 
@@ -34,11 +35,13 @@ void locate_paths(const Setting& setting, const Layer& layer) {
 }
 
 void apply_layer(const Layer& layer, Config& config) {
+  const auto number = static_cast<int>(config.files.size());
   if (!layer.file.empty()) config.files.push_back(layer.file);
   for (const Setting& setting : layer.settings) {
     setting.key->set(setting.value, setting.origin);
     if (setting.key->holds_paths) locate_paths(setting, layer);
     config.origins[setting.key->name] = setting.origin;
+    config.layers[setting.key->name] = number;
     if (setting.key->name != "OUTPUT_DIR") continue;
     config.has_default_output_dir = layer.is_recipe;
     config.output_dir_file = layer.is_recipe ? "" : layer.file;
@@ -110,6 +113,7 @@ void settle_model(Config& config, const Schema& schema) {
   for (const Key& key : schema.keys()) refuse_unbuilt_choice(key, config);
   config::derive_settings(config);
   config::check_model(config);
+  config::follow_detection_limit(config);
 }
 
 }  // namespace

@@ -34,6 +34,9 @@ struct Config {
   /// Where each key that is not at its default was set: "file.yaml:12" or "command line".
   std::map<std::string, std::string> origins;
 
+  /// The last layer that set each key, counted from the deepest base.
+  std::map<std::string, int> layers;
+
   /// "file.yaml:12: KEY", to open a message about that key.
   std::string cite(const std::string& key) const;
 };

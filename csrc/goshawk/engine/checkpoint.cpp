@@ -117,7 +117,7 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
     const json& id = entry.at("id");
     checkpoint.classes.push_back({.id = {.text = id.is_string() ? id.get<std::string>() : id.dump(),
                                          .quoted = id.is_string()},
-                                  .name = entry.at("name").get<std::string>(),
+                                  .name = normal_name(entry.at("name").get<std::string>()),
                                   .skeleton = skeleton_in(entry)});
   }
 }

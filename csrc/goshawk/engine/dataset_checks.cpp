@@ -13,6 +13,7 @@
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
+#include "goshawk/config/detection_caps.h"
 #include "goshawk/data/example.h"
 #include "goshawk/data/image_scan.h"
 #include "goshawk/data/resize.h"
@@ -178,17 +179,18 @@ std::optional<std::string> overlap_warning(const Dataset& validation,
 
 std::optional<std::string> detection_limit_warning(const Dataset& dataset, const Config& config) {
   if (dataset.format == Format::kLabelMaps) return std::nullopt;
-  const int limit = config.model.detections();
+  const auto [key, limit] = config::tightest_cap(config.model);
   size_t most = 0;
   int64_t crowded = 0;
   for (const Image& image : dataset.images) {
     most = std::max(most, image.objects.size());
     crowded += std::ssize(image.objects) > limit ? 1 : 0;
   }
-  if (limit <= 0 || crowded == 0) return std::nullopt;
+  if (crowded == 0) return std::nullopt;
   return fmt::format(
-      "{}: {} images have more objects than the {} that the model may report, and one has {}. Raise {}; the scorer follows it.",
-      dataset.file.string(), crowded, limit, most, config.model.detections_key());
+      "{}: {} images have more objects than the {} that the model may report, and one has {}. Raise {}{}.",
+      dataset.file.string(), crowded, limit, most, key,
+      key == config.model.detections_key() ? "; the scorer follows it" : "");
 }
 
 }  // namespace goshawk

@@ -8,6 +8,7 @@
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/data/decode.h"
 #include "goshawk/report/video.h"
 
 namespace goshawk {
@@ -27,7 +28,11 @@ class Search {
 
   void add_file(const fs::path& file, const fs::path& relative) {
     const bool is_video = has_video_extension(file);
-    add({.file = file, .is_video = is_video}, fs::path(relative).replace_extension());
+    const fs::path stem = fs::path(relative).replace_extension();
+    const int pages = is_video ? 1 : count_pages(file);
+    if (pages == 1) add({.file = file, .is_video = is_video}, stem);
+    for (int page = 0; pages > 1 && page < pages; ++page)
+      add({.file = file, .page = page}, fmt::format("{}_page{}", stem.string(), page));
   }
 
   void add_folder(const fs::path& folder, const fs::path& relative) {

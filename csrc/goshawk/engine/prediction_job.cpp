@@ -29,7 +29,8 @@ class Predictions {
       return;
     }
     const cv::Mat overlay =
-        add(input, std::nullopt, decode_upright(input.file, config_.input.deep_range));
+        add(input, std::nullopt,
+            decode_upright(input.file, config_.input.deep_range, input.page.value_or(0)));
     if (!overlay.empty()) output_.write_overlay(input.overlay, overlay);
   }
 

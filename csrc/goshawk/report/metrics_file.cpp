@@ -21,7 +21,10 @@ void add_figures(Json& object, const ValidationRecord& validation) {
       object[fmt::format("{}/{}", name_of(scores.task), name)] = scores.stats[i++];
     if (scores.limit != standard_limit(scores.task)) object["max_detections"] = scores.limit;
   }
-  if (validation.voc) object["voc/mAP"] = validation.voc->mean_ap;
+  if (validation.voc) {
+    object["voc/mAP"] = validation.voc->mean_ap;
+    object["voc/devkit_mAP"] = validation.voc->devkit_mean_ap;
+  }
   if (validation.unreadable_images > 0) object["unreadable_images"] = validation.unreadable_images;
 }
 
@@ -148,6 +151,8 @@ std::string scores_json(const ValidationRecord& validation) {
   }
   if (validation.voc) {
     for (const auto& [name, ap] : validation.voc->classes) object["voc/AP/" + name] = ap;
+    for (const auto& [name, ap] : validation.voc->devkit_classes)
+      object["voc/devkit_AP/" + name] = ap;
   }
   return text_of(object, 2);
 }
