@@ -8,6 +8,10 @@
 #include "goshawk/annotations/box_convention.h"
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/class_choice.h"
+#include "goshawk/annotations/discovery/archive.h"
+#include "goshawk/annotations/discovery/file_kinds.h"
+#include "goshawk/annotations/formats/cvat_reader.h"
+#include "goshawk/annotations/formats/outline.h"
 #include "goshawk/annotations/keypoints.h"
 #include "goshawk/annotations/pair_list.h"
 #include "goshawk/annotations/pixel_classes.h"
@@ -17,6 +21,7 @@
 #include "goshawk/base/files.h"
 #include "goshawk/config/config.h"
 #include "goshawk/data/image_header.h"
+#include "goshawk/data/read_labels.h"
 #include "goshawk/evaluation/voc_scores.h"
 #include "goshawk/weights/weight_file.h"
 
@@ -36,15 +41,16 @@ fs::path written(const fs::path& name, std::string_view bytes) {
 }
 
 /// All that training and scoring do with labels. Every object is also its own detection.
-void use_labels(const fs::path& path) {
-  Dataset dataset = read_dataset(find_dataset(path, Purpose::kTrain, ""));
+void use_labels(const DatasetSource& source) {
+  Dataset dataset = read_dataset(source, decode_png_mask);
   choose_classes(dataset, {.renames = {{"b", "ignore"}}});
   for (Image& image : dataset.images) {
-    if (dataset.format == Format::kYolo || dataset.format == Format::kCityscapes)
+    if (has_fractions(dataset.format) || dataset.format == Format::kCityscapes ||
+        dataset.format == Format::kVia)
       image.width = image.height = 50;
     require_size(dataset, image);
   }
-  if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
+  if (has_fractions(dataset.format)) scale_to_pixels(dataset);
   require_box_convention(dataset);
   repair_objects(dataset, BadBoxes::kDrop);
   std::vector<Result> results;
@@ -64,6 +70,44 @@ void use_labels(const fs::path& path) {
   expect(score_coco(dataset, results, Task::kProposals).headline() <= 1);
   require_keypoints(dataset);
   expect(score_coco(dataset, results, Task::kKeypoints).headline() <= 1);
+}
+
+void use_labels(const fs::path& path) {
+  use_labels(find_dataset(path, Purpose::kTrain, ""));
+}
+
+/// Whatever the file is taken for, it goes to the reader of `format`.
+void fuzz_tool(Format format, std::string_view bytes) {
+  const fs::path file = fs::absolute(written("tool/labels", bytes));
+  if (format == Format::kCvat) {
+    xml_format_of(file);
+    cvat_subsets(file);
+  } else {
+    json_format_of(file);
+  }
+  written("tool/labels.jpg", "");  // or else LabelMe's own copies of images would fill the cache
+  use_labels(DatasetSource{.format = format, .file = file, .parts = {file.parent_path()}});
+}
+
+/// A height, a width, and Label Studio's runs.
+void fuzz_brush(std::string_view bytes) {
+  if (bytes.size() < 2) return;
+  std::vector<double> numbers;
+  for (const char byte : bytes) numbers.push_back(static_cast<uint8_t>(byte));
+  const RowMask patch = decode_brush(std::span(numbers).subspan(2), static_cast<int>(numbers[0]),
+                                     static_cast<int>(numbers[1]));
+  const Rle mask = place_patch(patch, 0, 0, patch.height, patch.width);
+  expect(rasterize({join_loops(trace_loops(mask))}, mask.height, mask.width) == mask);
+}
+
+/// Nothing may appear beside the unpacked folder, or lead out of it.
+void fuzz_zip(std::string_view bytes) {
+  fs::remove_all("cache");
+  ::setenv("GOSHAWK_CACHE", "cache", 1);
+  const fs::path folder = unpacked(written("export.zip", bytes));
+  expect(entries_of(folder.parent_path()).size() == 1);
+  for (const fs::path& path : fs::recursive_directory_iterator(folder))
+    expect(lies_in(path, folder));
 }
 
 void fuzz_rle(std::string_view bytes) {
@@ -126,18 +170,25 @@ using Target = void (*)(std::string_view);
 
 Target target_named(const char* name) {
   const std::map<std::string, Target> targets = {
+      {"brush", fuzz_brush},
       {"cityscapes", fuzz_cityscapes},
       {"coco", [](std::string_view bytes) { use_labels(written("coco.json", bytes)); }},
       {"config", [](std::string_view bytes) { load_config(written("config.yaml", bytes)); }},
+      {"cvat", [](std::string_view bytes) { fuzz_tool(Format::kCvat, bytes); }},
       {"image_header", [](std::string_view bytes) { read_image_header(written("image", bytes)); }},
       {"label_lists", fuzz_label_lists},
+      {"label_studio", [](std::string_view bytes) { fuzz_tool(Format::kLabelStudio, bytes); }},
+      {"labelme", [](std::string_view bytes) { fuzz_tool(Format::kLabelMe, bytes); }},
       {"pickle", fuzz_pickle},
+      {"png_mask", [](std::string_view bytes) { decode_png_mask(bytes); }},
       {"polygon", fuzz_polygon},
       {"rle", fuzz_rle},
       {"safetensors", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},
       {"value", fuzz_value},
+      {"via", [](std::string_view bytes) { fuzz_tool(Format::kVia, bytes); }},
       {"voc", [](std::string_view bytes) { use_labels(written("a.xml", bytes)); }},
-      {"yolo", fuzz_yolo}};
+      {"yolo", fuzz_yolo},
+      {"zip", fuzz_zip}};
   return targets.at(name == nullptr ? "" : name);
 }
 

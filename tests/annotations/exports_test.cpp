@@ -1,12 +1,9 @@
 // Pascal VOC and YOLO, in the folders that labelling tools export.
 
-#include "goshawk/annotations/yolo_reader.h"
-#include "tests/support/datasets.h"
+#include "tests/support/exports.h"
 
 namespace goshawk::test {
 namespace {
-
-using Files = std::vector<std::pair<std::string, std::string>>;
 
 constexpr const char* kXml = R"(<?xml version="1.0" encoding="utf-8"?>
 <annotation><filename>before renaming.jpg</filename>
@@ -20,32 +17,13 @@ constexpr const char* kLine = "1 0.5 0.2 0.5 0.2\n";
 constexpr const char* kNames = "cat\ndög\n";
 constexpr const char* kRecord = "a.jpg 200×100: dög 50 10 100 20";
 
-class Exports : public ::testing::Test {
+class Exports : public ExportTest {
  protected:
-  /// Writes the files into a new folder.
-  fs::path export_of(const Files& files) {
-    const std::string root = fmt::format("{}/mon jeu é/", ++exports);
-    for (const auto& [name, content] : files) scratch.write(root + name, content);
-    return scratch / root;
-  }
-
-  /// With images of 200×100.
-  static Dataset open(const fs::path& path, Purpose purpose = Purpose::kTrain) {
-    Dataset dataset = located(path, purpose);
-    if (dataset.format != Format::kYolo) return dataset;
-    for (Image& image : dataset.images) std::tie(image.width, image.height) = std::pair(200, 100);
-    scale_to_pixels(dataset);
-    return dataset;
-  }
-
   Dataset yolo(const std::string& labels, const std::string& yaml = "names: [cat, dög]\n") {
     return open(export_of({{"data.yaml", yaml}, {"images/a.jpg", ""}, {"labels/a.txt", labels}}));
   }
 
   Dataset voc(const std::string& xml) { return open(export_of({{"a.xml", xml}, {"a.jpg", ""}})); }
-
-  Scratch scratch;
-  int exports = 0;
 };
 
 TEST_F(Exports, OfOneSplitWorkAsDownloaded) {
@@ -196,9 +174,11 @@ TEST_F(Exports, ThatAreUnclearOrUnknownAreRefused) {
               Mentions("KEY", "which is for training", "a.json", "b.json"));
   EXPECT_THAT(error_of([&] { open(export_of({{"a.jpg", ""}, {"a.txt", kLine}})); }),
               Mentions("no data set", "classes.txt"));
-  EXPECT_THAT(error_of([&] { open(scratch.write("export.zip", "PK")); }), Mentions("Unpack"));
-  EXPECT_THAT(error_of([&] { voc("<annotations><version>1.1</version></annotations>"); }),
-              Mentions("found <annotations>", "Export the labels as"));
+  EXPECT_THAT(error_of([&] { open(scratch.write("export.zip", "PK")); }),
+              Mentions("export.zip", "cannot be read as a zip"));
+  EXPECT_THAT(error_of([&] { open(scratch.write("a.xml", "<dataset/>")); }),
+              Mentions("found <dataset>", "Export the labels as"));
+  EXPECT_THAT(error_of([&] { voc("<dataset/>"); }), Mentions("no annotations in a.xml"));
 }
 
 TEST_F(Exports, NeverPassOneSplitOrListOfNamesOffAsAnother) {

@@ -44,14 +44,15 @@ TEST_F(ImagePaths, FromAnotherMachineAreFoundByName) {
   const fs::path image = scratch.write("set/images/été 1.jpg", "");
   for (const char* stated :
        {R"(..\..\photos\été 1.jpg)", R"(C:\Users\me\images\été 1.jpg)", "/data/upload/3/été 1.jpg",
-        "été 1.png", "été 1.JPG", "été 1", "/data/local-files/?d=x/%C3%A9t%C3%A9%201.jpg"}) {
+        "été 1.png", "été 1.JPG", "été 1", "/data/local-files/?d=x/%C3%A9t%C3%A9%201.jpg",
+        "/data/upload/3/0a1b2c3d-%C3%A9t%C3%A9_1.jpg", "/x/e\u0301te\u0301 1.png"}) {
     const Dataset dataset = located(write_coco("set/result.json", {stated}));
     EXPECT_EQ(dataset.images[0].file, image) << stated;
     EXPECT_THAT(problems_of(dataset), ElementsAre("image_found_by_name 1"));
   }
   EXPECT_EQ(located(write_coco("set/result.json", {R"(images\été 1.jpg)"})).images[0].file, image);
-  EXPECT_THAT(error_of([&] { located(write_coco("set/result.json", {"e\u0301te\u0301 1.jpg"})); }),
-              Mentions("\"été 1.jpg\"", "accents"));
+  EXPECT_THAT(error_of([&] { located(write_coco("set/result.json", {"ete 1.jpg"})); }),
+              Mentions("nearest name there is \"été 1.jpg\""));
 }
 
 TEST_F(ImagePaths, ThatAreInDoubtAreRefused) {

@@ -5,11 +5,17 @@
 
 #include "goshawk/annotations/cityscapes.h"
 #include "goshawk/annotations/coco_reader.h"
+#include "goshawk/annotations/discovery/folder_walk.h"
+#include "goshawk/annotations/formats/cvat_reader.h"
+#include "goshawk/annotations/formats/label_studio_reader.h"
+#include "goshawk/annotations/formats/labelme_reader.h"
+#include "goshawk/annotations/formats/via_reader.h"
 #include "goshawk/annotations/pair_list.h"
 #include "goshawk/annotations/voc_reader.h"
 #include "goshawk/annotations/yolo_reader.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
+#include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -73,8 +79,35 @@ std::vector<DatasetSource> catalog() {
   return sets;
 }
 
-const fs::path& path_of(const DatasetSource& source) {
+std::string path_of(const DatasetSource& source) {
+  if (!source.subset.empty())
+    return fmt::format("the subset \"{}\" of {}", excerpt(source.subset), source.file.string());
   return source.format == Format::kYolo ? source.parts.front() : source.file;
+}
+
+Dataset read_format(const DatasetSource& source, PngDecoder decode_png) {
+  switch (source.format) {
+    case Format::kVoc:
+      require_listable(source.parts.front());
+      return read_voc(source);
+    case Format::kYolo:
+      return read_yolo(source);
+    case Format::kCityscapes:
+      return read_cityscapes(source);
+    case Format::kLabelMaps:
+      return read_pair_list(source);
+    case Format::kLabelMe:
+      return read_labelme(source, decode_png);
+    case Format::kVia:
+      return read_via(source);
+    case Format::kCvat:
+      return read_cvat(source);
+    case Format::kLabelStudio:
+      return read_label_studio(source, decode_png);
+    case Format::kCoco:
+      break;
+  }
+  return read_coco(source.file);
 }
 
 DatasetSource choose_split(const std::vector<DatasetSource>& sources, Purpose purpose,
@@ -92,7 +125,7 @@ DatasetSource choose_split(const std::vector<DatasetSource>& sources, Purpose pu
   std::vector<std::string> paths(sources.size());
   std::ranges::transform(sources, paths.begin(), path_of);
   throw InputError(
-      "{}, which holds {} data sets, and their names do not tell which is for {}: {}.\nName one of them. If they are labelme's files, one for each image, convert them to COCO.",
+      "{}, which holds {} data sets, and their names do not tell which is for {}: {}.\nName one of them, or put train and val in their names.",
       opening, sources.size(), training ? "training" : "validation", listed(paths));
 }
 
@@ -130,22 +163,19 @@ bool has_validation_split(const std::string& entry, Labels wanted) {
          });
 }
 
-Dataset read_dataset(const DatasetSource& source) {
+Dataset read_dataset(const DatasetSource& source, PngDecoder decode_png) {
   if (!is_present(source.file)) {
     throw InputError(
         "the data set {} needs {}, which is not there.\nPut it there, as datasets/README.md shows, or set GOSHAWK_DATASETS to the folder that holds it.",
         source.name, fs::absolute(source.file).string());
   }
-  Dataset dataset;
-  if (source.format == Format::kCoco) dataset = read_coco(source.file);
-  if (source.format == Format::kVoc) dataset = read_voc(source);
-  if (source.format == Format::kYolo) dataset = read_yolo(source);
-  if (source.format == Format::kCityscapes) dataset = read_cityscapes(source);
-  if (source.format == Format::kLabelMaps) dataset = read_pair_list(source);
+  if (!source.archive.empty())
+    log::info("Reading {} from its unpacked copy, {}", source.archive.string(), path_of(source));
+  Dataset dataset = read_format(source, decode_png);
   dataset.name = source.name;
   if (dataset.images.empty()) {
-    throw InputError("{} lists no images.\nExport the data set again, with its images.",
-                     dataset.file.string());
+    throw InputError("{} lists no images.{}\nExport the data set again, with its images.",
+                     dataset.file.string(), dataset.problems.summary(3));
   }
   return dataset;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goshawk/annotations/formats/row_mask.h"
 #include "goshawk/annotations/layouts.h"
 
 namespace goshawk {
@@ -13,7 +14,8 @@ DatasetSource find_dataset(const std::string& entry, Purpose purpose, const std:
                            Labels wanted = Labels::kOfObjects);
 
 /// Reads the annotations. Images are not looked for, and labels that are images are not read.
-Dataset read_dataset(const DatasetSource& source);
+/// Without `decode_png`, the masks that a JSON file holds as PNG are empty.
+Dataset read_dataset(const DatasetSource& source, PngDecoder decode_png = nullptr);
 
 /// Whether the entry is an export of several splits, with one for validation.
 bool has_validation_split(const std::string& entry, Labels wanted);

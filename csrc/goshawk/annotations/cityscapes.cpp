@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "goshawk/annotations/coco_json.h"
+#include "goshawk/annotations/discovery/file_names.h"
+#include "goshawk/annotations/discovery/folder_walk.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/parallel.h"
 #include "goshawk/base/text.h"
@@ -21,7 +23,9 @@ constexpr auto kClasses =
 
 std::vector<fs::path> label_files(const fs::path& split, std::string_view ending) {
   std::vector<fs::path> files;
+  require_listable(split);
   for (const fs::path& city : entries_of(split)) {
+    require_listable(city);
     for (const fs::path& file : entries_of(city)) {
       if (file.native().ends_with(ending)) files.push_back(file);
     }
@@ -86,6 +90,7 @@ std::vector<DatasetSource> cityscapes_splits(const fs::path& folder) {
   const bool is_split = folder.parent_path().filename() == "gtFine";
   fs::path labels = is_split ? folder.parent_path() : folder;
   if (labels.filename() != "gtFine") labels /= "gtFine";
+  require_listable(labels);
   std::vector<DatasetSource> splits;
   for (const fs::path& split : entries_of(labels)) {
     if (is_split && split != folder) continue;
@@ -106,12 +111,15 @@ Dataset read_cityscapes(const DatasetSource& source) {
     throw InputError("{} has no files CITY/*{}.\nUnpack gtFine there.", source.file.string(),
                      ending);
   }
+  FileFinder finder;
   for (size_t i = 0; i < files.size(); i += source.every) {
     std::string name = files[i].filename();
     name.resize(name.size() - ending.size());
-    const fs::path image =
+    const fs::path usual =
         source.image_folder / files[i].parent_path().filename() / (name + "_leftImg8bit.png");
+    const fs::path image = finder.find(usual).value_or(usual);
     if (!is_file(image)) {
+      finder.require_all_listed();
       throw InputError("{} is for {}, which is not there.\nUnpack leftImg8bit beside gtFine.",
                        files[i].string(), image.string());
     }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <unordered_map>
 
+#include "goshawk/annotations/discovery/file_names.h"
+#include "goshawk/annotations/discovery/folder_walk.h"
 #include "goshawk/annotations/layouts.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -15,80 +16,54 @@ namespace {
 
 using Paths = std::vector<fs::path>;
 
-constexpr int kMaxFolderDepth = 6;
 constexpr Fault kOtherPath{"image_found_by_name",
                            "an image is not at its stated path, and was found by its name"};
 
-/// It gets a number if its name is taken.
-bool is_contact_sheet(const fs::path& name) {
-  const std::string stem = name.stem();
-  const int64_t number = parse_integer(stem.substr(stem.rfind('_') + 1)).value_or(1);
-  return name == numbered_file(kContactSheet, static_cast<int>(number));
-}
-
-void add_images(const fs::path& folder, int depth, Paths& images) {
-  for (const fs::directory_entry& entry : entries_of(folder)) {
-    std::error_code ignored;
-    if (has_image_extension(entry)) {
-      if (!is_contact_sheet(entry.path().filename())) images.push_back(entry);
-    } else if (depth > 0 && entry.is_directory(ignored)) {
-      // A link to a folder above would list everything again and again.
-      const bool loops = entry.is_symlink(ignored) &&
-                         (fs::canonical(folder, ignored) / "")
-                             .native()
-                             .starts_with((fs::canonical(entry, ignored) / "").native());
-      if (!loops) add_images(entry, depth - 1, images);
+/// The folders in `root` and in its images/ whose names say that they are for `purpose`.
+Paths split_folders(const fs::path& root, Purpose purpose) {
+  Paths folders;
+  for (const fs::path& parent : {root, root / "images"}) {
+    if (why_unlistable(parent)) continue;
+    for (const fs::directory_entry& entry : entries_of(parent)) {
+      std::error_code ignored;
+      if (entry.is_directory(ignored) && purpose_of(entry.path().filename().string()) == purpose)
+        folders.push_back(entry);
     }
   }
+  return folders;
 }
 
 /// The folders near the annotations in which tools put the images, likeliest first.
 Paths usual_image_folders(const DatasetSource& source) {
   if (!source.image_folder.empty()) return {source.image_folder};
-  const fs::path beside = source.format == Format::kVoc ? source.parts.front()
-                                                        : fs::absolute(source.file).parent_path();
+  const fs::path beside =
+      source.parts.empty() ? fs::absolute(source.file).parent_path() : source.parts.front();
   const std::string stem = source.file.stem();
   std::string split = stem.substr(stem.rfind('_') + 1);  // instances_val2017 has val2017
   if (split == "minival2014" || split == "valminusminival2014") split = "val2014";
 
   Paths roots = {beside, beside.parent_path()};
-  if (lower_case(roots.back().filename().string()) == "annotations")
+  if (const std::string above = lower_case(roots.back().filename().string());
+      above == "annotations" || above == "labels")
     roots.push_back(roots.back().parent_path());
+  // Some tools export a zip without the images.
+  if (!source.archive.empty()) roots.push_back(source.archive.parent_path());
   Paths folders;
+  if (!source.subset.empty()) folders.push_back(beside / "images" / source.subset);
   for (const fs::path& root : roots) {
     folders.insert(folders.end(), {root, root / stem, root / split, root / "images" / stem,
                                    root / "images" / split, root / split / "images",
                                    root / "images", root / "JPEGImages", root / "data"});
   }
-  const std::optional<Purpose> purpose = purpose_of(source.split);
-  for (const fs::path& root : purpose ? roots : Paths()) {
-    for (const fs::path& parent : {root, root / "images"}) {
-      for (const fs::directory_entry& entry : entries_of(parent)) {
-        std::error_code ignored;
-        if (entry.is_directory(ignored) && purpose_of(entry.path().filename().string()) == purpose)
-          folders.push_back(entry);
-      }
-    }
+  if (const std::optional<Purpose> purpose = purpose_of(source.split)) {
+    for (const fs::path& root : roots)
+      std::ranges::move(split_folders(root, *purpose), std::back_inserter(folders));
   }
   Paths distinct;
   for (const fs::path& folder : folders) {
     if (is_folder(folder) && std::ranges::count(distinct, folder) == 0) distinct.push_back(folder);
   }
   return distinct;
-}
-
-/// Label Studio writes a name as part of a URL.
-std::string without_percent_escapes(std::string_view name) {
-  std::string plain;
-  for (size_t at = 0; at < name.size(); ++at) {
-    uint8_t byte = 0;
-    const char* const digits = &name[at] + 1;
-    const bool escape = name[at] == '%' && at + 2 < name.size() &&
-                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += escape ? static_cast<char>(byte) : name[at];
-    if (escape) at += 2;
-  }
-  return plain;
 }
 
 /// Finds images by their stems, case aside: in the first folder that has any, or else deeper down.
@@ -103,17 +78,23 @@ class StemIndex {
     add_level(image_folders, kMaxFolderDepth);
   }
 
-  Paths find(const std::string& name) const {
-    for (const Level& level : levels_) {
-      const auto found = level.find(key_of(name));
-      if (found == level.end()) continue;
-      Paths same_name = found->second;
-      std::erase_if(same_name, [&](const fs::path& path) {
-        return path.filename() != fs::path(name).filename();
-      });
-      return same_name.empty() ? found->second : same_name;
-    }
-    return {};
+  /// An upload to Label Studio is also looked for under the name that it had before.
+  Paths find(const fs::path& name) const {
+    const std::string key = key_of(name);
+    Paths found = find_by_key(key);
+    if (const auto original = without_upload_prefix(key); original && found.empty())
+      found = find_by_key(kUploaded + *original);
+    Paths same_name = found;
+    std::erase_if(same_name, [&](const fs::path& path) {
+      return normal_file_name(path.filename().native()) !=
+             normal_file_name(name.filename().native());
+    });
+    return same_name.empty() ? found : same_name;
+  }
+
+  /// Throws InputError if a folder that might hold an image cannot be listed.
+  void require_all_listed() const {
+    for (const fs::path& folder : unlistable_) require_listable(folder);
   }
 
   /// The file name that is most like this one, among the first thousands.
@@ -124,22 +105,39 @@ class StemIndex {
  private:
   using Level = std::unordered_map<std::string, Paths>;
 
-  static std::string key_of(const fs::path& name) {
-    return lower_case((has_image_extension(name) ? name.stem() : name.filename()).native());
+  static constexpr char kUploaded = '/';  // starts the key of a name as it would be uploaded
+
+  static std::string key_of(const fs::path& path) {
+    const fs::path name = normal_file_name(path.filename().native());
+    return lower_case((has_image_extension(name) ? name.stem() : name).native());
+  }
+
+  Paths find_by_key(const std::string& key) const {
+    for (const Level& level : levels_) {
+      if (const auto found = level.find(key); found != level.end()) return found->second;
+    }
+    return {};
   }
 
   void add_level(const Paths& folders, int depth) {
     Paths images;
-    for (const fs::path& folder : folders) add_images(folder, depth, images);
+    for (const fs::path& folder : folders) {
+      const FolderWalk walk = walk_folder(folder, depth);
+      std::ranges::move(walk.images(), std::back_inserter(images));
+      std::ranges::copy(walk.unlistable, std::back_inserter(unlistable_));
+    }
     Level& level = levels_.emplace_back();
     for (const fs::path& image : images) {
-      level[key_of(image)].push_back(image);
+      const std::string key = key_of(image);
+      level[key].push_back(image);
+      level[kUploaded + as_uploaded(key)].push_back(image);
       if (some_names_.size() < 10'000) some_names_.push_back(image.filename());
     }
   }
 
   std::vector<Level> levels_;
   std::vector<std::string> some_names_;
+  Paths unlistable_;
 };
 
 class Locator {
@@ -150,18 +148,21 @@ class Locator {
         purpose_(purpose_of(source.split)) {}
 
   void run() {
+    for (const fs::path& folder : folders_) {
+      // Or else a namesake in a later folder could be taken.
+      if (folder.filename() == "images" || folder.parent_path().filename() == "images")
+        require_searchable(folder);
+    }
     for (Image& image : dataset_->images) locate(image);
     if (missing_.empty()) return;
+    index().require_all_listed();
+    finder_.require_all_listed();
     const std::string alike = index().nearest_to(first_missing_);
     throw InputError(
         "{}: {} of its {} images cannot be found: {}.\nLooked in {}.{}\nPut them in one of those folders, or correct the file names.",
         dataset_->file.string(), missing_.size(), dataset_->images.size(), listed(missing_, 3),
         listed(std::vector<std::string>(folders_.begin(), folders_.end())),
-        alike.empty()
-            ? ""
-            : fmt::format(
-                  " The nearest name there is \"{}\"; mind that systems store accents differently.",
-                  alike));
+        alike.empty() ? "" : fmt::format(" The nearest name there is \"{}\".", alike));
   }
 
  private:
@@ -176,7 +177,8 @@ class Locator {
     const bool by_id = dataset_->format == Format::kVoc;
     std::optional<fs::path> path = by_id ? find_by_id(image) : find_as_stated(image.file);
     const bool guessed = !path;
-    if (!path) path = find_by_tail(image.file, folders_, is_file);
+    if (!path) path = find_by_tail(image.file);
+    if (!path) path = find_by_tail(without_percent_escapes(image.file));
     if (!path) path = find_by_stem(image.file);
     if (!path) path = find_by_stem(without_percent_escapes(image.file));
     if (image.file.empty()) image.file = image.id.text;
@@ -187,7 +189,7 @@ class Locator {
     }
     const std::string& stated = by_id ? image.id.text : image.file;
     const Use& earlier = uses_.try_emplace(*path, stated, guessed).first->second;
-    if (earlier.stated != stated && (guessed || earlier.guessed)) {
+    if ((guessed || earlier.guessed) && normal_name(earlier.stated) != normal_name(stated)) {
       throw InputError(
           "{}: \"{}\" and \"{}\" are two images, but only {} has their name.\nPut each where its path says.",
           dataset_->file.string(), earlier.stated, stated, path->string());
@@ -199,11 +201,24 @@ class Locator {
     image.file = *path;
   }
 
-  std::optional<fs::path> find_as_stated(const std::string& name) const {
+  /// A folder that cannot be listed may still give the files that are asked for by name.
+  static void require_searchable(const fs::path& folder) {
+    if (!is_present(folder / ".")) require_listable(folder);
+  }
+
+  std::optional<fs::path> find_as_stated(const std::string& name) {
     for (const fs::path& folder : folders_) {
       if (is_file(folder / name)) return folder / name;
     }
+    for (const fs::path& folder : folders_) {
+      if (auto path = finder_.find(folder / name); path && is_file(*path)) return path;
+    }
     return std::nullopt;
+  }
+
+  std::optional<fs::path> find_by_tail(const std::string& name) {
+    const auto tail = finder_.find_by_tail(name, folders_, is_file);
+    return tail ? std::optional(tail->path) : std::nullopt;
   }
 
   std::optional<fs::path> find_by_id(const Image& image) {
@@ -231,6 +246,7 @@ class Locator {
   Paths folders_;
   std::optional<Purpose> purpose_;
   std::optional<StemIndex> index_;
+  FileFinder finder_;
   std::unordered_map<std::string, Use> uses_;
   std::vector<std::string> missing_;
   std::string first_missing_;
@@ -239,37 +255,16 @@ class Locator {
 }  // namespace
 
 bool has_image_extension(const fs::path& path) {
-  constexpr auto kExtensions =
-      std::to_array<std::string_view>({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif",
-                                       ".tiff", ".gif", ".jp2", ".avif", ".ppm", ".pgm"});
-  return std::ranges::count(kExtensions, lower_case(path.extension().native())) > 0;
-}
-
-Paths images_under(const fs::path& folder) {
-  Paths images;
-  add_images(folder, kMaxFolderDepth, images);
-  return images;
-}
-
-std::optional<fs::path> find_by_tail(std::string name, const Paths& folders,
-                                     bool (*accept)(const fs::path&)) {
-  constexpr size_t kMaxPathBytes = 4096;
-  std::ranges::replace(name, '\\', '/');
-  for (std::string_view tail = name; !tail.empty() && tail.size() < kMaxPathBytes;) {
-    for (const fs::path& folder : folders) {
-      const fs::path path = folder / tail;
-      if (accept(path))
-        return tail.find("..") == std::string_view::npos ? path.lexically_normal() : path;
-    }
-    const size_t slash = tail.find('/');
-    tail.remove_prefix(slash == std::string_view::npos ? tail.size() : slash + 1);
-  }
-  return std::nullopt;
+  constexpr auto kExtensions = std::to_array<std::string_view>(
+      {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif",
+       ".jp2", ".avif", ".ppm", ".pgm", ".pnm"});
+  return std::ranges::count(kExtensions, lower_case(trimmed(path.extension().native()))) > 0;
 }
 
 void locate_images(Dataset& dataset, const DatasetSource& source) {
-  if (dataset.format == Format::kCoco || dataset.format == Format::kVoc)
-    Locator(dataset, source).run();
+  const bool has_paths = dataset.format == Format::kYolo || dataset.format == Format::kCityscapes ||
+                         dataset.format == Format::kLabelMaps;
+  if (!has_paths) Locator(dataset, source).run();
 }
 
 }  // namespace goshawk

@@ -12,8 +12,8 @@ enum class Labels { kOfObjects, kOfPixels };
 /// What a split is for, going by a word of its name: "valid", "instances_train2017".
 std::optional<Purpose> purpose_of(std::string_view split);
 
-/// The data sets at a path, which is an annotation file, a list of images, or the folder of an
-/// export or of one of its splits. Throws InputError if it holds none.
+/// The data sets at a path, which is an annotation file, a list of images, or an export as its
+/// zip, its folder or the folder of one split. Throws InputError if it holds none.
 std::vector<DatasetSource> sources_at(const std::filesystem::path& path,
                                       Labels wanted = Labels::kOfObjects);
 

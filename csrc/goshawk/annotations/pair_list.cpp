@@ -1,5 +1,6 @@
 #include "goshawk/annotations/pair_list.h"
 
+#include "goshawk/annotations/discovery/file_names.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -45,11 +46,13 @@ bool is_blank(const std::string& line) {
   return line.find_first_not_of(kSeparators) == std::string::npos || line.starts_with('#');
 }
 
-std::string located(const std::string& path, const fs::path& list, size_t line) {
+std::string located(const std::string& path, const fs::path& list, size_t line,
+                    FileFinder& finder) {
   const fs::path folder = fs::absolute(list).parent_path();
   for (const fs::path& root : {folder, folder.parent_path()}) {
-    if (is_file(root / path)) return root / path;
+    if (const auto file = finder.find(root / path); file && is_file(*file)) return *file;
   }
+  finder.require_all_listed();
   throw InputError("{}:{}: {} is not there.\nGive paths from the list's folder, {}.", list.string(),
                    line, excerpt(path), folder.string());
 }
@@ -77,6 +80,7 @@ DatasetSource pair_list_source(const fs::path& file) {
 
 Dataset read_pair_list(const DatasetSource& source) {
   Dataset dataset{.file = source.file, .format = Format::kLabelMaps};
+  FileFinder finder;
   for (size_t number = 0; const std::string& line : read_lines(source.file, kMaxListBytes)) {
     ++number;
     const bool is_header = dataset.images.empty() && line.find('.') == std::string::npos;
@@ -88,8 +92,8 @@ Dataset read_pair_list(const DatasetSource& source) {
           source.file.string(), number, excerpt(line));
     }
     dataset.images.push_back({.id = {.text = paths->first, .quoted = true},
-                              .file = located(paths->first, source.file, number),
-                              .label_file = located(paths->second, source.file, number)});
+                              .file = located(paths->first, source.file, number, finder),
+                              .label_file = located(paths->second, source.file, number, finder)});
   }
   return dataset;
 }

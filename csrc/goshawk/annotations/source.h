@@ -4,20 +4,22 @@
 
 namespace goshawk {
 
-/// Where one data set is: a COCO file, a list of label images, or one split of a VOC, YOLO or
-/// Cityscapes folder.
+/// Where one data set is: an annotation file, a list of label images, or one split of an export.
 struct DatasetSource {
   std::string name;
   std::string split;  // what its exporter calls it, such as "valid"; may be empty
   Format format = Format::kCoco;
-  std::filesystem::path
-      file;  // COCO: the JSON. VOC: the list of ids, or else the XML or its
-             // folder. YOLO: what names the classes. Cityscapes: the split in gtFine
+  /// The annotation file. VOC: the list of ids, or else the XML or its folder. YOLO: what names the
+  /// classes. Cityscapes: the split in gtFine. LabelMe: a JSON file or their folder.
+  std::filesystem::path file;
   std::filesystem::path image_folder;  // known only for catalog names and Cityscapes
-  std::vector<std::filesystem::path>
-      parts;  // VOC: the folder of XML files. YOLO: folders and lists of images
+  /// VOC and LabelMe: the folder of label files. YOLO: folders, lists and images.
+  std::vector<std::filesystem::path> parts;
   bool has_instance_images = false;  // Cityscapes: and not polygon files
   size_t every = 1;                  // Cityscapes: only one image in so many is taken
+  std::string subset;                // CVAT: the only one that is read, if any
+  std::filesystem::path archive;     // the zip that the files were unpacked from, if any
+  Problems problems;                 // met in finding it
 };
 
 /// The limit of a file that lists images.

@@ -9,9 +9,9 @@ namespace goshawk {
 
 struct YoloClasses {
   std::vector<std::string> names;
-  bool keypoints = false;   // they follow the box on each line
-  int values_of_joint = 3;  // x, y, and perhaps a visibility
-  Skeleton skeleton;        // of every class; empty if the file does not make it plain
+  bool keypoints = false;           // they follow the box on each line
+  int values_of_joint = 3;          // x, y, and perhaps a visibility
+  std::vector<Skeleton> skeletons;  // by class; none if the file does not make them plain
 };
 
 /// The file in `folder` that names YOLO's classes, or an empty path.

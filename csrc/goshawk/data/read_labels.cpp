@@ -1,5 +1,7 @@
 #include "goshawk/data/read_labels.h"
 
+#include <png.h>
+
 #include <opencv2/core.hpp>
 
 #include "goshawk/annotations/catalog.h"
@@ -41,8 +43,32 @@ void read_objects(Image& image, int classes) {
 
 }  // namespace
 
+RowMask decode_png_mask(std::string_view png) {
+  constexpr uint64_t kMaxPixels = 1 << 27;
+  png_image image{.version = PNG_IMAGE_VERSION};
+  const auto fail = [&] {
+    return InputError("its mask is no PNG that can be read ({})", &image.message[0]);
+  };
+  if (png_image_begin_read_from_memory(&image, png.data(), png.size()) == 0) throw fail();
+  if (uint64_t{image.width} * image.height > kMaxPixels) {
+    png_image_free(&image);
+    throw InputError("its mask is {}×{}, and the limit is 2^27 pixels", image.width, image.height);
+  }
+  image.format = PNG_FORMAT_GA;
+  std::vector<std::array<uint8_t, 2>> pixels(size_t{image.width} * image.height);
+  if (png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr) == 0) throw fail();
+  const bool by_alpha = std::ranges::any_of(pixels, [](auto pixel) { return pixel[1] < 255; });
+  RowMask mask{.width = static_cast<int>(image.width), .height = static_cast<int>(image.height)};
+  for (int64_t at = 0; const auto [grey, alpha] : pixels) {
+    const bool set = by_alpha ? alpha >= 128 : grey > 0;
+    if (set == (mask.changes.size() % 2 == 0)) mask.changes.push_back(at);
+    ++at;
+  }
+  return mask;
+}
+
 Dataset read_labels(const DatasetSource& source, const DatasetOptions& options) {
-  Dataset dataset = read_dataset(source);
+  Dataset dataset = read_dataset(source, decode_png_mask);
   if (source.format == Format::kLabelMaps) scan_label_maps(dataset, options);
   if (!source.has_instance_images) return dataset;
   log::info("Reading {} instance images of {}", dataset.images.size(), source.name);
@@ -54,7 +80,7 @@ Dataset read_labels(const DatasetSource& source, const DatasetOptions& options) 
 }
 
 Dataset read_categories(const DatasetSource& source, const DatasetOptions& options) {
-  if (source.format != Format::kLabelMaps) return read_dataset(source);
+  if (source.format != Format::kLabelMaps) return read_dataset(source, decode_png_mask);
   const std::optional<PixelClasses> classes = stated_pixel_classes(options, source.file);
   if (!classes) return read_labels(source, options);
   Dataset dataset{.name = source.name, .file = source.file, .format = source.format};

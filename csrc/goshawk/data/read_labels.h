@@ -1,5 +1,6 @@
 #pragma once
 
+#include "goshawk/annotations/formats/row_mask.h"
 #include "goshawk/annotations/source.h"
 #include "goshawk/config/options.h"
 
@@ -10,7 +11,11 @@ namespace goshawk {
 /// what the values of label maps stand for.
 Dataset read_labels(const DatasetSource& source, const DatasetOptions& options);
 
-/// As much of that as gives the categories, which seldom takes an image.
+/// A mask that a JSON file holds as a PNG. Its set pixels are the opaque ones if any is not, and
+/// otherwise those that are not black. Throws InputError with just the reason.
+RowMask decode_png_mask(std::string_view png);
+
+/// As much of `read_labels` as gives the categories, which seldom takes an image.
 Dataset read_categories(const DatasetSource& source, const DatasetOptions& options);
 
 }  // namespace goshawk

@@ -18,10 +18,27 @@ constexpr size_t kPlacesShown = 3;
 constexpr int64_t kBarWidth = 40;
 
 std::string_view name_of(Format format) {
-  if (format == Format::kCoco) return "COCO";
-  if (format == Format::kLabelMaps) return "label images";
-  if (format == Format::kCityscapes) return "Cityscapes";
-  return format == Format::kVoc ? "Pascal VOC" : "YOLO";
+  switch (format) {
+    case Format::kVoc:
+      return "Pascal VOC";
+    case Format::kYolo:
+      return "YOLO";
+    case Format::kCityscapes:
+      return "Cityscapes";
+    case Format::kLabelMaps:
+      return "label images";
+    case Format::kLabelMe:
+      return "LabelMe";
+    case Format::kVia:
+      return "VIA";
+    case Format::kCvat:
+      return "CVAT";
+    case Format::kLabelStudio:
+      return "Label Studio";
+    case Format::kCoco:
+      break;
+  }
+  return "COCO";
 }
 
 struct ClassCounts {
@@ -86,6 +103,16 @@ std::string indented(std::string text) {
   return text;
 }
 
+void add_problems(const Problems& found, const std::string& file, Json& problems) {
+  for (const Problem& problem : found.all()) {
+    problems.push_back({{"kind", problem.fault.kind},
+                        {"file", file},
+                        {"count", problem.count},
+                        {"message", problem.fault.outcome},
+                        {"places", problem.places}});
+  }
+}
+
 void add_problems(const Split& split, Json& problems) {
   const std::string file = split.dataset.file;
   if (!split.error.empty()) {
@@ -95,13 +122,7 @@ void add_problems(const Split& split, Json& problems) {
                         {"message", split.error},
                         {"places", Json::array()}});
   }
-  for (const Problem& problem : split.dataset.problems.all()) {
-    problems.push_back({{"kind", problem.fault.kind},
-                        {"file", file},
-                        {"count", problem.count},
-                        {"message", problem.fault.outcome},
-                        {"places", problem.places}});
-  }
+  add_problems(split.dataset.problems, file, problems);
 }
 
 }  // namespace
@@ -160,6 +181,9 @@ std::string report_text(const DatasetReport& report) {
   for (const std::string& warning : report.warnings) text += fmt::format("\n{}\n", warning);
   if (!report.contact_sheet.empty())
     text += fmt::format("\nSee that the labels sit on their objects: {}\n", report.contact_sheet);
+  if (const auto& [files, losses] = report.conversion; !files.empty())
+    text += '\n' +
+            indented(fmt::format("Wrote {}{}", listed(files), losses.summary(kPlacesShown))) + '\n';
   return text;
 }
 
@@ -183,6 +207,8 @@ std::string report_json(const DatasetReport& report) {
                       {"categories", split.categories.size()}});
     add_problems(split, problems);
   }
+  const auto& [converted, losses] = report.conversion;
+  add_problems(losses, listed(converted), problems);
   Json classes = Json::array();
   for (const auto& [name, objects] : count_classes(report.splits))
     classes.push_back({{"name", name}, {"objects", objects}});
@@ -202,7 +228,8 @@ std::string report_json(const DatasetReport& report) {
                         {"too_small", fit.too_small},
                         {"too_large", fit.too_large},
                         {"too_thin", fit.too_thin}}},
-                      {"contact_sheet", report.contact_sheet}};
+                      {"contact_sheet", report.contact_sheet},
+                      {"converted", converted}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -36,10 +36,16 @@ struct DatasetReport {
     std::string error;  // why training would refuse it
   };
 
+  struct Conversion {
+    std::vector<std::string> files;  // those to give as a data set; none if nothing was converted
+    Problems losses;
+  };
+
   std::vector<Split> splits;
   AnchorFit anchors;
   std::vector<std::string> warnings;
   std::string contact_sheet;
+  Conversion conversion;
 };
 
 std::string report_text(const DatasetReport& report);
