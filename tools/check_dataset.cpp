@@ -6,10 +6,11 @@ int main(int argc, char** argv) {
   using namespace goshawk;
   return run_program([&] {
     CLI::App app(
-        "Checks a COCO, Pascal VOC, YOLO or Cityscapes data set, or a list of label images, as training would, and decodes every image.",
+        "Checks a data set as training would, and decodes every image. It reads COCO, Pascal VOC, YOLO, LabelMe, VIA, CVAT, Label Studio, Cityscapes and lists of label images.",
         "check_dataset");
     CheckingJob job{.sheet = kContactSheet};
-    app.add_option("PATH", job.path, "An annotation file, an export's folder or a catalog name")
+    app.add_option("PATH", job.path,
+                   "An annotation file, an export's folder or zip, or a catalog name")
         ->required();
     ConfigArguments config(app, ConfigArguments::File::kOptional);
     app.usage("Usage: check_dataset PATH [OPTIONS] [KEY VALUE ...]");
@@ -20,6 +21,13 @@ int main(int argc, char** argv) {
                    "Where to draw some images with their labels; empty for nowhere")
         ->type_name("FILE")
         ->capture_default_str();
+    CLI::Option* const convert =
+        app.add_option("--convert", job.convert,
+                       "Write what was read, after repairs, in this format")
+            ->check(CLI::IsMember({"coco", "yolo"}));
+    convert->needs(app.add_option("--output", job.output, "The folder for that, images included")
+                       ->type_name("DIR")
+                       ->needs(convert));
     if (!parse_arguments(app, argc, argv)) return 0;
 
     job.config = config.load();

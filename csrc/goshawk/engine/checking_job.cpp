@@ -5,6 +5,7 @@
 
 #include "goshawk/annotations/catalog.h"
 #include "goshawk/annotations/image_paths.h"
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/output_folder.h"
 #include "goshawk/base/program.h"
@@ -12,6 +13,7 @@
 #include "goshawk/data/label_image.h"
 #include "goshawk/data/read_labels.h"
 #include "goshawk/data/training_batches.h"
+#include "goshawk/engine/conversion.h"
 #include "goshawk/engine/dataset_checks.h"
 #include "goshawk/engine/datasets.h"
 #include "goshawk/report/drawing.h"
@@ -116,10 +118,7 @@ void compare_splits(const Dataset& training, Split& other, std::vector<std::stri
   });
 }
 
-DatasetReport check_path(const CheckingJob& job) {
-  const auto named = catalog_source(job.path);
-  const std::vector<DatasetSource> sources =
-      named ? std::vector{*named} : sources_at(job.path, labels_for(job.config));
+DatasetReport check_sources(const std::vector<DatasetSource>& sources, const CheckingJob& job) {
   DatasetReport report;
   std::vector<Category> categories;
   for (const DatasetSource& source : sources) {
@@ -147,8 +146,25 @@ DatasetReport check_path(const CheckingJob& job) {
         compare_splits(report.splits[i].dataset, report.splits[j], report.warnings);
     }
   }
-  if (!job.sheet.empty()) write_sheet(report, job);
   return report;
+}
+
+void convert(DatasetReport& report, const std::vector<DatasetSource>& sources,
+             const CheckingJob& job) {
+  std::vector<Dataset> sets;
+  for (const Split& split : report.splits) {
+    if (!split.error.empty()) return;
+    Dataset& set = sets.emplace_back(split.dataset);
+    const bool has_poses = std::ranges::any_of(set.images, [](const Image& image) {
+      return std::ranges::any_of(image.objects, has_keypoints);
+    });
+    if (has_poses) check_keypoints(set, job.config);
+  }
+  report.conversion =
+      convert_datasets(std::move(sets), sources,
+                       {.format = job.convert == "yolo" ? Format::kYolo : Format::kCoco,
+                        .output = job.output,
+                        .deep_range = job.config.input.deep_range});
 }
 
 }  // namespace
@@ -159,14 +175,25 @@ void run_checking(const CheckingJob& job) {
                      job.sheet);
   if (!job.sheet.empty() && job.sheet != kContactSheet)
     folder_of_sheet(job).require_writable(fs::path(job.sheet).filename());
-  const DatasetReport report = check_path(job);
+  if (!job.convert.empty() &&
+      (job.output.empty() || (is_present(job.output) && !is_folder(job.output))))
+    throw InputError(
+        "--output is \"{}\", which is no folder.\nGive a folder for the converted data.",
+        job.output);
+  const auto named = catalog_source(job.path);
+  const std::vector<DatasetSource> sources =
+      named ? std::vector{*named} : sources_at(job.path, labels_for(job.config));
+  DatasetReport report = check_sources(sources, job);
+  if (!job.convert.empty()) convert(report, sources, job);
+  if (!job.sheet.empty()) write_sheet(report, job);
   print_result(job.json ? report_json(report) : report_text(report));
   std::string errors;
   for (const Split& split : report.splits) {
     if (!split.error.empty() && errors.find(split.error) == std::string::npos)
       errors += (errors.empty() ? "" : "\n") + split.error;
   }
-  if (!errors.empty()) throw InputError("{}", errors);
+  if (!errors.empty())
+    throw InputError("{}{}", errors, job.convert.empty() ? "" : "\nNothing was converted.");
 }
 
 }  // namespace goshawk
