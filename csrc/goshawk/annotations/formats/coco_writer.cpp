@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "goshawk/annotations/keypoints.h"
 #include "goshawk/base/text.h"
 
 namespace goshawk {
@@ -67,7 +68,6 @@ std::string segmentation_json(const Object& object) {
 }
 
 std::string keypoints_json(std::vector<double> keypoints, int count) {
-  if (count == 0) return {};
   keypoints.resize(size_t{3} * count);
   int labelled = 0;
   for (size_t flag = 2; flag < keypoints.size(); flag += 3) labelled += keypoints[flag] > 0 ? 1 : 0;
@@ -128,13 +128,16 @@ class Writer {
         R"({{"id": {}, "image_id": {}, "category_id": {}, "bbox": [{}, {}, {}, {}], "area": {}, "iscrowd": {}, "segmentation": {}{}{}}})",
         object_ids_.of(object.id, ++objects_), image_id, category.id.json(), box.x, box.y,
         box.width, box.height, area_of(object, image), object.crowd || ignored ? 1 : 0,
-        segmentation_json(object), keypoints_json(object.keypoints, category.skeleton.size()),
+        segmentation_json(object),
+        has_keypoints_ ? keypoints_json(object.keypoints, category.skeleton.size()) : "",
         ignored ? R"(, "ignore": 1)" : ""));
   }
 
   const Dataset* dataset_;
   AtomicFile* file_;
   Problems* losses_;
+  // If any class has them, pycocotools asks every annotation for its keypoints.
+  bool has_keypoints_ = most_joints(dataset_->categories) > 0;
   IdCheck image_ids_;
   IdCheck object_ids_{.least = 1};  // pycocotools never matches an annotation of id 0
   int64_t objects_ = 0;

@@ -238,6 +238,9 @@ void DatasetBuilder::place_keypoints(const std::vector<int>& categories) {
 }
 
 Dataset DatasetBuilder::finish() {
+  const auto has_ignored = [](const Image& image) { return !image.ignored.empty(); };
+  if (classes_.empty() && std::ranges::any_of(dataset_.images, has_ignored))
+    class_named("");  // an ignored region has the category 0
   const std::vector<int> categories = make_categories();
   place_keypoints(categories);
   for (Image& image : dataset_.images) {
