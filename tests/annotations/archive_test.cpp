@@ -129,7 +129,7 @@ TEST_F(Archives, ThatLeadOutsideOrArePastALimitAreRefusedAndLeaveNothing) {
   const std::string outside = scratch / "outside";
   for (const auto& [members, reason] : std::vector<std::pair<std::vector<Member>, std::string>>{
            {{{"a", "x"}, {"../b", "x"}}, "\"../b\" leads outside"},
-           {{{"a\\..\\..\\b", "x"}}, "leads outside"},
+           {{{R"(a\..\..\b)", "x"}}, "leads outside"},
            {{{outside, "x"}}, "leads outside"},
            {{{"C:\\b", "x"}}, "leads outside"},
            {{{"a", outside, true}, {"a/b", "x"}}, "\"a\" is a link"},

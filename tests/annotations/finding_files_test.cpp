@@ -110,7 +110,7 @@ TEST_F(FindingFiles, NamesThatDifferByNormalFormOrOuterSpacesAreOneFile) {
       EXPECT_EQ(dataset.images[0].objects.size(), 1U);
       EXPECT_THAT(dataset.problems.summary(1), Not(HasSubstr("image")));
     }
-    const fs::path pairs = export_of(nested + Files{{"train.txt", path + ',' + path}});
+    const fs::path pairs = export_of(nested + Files{{"train.txt", fmt::format("{0},{0}", path)}});
     EXPECT_EQ(fs::path(open(pairs).images.at(0).label_file).filename(), image);
   }
   const Dataset twice = open(export_of(

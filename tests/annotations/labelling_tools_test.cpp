@@ -203,6 +203,13 @@ TEST_F(LabellingTools, ReadTheSameHoweverTheirFilesWereSaved) {
   }
 }
 
+TEST_F(LabellingTools, KindsOfShapeMayBeSpeltLoosely) {
+  EXPECT_EQ(boxes_of(read("a.json", edited(sample("labelme.json"), "circle", " Circle"))),
+            boxes_of(read("a.json", sample("labelme.json"))));
+  EXPECT_EQ(boxes_of(read("b.json", edited(sample("via.json"), "circle", "CIRCLE "))),
+            boxes_of(read("b.json", sample("via.json"))));
+}
+
 TEST_F(LabellingTools, ErrorsNameThePlace) {
   EXPECT_THAT(error("labelme.json", "[140, 20]", "[140]"),
               Mentions("labelme.json:shapes[1]", "[x, y]"));

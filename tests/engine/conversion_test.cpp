@@ -16,6 +16,14 @@ std::vector<double> numbers_of(const Rect& box) {
   return {box.x, box.y, box.width, box.height};
 }
 
+std::string jpeg_with_tag(const cv::Mat& stored, char orientation) {
+  std::vector<uint8_t> bytes;
+  cv::imencode(".jpg", stored, bytes);
+  std::string exif("\xff\xe1\0\"Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0", 36);
+  exif[exif.find('?')] = orientation;
+  return std::string(bytes.begin(), bytes.end()).insert(2, exif);
+}
+
 class Conversion : public ExportTest {
  protected:
   /// Returns "kind count" for each problem in the report.
@@ -114,6 +122,23 @@ TEST_F(Conversion, KeepsPaintedMasksPixelForPixel) {
   EXPECT_THAT(error_of([&] { decode_png_mask(bitmask.substr(0, 50)); }), Mentions("no PNG"));
 }
 
+TEST_F(Conversion, MakesOnePolygonOfPartsAndOfWhatPassesTheBorder) {
+  const fs::path root = export_of(
+      {{"a.jpg", blank},
+       {"b.json",
+        R"({"images": [{"id": 1, "file_name": "a.jpg"}], "categories": [{"id": 1, "name": "a"}], "annotations": [
+         {"image_id": 1, "category_id": 1, "segmentation": [[1.5, 1, 20, 1, 9, 30], [40, 40, 60, 45, 50, 70.5]]},
+         {"image_id": 1, "category_id": 1, "segmentation": [[1, 1, 30, 1, 9, 30], [5, 5, 60, 45, 50, 70]]},
+         {"image_id": 1, "category_id": 1, "segmentation": [[150, 50, 260, 20, 190, 130]]}]})"}});
+  const Image before = checked(root).images.at(0);
+  const Image after = through(root, "yolo").images.at(0);
+  ASSERT_EQ(after.objects.size(), 3U);
+  for (size_t i = 0; i < after.objects.size(); ++i)
+    EXPECT_EQ(mask_of(after.objects[i], after), mask_of(before.objects[i], before)) << i;
+  EXPECT_THAT(numbers_of(after.objects[0].box),
+              Pointwise(DoubleNear(1e-6), {1.5, 1.0, 58.5, 69.5}));
+}
+
 TEST_F(Conversion, KeepsKeypointsAndNamesWhatIsLost) {
   const fs::path root = sample("cvat.xml");
   for (const char* format : {"coco", "yolo"}) {
@@ -161,18 +186,10 @@ TEST_F(Conversion, GivesEachSplitItsFileAndAllTheSameClasses) {
 TEST_F(Conversion, ImagesAreRotatedAsTheyWereLabelled) {
   cv::Mat1b stored(40, 60, uint8_t{0});
   stored(cv::Rect(0, 0, 24, 16)) = 255;
-  std::vector<uint8_t> bytes;
-  cv::imencode(".jpg", stored, bytes);
   for (const char orientation : {'\3', '\6'}) {
-    std::string exif(
-        "\xff\xe1\0\x22"
-        "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0?\0\0\0\0\0\0",
-        36);
-    exif[exif.find('?')] = orientation;
-    const fs::path root =
-        export_of({{"a.jpg", std::string(bytes.begin(), bytes.end()).insert(2, exif)},
-                   {"a.txt", "0 .5 .5 .2 .2"},
-                   {"classes.txt", "a"}});
+    const fs::path root = export_of({{"a.jpg", jpeg_with_tag(stored, orientation)},
+                                     {"a.txt", "0 .5 .5 .2 .2"},
+                                     {"classes.txt", "a"}});
     for (const char* policy : {"apply", "ignore"}) {
       for (const char* format : {"coco", "yolo"}) {
         config = default_config(std::vector<std::string>{"DATASETS.EXIF", policy});
@@ -184,6 +201,23 @@ TEST_F(Conversion, ImagesAreRotatedAsTheyWereLabelled) {
         ASSERT_EQ(again.size(), labelled.size());
         EXPECT_LE(cv::norm(again, labelled, cv::NORM_INF), 4) << policy << ' ' << format;
       }
+    }
+  }
+}
+
+TEST_F(Conversion, EachToolsLabelsAreOfTheUprightImage) {
+  Pictures pictures = random_pictures(Random(2), true);
+  pictures.resize(1);
+  const Picture& picture = pictures.front();
+  for (const char orientation : {'\3', '\6'}) {
+    const cv::Size stored = orientation == '\3' ? cv::Size(picture.width, picture.height)
+                                                : cv::Size(picture.height, picture.width);
+    for (const auto write : {as_labelme, as_via, as_cvat, as_label_studio}) {
+      Files files = write(pictures);
+      files.emplace_back(picture.file(), jpeg_with_tag(cv::Mat1b(stored, 9), orientation));
+      const Dataset dataset = checked(export_of(files));
+      EXPECT_EQ(dataset.images.at(0).orientation, orientation) << files.front().first;
+      expect_same(dataset, pictures);
     }
   }
 }

@@ -27,7 +27,8 @@ struct Picture {
 
 using Pictures = std::vector<Picture>;
 
-inline const std::vector<std::string> class_names = {"cat", "chien à poil", "null", "a: \"b\" #c"};
+constexpr auto kClassNames =
+    std::to_array<const char*>({"cat", "chien à poil", "null", R"(a: "b" #c)"});
 
 /// Corners are whole or half pixels. No two objects are alike, and each class has one.
 inline Pictures random_pictures(Random random, bool polygons) {
@@ -36,13 +37,13 @@ inline Pictures random_pictures(Random random, bool polygons) {
     picture = {.stem = fmt::format("été {}.v2", index),
                .width = static_cast<int>(60 + random.below(60)),
                .height = static_cast<int>(60 + random.below(60))};
-    const size_t count = index++ == 0 ? class_names.size() : random.below(4);
+    const size_t count = index++ == 0 ? kClassNames.size() : random.below(4);
     for (size_t i = 0; i < count; ++i) {
       const auto halves = [&](int least) {
         return least + static_cast<double>(random.below(40)) / 2;
       };
       const Rect box{.x = halves(1), .y = halves(1), .width = halves(8), .height = halves(8)};
-      Drawn& object = picture.objects.emplace_back(Drawn{.name = class_names[i], .box = box});
+      Drawn& object = picture.objects.emplace_back(Drawn{.name = kClassNames[i], .box = box});
       if (!polygons) continue;
       object.polygon = {box.x, box.y + 2, box.x + 3, box.y, box.x + box.width, box.y + 1};
       if (random.chance(0.5)) object.polygon.insert(object.polygon.end(), {box.x + 5, box.y + 4});
@@ -53,7 +54,7 @@ inline Pictures random_pictures(Random random, bool polygons) {
 }
 
 inline int class_index(const Drawn& object) {
-  return static_cast<int>(std::ranges::find(class_names, object.name) - class_names.begin());
+  return static_cast<int>(std::ranges::find(kClassNames, object.name) - kClassNames.begin());
 }
 
 /// The polygon's, or two corners of the box, as [x, y] times a factor for each.
@@ -70,7 +71,7 @@ inline std::vector<std::array<double, 2>> points_of(const Drawn& object, double 
 
 inline Files as_coco(const Pictures& pictures) {
   Json root;
-  for (const std::string& name : class_names)
+  for (const char* name : kClassNames)
     root["categories"].push_back({{"id", 10 + root["categories"].size()}, {"name", name}});
   const int first = root["categories"][0]["id"];
   for (int id = 5; const Picture& picture : pictures) {
@@ -104,7 +105,7 @@ inline Files as_voc(const Pictures& pictures) {
 }
 
 inline Files as_yolo(const Pictures& pictures) {
-  Files files = {{"classes.txt", fmt::to_string(fmt::join(class_names, "\n"))}};
+  Files files = {{"classes.txt", fmt::to_string(fmt::join(kClassNames, "\n"))}};
   for (const Picture& picture : pictures) {
     std::string text;
     for (const Drawn& object : picture.objects) {

@@ -29,7 +29,7 @@ std::vector<double> numbers_in(Node node, const char* name) {
     const std::string_view word = rest.substr(0, rest.find_first_of(",;"));
     const auto number = parse_real(trimmed(word));
     if (!number)
-      throw InputError("expected a number in \"{}\", but found \"{}\"", name, excerpt(word));
+      throw InputError(R"(expected a number in "{}", but found "{}")", name, excerpt(word));
     numbers.push_back(*number);
     rest.remove_prefix(std::min(word.size() + 1, rest.size()));
   } while (!rest.empty());
@@ -39,7 +39,7 @@ std::vector<double> numbers_in(Node node, const char* name) {
 double number_in(Node node, const char* name) {
   const std::string_view text = trimmed(node.attribute(name).value());
   if (const auto number = parse_real(text)) return *number;
-  throw InputError("expected a number in \"{}\", but found \"{}\"", name, excerpt(text));
+  throw InputError(R"(expected a number in "{}", but found "{}")", name, excerpt(text));
 }
 
 int pixels_in(Node node, const char* name) {

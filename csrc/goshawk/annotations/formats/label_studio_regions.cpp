@@ -30,7 +30,7 @@ void scale(Shape& shape, double x, double y) {
 void read_rotatable(const JsonNode& value, Frame frame, Shape& shape) {
   const double degrees = value["rotation"].number_or(0);
   if (degrees != 0 && (frame.width == 0 || frame.height == 0))
-    throw InputError("it is rotated, but has no \"original_width\" and \"original_height\"");
+    throw InputError(R"(it is rotated, but has no "original_width" and "original_height")");
   const double aspect = degrees == 0 ? 1 : static_cast<double>(frame.width) / frame.height;
   const auto across = [&](const char* key) { return value[key].number() * aspect; };
   const auto down = [&](const char* key) { return value[key].number(); };

@@ -33,7 +33,8 @@ Rle read_mask(const JsonNode& node, const std::vector<double>& corners, const Im
 
 Shape read_shape(const JsonNode& node, const Image& image, PngDecoder decode_png) {
   Shape shape{.label = node["label"].text(), .group = node["group_id"].text()};
-  const std::string type = node["shape_type"] ? node["shape_type"].text() : "polygon";
+  const std::string type =
+      node["shape_type"] ? lower_case(normal_name(node["shape_type"].text())) : "polygon";
   const std::vector<double> points = node["points"].points();
   const auto require_points = [&](size_t count) {
     if (points.size() < 2 * count)

@@ -18,9 +18,9 @@ std::vector<Corner> corners_of(const Rle& mask) {
   std::vector<Corner> ends;  // of the edges that run across, each a pixel long
   const std::vector<uint32_t> toggles = toggles_of(mask);
   for (size_t i = 0; i < toggles.size(); i += 2) {
-    for (int64_t at = toggles[i]; at < toggles[i + 1];) {
+    for (int64_t at = toggles[i], end = toggles[i + 1]; at < end;) {
       const int64_t x = at / height;
-      const int64_t stop = std::min<int64_t>(toggles[i + 1], (x + 1) * height);
+      const int64_t stop = std::min(end, (x + 1) * height);
       for (const int64_t y : {at - x * height, stop - x * height})
         ends.insert(ends.end(), {Corner(x, y), Corner(x + 1, y)});
       at = stop;

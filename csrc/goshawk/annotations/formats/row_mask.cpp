@@ -75,7 +75,7 @@ Rle place_patch(const RowMask& patch, int64_t left, int64_t top, int height, int
   if (edges.size() % 2 != 0) edges.push_back(int64_t{patch.width} * patch.height);
   const auto own = std::ssize(edges);
   for (int64_t i = 0; i < own; ++i) edges.push_back(edges[i] + patch.width);
-  std::inplace_merge(edges.begin(), edges.begin() + own, edges.end());
+  std::ranges::inplace_merge(edges, edges.begin() + own);
   int64_t crossings = 0;
   for (size_t i = 0; i < edges.size(); i += 2) crossings += edges[i + 1] - edges[i];
   if (crossings > kMaxCrossings)

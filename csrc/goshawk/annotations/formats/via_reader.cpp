@@ -90,7 +90,7 @@ bool is_closed(const std::vector<double>& points) {
 }
 
 Shape read_shape(const JsonNode& node) {
-  const std::string kind = node["name"].text();
+  const std::string kind = lower_case(normal_name(node["name"].text()));
   const auto number = [&](const char* key) { return node[key].number(); };
   Shape shape;
   if (kind == "rect") {
@@ -131,7 +131,7 @@ Dataset read_via(const DatasetSource& source) {
   for (const std::string& name : used) {
     if (name == attribute) continue;
     builder.problems().add(kOtherAttribute, [&] {
-      return fmt::format("\"{}\" (the class is \"{}\")", excerpt(name), excerpt(attribute));
+      return fmt::format(R"("{}" (the class is "{}"))", excerpt(name), excerpt(attribute));
     });
   }
   const JsonNode options = definitions[attribute]["options"];

@@ -57,7 +57,7 @@ struct Evidence {
 }  // namespace
 
 std::string kpt_shape_advice(size_t keypoints, size_t values) {
-  return fmt::format("add \"kpt_shape: [{}, {}]\" to data.yaml, beside \"names\"", keypoints,
+  return fmt::format(R"(add "kpt_shape: [{}, {}]" to data.yaml, beside "names")", keypoints,
                      values);
 }
 

@@ -22,7 +22,7 @@ constexpr Fault kOutside{"lost_keypoint",
                          "a keypoint lies outside its image, and is written as not labelled"};
 constexpr Fault kOutlined{
     "mask_as_one_polygon",
-    "a mask is painted, is in parts or passes the border, and is written as one polygon around its pixels"};
+    "a mask is painted, is in parts or passes the border, and is written as one polygon of the same pixels"};
 constexpr Fault kBoxAsPolygon{
     "box_as_polygon",
     "an object has no mask, but others in its image have, so it is written as a rectangular polygon"};
@@ -33,7 +33,7 @@ constexpr Fault kSkeleton{
     "YOLO has one number of keypoints and one list of flip pairs for all classes, and no edges or sigmas"};
 constexpr Fault kNoValidation{
     "no_validation_split",
-    "Ultralytics needs both \"train\" and \"val\" in data.yaml, and one is missing"};
+    R"(Ultralytics needs both "train" and "val" in data.yaml, and one is missing)"};
 
 /// Ultralytics allows a hundredth of the side.
 bool is_inside(double value, int side) {
@@ -49,6 +49,18 @@ std::vector<double> box_of(const Object& object, const Image& image) {
   const Rect& box = object.box;
   return {(box.x + box.width / 2) / image.width, (box.y + box.height / 2) / image.height,
           box.width / image.width, box.height / image.height};
+}
+
+/// The object's own points if one polygon of them has its pixels, as it has not if parts overlap.
+std::vector<double> outline_of(const Object& object, const Image& image) {
+  const auto* polygons = std::get_if<Polygons>(&object.segmentation);
+  if (polygons != nullptr && is_inside(bounds_of(*polygons), image)) {
+    std::vector<double> joined = join_loops(*polygons);
+    if (polygons->size() == 1 ||
+        rasterize({joined}, image.height, image.width) == mask_of(object, image))
+      return joined;
+  }
+  return join_loops(trace_loops(mask_of(object, image)));
 }
 
 bool has_any_keypoints(const Dataset& dataset) {
@@ -154,12 +166,7 @@ std::vector<double> YoloWriter::pose_of(const Object& object, const Image& image
 std::vector<double> YoloWriter::polygon_of(const Object& object, const Image& image) const {
   const Rect& box = object.box;
   const auto* polygons = std::get_if<Polygons>(&object.segmentation);
-  std::vector<double> points;
-  if (polygons != nullptr && polygons->size() == 1 && is_inside(bounds_of(*polygons), image)) {
-    points = polygons->front();
-  } else if (object.has_mask()) {
-    points = join_loops(trace_loops(mask_of(object, image)));
-  }
+  std::vector<double> points = outline_of(object, image);
   if (points.empty()) {
     note(kBoxAsPolygon, object, image);
     const double right = box.x + box.width;
