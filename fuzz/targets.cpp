@@ -22,6 +22,7 @@
 #include "goshawk/config/config.h"
 #include "goshawk/data/image_header.h"
 #include "goshawk/data/read_labels.h"
+#include "goshawk/data/tiff.h"
 #include "goshawk/evaluation/voc_scores.h"
 #include "goshawk/weights/weight_file.h"
 
@@ -102,12 +103,20 @@ void fuzz_brush(std::string_view bytes) {
 
 /// Nothing may appear beside the unpacked folder, or lead out of it.
 void fuzz_zip(std::string_view bytes) {
-  fs::remove_all("cache");
-  ::setenv("GOSHAWK_CACHE", "cache", 1);
+  fs::remove_all("cache");  // fuzz/run makes it the cache
   const fs::path folder = unpacked(written("export.zip", bytes));
   expect(entries_of(folder.parent_path()).size() == 1);
   for (const fs::path& path : fs::recursive_directory_iterator(folder))
     expect(lies_in(path, folder));
+}
+
+void fuzz_tiff(std::string_view bytes) {
+  const fs::path file = written("image.tif", bytes);
+  const auto header = read_tiff_header(file);
+  if (!header || header->width > 2048 || header->height > 2048) return;
+  const cv::Mat pixels = decode_tiff(file);
+  expect(pixels.cols == header->width && pixels.rows == header->height);
+  decode_tiff(file, header->pages - 1, TiffValues::kStored);
 }
 
 void fuzz_rle(std::string_view bytes) {
@@ -184,6 +193,7 @@ Target target_named(const char* name) {
       {"polygon", fuzz_polygon},
       {"rle", fuzz_rle},
       {"safetensors", [](std::string_view bytes) { read_weight_file(written("weights", bytes)); }},
+      {"tiff", fuzz_tiff},
       {"value", fuzz_value},
       {"via", [](std::string_view bytes) { fuzz_tool(Format::kVia, bytes); }},
       {"voc", [](std::string_view bytes) { use_labels(written("a.xml", bytes)); }},
