@@ -61,7 +61,9 @@ TEST(MasksOffTheirBoxes, AreCountedByCauseAndRefusedForAMaskModel) {
 
 TEST(MasksOffTheirBoxes, AreFoundInRunsThatGoRowByRow) {
   const Dataset dataset = with_each([](Object& object, const Rect& b) {
-    const Rle sideways = rasterize(triangle_in({b.y, b.x, b.height, b.width}), kWidth, kHeight);
+    const int rows = kWidth;
+    const int columns = kHeight;
+    const Rle sideways = rasterize(triangle_in({b.y, b.x, b.height, b.width}), rows, columns);
     object.segmentation = Rle{.height = kHeight, .width = kWidth, .runs = sideways.runs};
   });
   EXPECT_THAT(problems_of(dataset), ElementsAre("mask_transposed 20"));
@@ -119,6 +121,7 @@ TEST(Areas, ThatArePlaceholdersOrOfAnotherScaleAreWorkedOutAnew) {
     EXPECT_THAT(wrong(masks, 0, 0.5), ElementsAre());
   }
   EXPECT_THAT(wrong(true, 0, 0.125), ElementsAre("wrong_area 20"));
+  EXPECT_THAT(problems_of(repaired({{.box = {5, 5, 0.62, 0.62}, .area = 0.38}})), ElementsAre());
 }
 
 TEST(Repeats, AreDroppedOnlyIfNothingButTheIdDiffers) {
