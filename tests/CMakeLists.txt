@@ -87,6 +87,7 @@ function(goshawk_peer_test name script)
 endfunction()
 
 goshawk_peer_test(ReadOurFiles read_outputs.py)
+goshawk_peer_test(ReadConvertedData read_converted.py)
 goshawk_peer_test(BiSeNetV2 compare_bisenet.py)
 foreach(kind detectron2_faster detectron2_mask detectron2_altered detectron2_retinanet
     torchvision_faster torchvision_faster_v2 torchvision_mask torchvision_mask_v2

@@ -125,7 +125,7 @@ TEST_F(PairLists, AreReadHoweverTheyWereSavedAndNameALineAtFault) {
 
 TEST_F(PairLists, AreToldFromOtherListsAndWinOnlyForASegmenter) {
   read({1});
-  scratch.write("meta.json", "{}");
+  scratch.write("meta.json", R"({"images": []})");
   EXPECT_EQ(sources_at(scratch.folder()).at(0).format, Format::kCoco);
   EXPECT_EQ(sources_at(scratch.folder(), Labels::kOfPixels).at(0).format, Format::kLabelMaps);
   EXPECT_FALSE(is_pair_list(scratch.write("yolo.txt", "a.jpg\na.jpg (1).jpg\nb.jpg\n")));

@@ -6,6 +6,7 @@
 #include <pugixml.hpp>
 #include <set>
 
+#include "goshawk/annotations/discovery/file_names.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/annotations/rotated_box.h"
 #include "goshawk/annotations/voc_dialect.h"
@@ -144,12 +145,15 @@ std::map<std::string, fs::path> list_files(const DatasetSource& source) {
     for (const fs::path& file : files_in(folder, ".xml")) files[file.stem()] = file;
     return files;
   }
+  FileFinder finder;
   for (const std::string& id : read_lines(source.file, kMaxListBytes)) {
     if (id.empty()) continue;
     const fs::path without_extension = folder / fs::path(id).replace_extension(".xml");
     const fs::path file = folder / (id + ".xml");
-    files[id] = !is_file(file) && has_image_extension(id) ? without_extension : file;
+    const fs::path stated = !is_file(file) && has_image_extension(id) ? without_extension : file;
+    files[id] = finder.find(stated).value_or(stated);
   }
+  finder.require_all_listed();
   return files;
 }
 

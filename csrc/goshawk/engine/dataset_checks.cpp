@@ -67,7 +67,7 @@ void check_and_repair(Dataset& dataset, const Config& config, Decoding decoding)
                         .max_unreadable = options.max_unreadable,
                         .decode_all = decoding == Decoding::kAll});
   if (dataset.format == Format::kLabelMaps) return;
-  if (dataset.format == Format::kYolo) scale_to_pixels(dataset);
+  if (has_fractions(dataset.format)) scale_to_pixels(dataset);
   if (options.check_box_convention && dataset.format != Format::kCityscapes)
     require_box_convention(dataset);
   repair_objects(dataset, options.bad_boxes == "refuse" ? BadBoxes::kRefuse : BadBoxes::kDrop);
