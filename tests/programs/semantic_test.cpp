@@ -63,6 +63,21 @@ TEST_F(Semantic, TestingReadsLabelImagesAsTrainingDid) {
   EXPECT_EQ(read_json(scratch / "run/inference/val/metrics.json"), scores);
 }
 
+TEST_F(Semantic, MasksOfZeroAnd255AreTwoClasses) {
+  std::string list;
+  for (const std::string name : {"11.png", "12.png"}) {
+    cv::imwrite(scratch / name, cv::imread(labels(name), cv::IMREAD_UNCHANGED) > 0);
+    list += fmt::format("{},{}\n", shapes("images/" + name).string(), name);
+  }
+  const fs::path data = scratch.write("masks.txt", list);
+  const Words settings = {"DATASETS.TRAIN",  data, "DATASETS.TEST",        data,
+                          "SOLVER.MAX_ITER", "1",  "SOLVER.IMS_PER_BATCH", "2"};
+  ASSERT_TRUE(succeeded(alone(settings)));
+  EXPECT_EQ(read_json(scratch / "run/labels.json"), Json::parse(R"({"0": "0", "255": "255"})"));
+  ASSERT_TRUE(succeeded(alone(settings, "test_net")));
+  EXPECT_TRUE(read_json(scratch / "run/inference/masks/metrics.json").contains("semantic/IoU/255"));
+}
+
 TEST_F(Semantic, ABatchWithEveryPixelIgnoredHasALossOfZero) {
   const Finished finished =
       alone({"DATASETS.CLASSES", "(7, wedge)", "SOLVER.IMS_PER_BATCH", "2", "INPUT.SCALE_JITTER",

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <pugixml.hpp>
 #include <set>
 
 #include "goshawk/annotations/discovery/file_names.h"
+#include "goshawk/annotations/formats/xml_document.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/annotations/rotated_box.h"
 #include "goshawk/annotations/voc_dialect.h"
@@ -34,30 +34,20 @@ struct Extras {
 /// Each class name, with the number by which objects know it until the names are sorted.
 using Names = std::map<std::string, int>;
 
-/// pugixml expands no entity that a file defines, and fetches nothing.
 class XmlFile {
  public:
-  explicit XmlFile(const fs::path& path) : path_(path), text_(read_text(path, 64 * kMebibyte)) {
-    // UTF-16 is converted by now, whatever the file declares. Latin-1 is left to the parser.
-    const auto encoding =
-        utf8_prefix(text_) == text_.size() ? pugi::encoding_utf8 : pugi::encoding_auto;
-    const auto parsed =
-        document_.load_buffer(text_.data(), text_.size(), pugi::parse_default, encoding);
-    if (!parsed) {
-      throw InputError("{}:{}: this is not valid XML ({}).\nExport the file again.", path.string(),
-                       line_at(parsed.offset), parsed.description());
-    }
-    if (document_.child("annotation").empty()) {
-      fail(
-          document_.document_element(),
-          fmt::format(
-              "expected Pascal VOC's <annotation>, but found <{}>.\nExport the labels as COCO, Pascal VOC or YOLO",
-              excerpt(document_.document_element().name())));
-    }
+  explicit XmlFile(const fs::path& path) : path_(path), document_(path, 64 * kMebibyte) {
+    const pugi::xml_node root = document_.root();
+    if (std::string_view(root.name()) == "annotation") return;
+    fail(
+        root,
+        fmt::format(
+            "expected Pascal VOC's <annotation>, but found <{}>.\nExport the labels as COCO, Pascal VOC or YOLO",
+            excerpt(root.name())));
   }
 
   Image read(Names& names, Extras& extras) {
-    const pugi::xml_node root = document_.child("annotation");
+    const pugi::xml_node root = document_.root();
     Image image{.file = std::string(trimmed(root.child_value("filename"))),
                 .label_file = path_,
                 .width = side(root.child("size"), "width"),
@@ -81,7 +71,7 @@ class XmlFile {
       fail(node, "the <object> has no <bndbox>.\nGive it one, or export polygons as COCO or YOLO");
     const double left = number(box, "xmin");
     const double top = number(box, "ymin");
-    Object object{.id = {fmt::to_string(line_at(node.offset_debug()))},
+    Object object{.id = {fmt::to_string(document_.line_of(node))},
                   .category = names.try_emplace(name, static_cast<int>(names.size())).first->second,
                   .difficult = node.child("difficult").text().as_bool(),
                   .box = {.x = left,
@@ -114,26 +104,12 @@ class XmlFile {
     return static_cast<int>(std::clamp<double>(number(size, name), 0, kMaxImagePixels));
   }
 
-  /// Counts on from the place last asked for.
-  int64_t line_at(ptrdiff_t offset) {
-    offset = std::clamp<ptrdiff_t>(offset, 0, std::ssize(text_));
-    if (offset < counted_) counted_ = breaks_ = 0;
-    for (; counted_ < offset; ++counted_) {
-      const char letter = text_[counted_];
-      breaks_ += letter == '\n' || (letter == '\r' && text_[counted_ + 1] != '\n') ? 1 : 0;
-    }
-    return breaks_ + 1;
-  }
-
   [[noreturn]] void fail(pugi::xml_node node, std::string_view reason) {
-    throw InputError("{}:{}: {}.", path_.string(), line_at(node.offset_debug()), reason);
+    document_.fail(node, reason);
   }
 
   fs::path path_;
-  std::string text_;
-  pugi::xml_document document_;
-  ptrdiff_t counted_ = 0;
-  int64_t breaks_ = 0;
+  XmlDocument document_;
 };
 
 /// The XML file of each id, which may not be there.

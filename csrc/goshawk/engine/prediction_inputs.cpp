@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "goshawk/annotations/discovery/folder_walk.h"
 #include "goshawk/annotations/image_paths.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
@@ -15,12 +16,6 @@ namespace goshawk {
 namespace {
 
 constexpr std::array kResultFolders = {"overlays", "label_maps"};
-
-bool has_unread_extension(const fs::path& path) {
-  constexpr auto kExtensions = std::to_array<std::string_view>(
-      {".heic", ".heif", ".hif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".dcm"});
-  return std::ranges::count(kExtensions, lower_case(path.extension().native())) > 0;
-}
 
 class Search {
  public:
@@ -46,7 +41,7 @@ class Search {
         add_folder(path, relative / path.filename());
       } else if (has_image_extension(path) || has_video_extension(path)) {
         add_file(path, relative / path.filename());
-      } else if (has_unread_extension(path)) {
+      } else if (is_other_picture(path)) {
         inputs.failures.push_back(fmt::format(
             "{} cannot be decoded: Goshawk does not read {} files, so convert it to JPEG or PNG",
             path.string(), path.extension().string()));

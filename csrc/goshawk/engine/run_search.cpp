@@ -6,8 +6,8 @@
 #include "goshawk/base/folder_lock.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
-#include "goshawk/engine/datasets.h"
 #include "goshawk/engine/run_folder.h"
+#include "goshawk/engine/training_data.h"
 
 namespace goshawk {
 namespace {
@@ -74,7 +74,7 @@ std::optional<RunIdentity> identity_for(Config config, const SavedCheckpoint& ru
   const log::Silence silence;
   try {
     if (config.model.awaits_weights()) adopt_settings(config, run.content.config, run.file);
-    const RunData data = open_training_data(config, /*validates=*/false, IfAbsent::kSkip);
+    const RunData data = settle_training_data(config, /*validates=*/false, IfAbsent::kSkip);
     if (data.training.empty()) return std::nullopt;
     return RunIdentity{.data = fingerprint_of(data.training), .classes = data.labels.names()};
   } catch (const InputError&) {

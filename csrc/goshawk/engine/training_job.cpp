@@ -10,7 +10,6 @@
 #include "goshawk/base/stop_request.h"
 #include "goshawk/base/text.h"
 #include "goshawk/engine/agreement.h"
-#include "goshawk/engine/datasets.h"
 #include "goshawk/engine/gradients.h"
 #include "goshawk/engine/older_run.h"
 #include "goshawk/engine/plan.h"
@@ -19,6 +18,7 @@
 #include "goshawk/engine/run_continuity.h"
 #include "goshawk/engine/run_search.h"
 #include "goshawk/engine/trainer.h"
+#include "goshawk/engine/training_data.h"
 #include "goshawk/solver/schedule.h"
 
 namespace goshawk {
@@ -222,9 +222,9 @@ class Training {
       if (config_.model.awaits_weights()) return false;
     }
     const SolverOptions& solver = config_.solver;
-    data_ = open_training_data(config_,
-                               !job_.skip_test || solver.test_period > 0 || solver.patience > 0,
-                               job_.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
+    data_ = settle_training_data(config_,
+                                 !job_.skip_test || solver.test_period > 0 || solver.patience > 0,
+                                 job_.dry_run ? IfAbsent::kSkip : IfAbsent::kFail);
     require_same_data(ranks_, data_);
     const bool has_data = !data_.training.empty();
     if (uses_folder && has_data) {

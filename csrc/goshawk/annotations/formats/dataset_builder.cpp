@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "goshawk/annotations/rotated_box.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 
@@ -17,8 +18,6 @@ constexpr size_t kMaxMaskParts = 1000;
 constexpr Fault kUnused{"unused_shape", "a shape is of no use in detection, and is left out"};
 constexpr Fault kNoClass{"shape_without_class",
                          "a shape has no class, and is neither an object nor background"};
-constexpr Fault kRotated{"rotated_box",
-                         "a box is rotated, and is replaced by the upright one around it"};
 
 std::string cite(const Shape& shape, const Image& image) {
   return cite(Object{.id = shape.id}, image);
@@ -176,7 +175,7 @@ void DatasetBuilder::add_image(Image image, std::vector<Shape> shapes) {
 
 void DatasetBuilder::add_object(Shape& shape) {
   Image& image = dataset_.images.back();
-  if (shape.rotated) problems().add(kRotated, [&] { return cite(shape, image); });
+  if (shape.rotated) problems().add(kRotatedBox, [&] { return cite(shape, image); });
   Object& object = (shape.ignored ? image.ignored : image.objects).emplace_back();
   object = {.id = shape.id,
             .box = shape.box.value_or(Rect()),

@@ -26,8 +26,10 @@ void XmlDocument::fail(pugi::xml_node node, std::string_view reason) {
 int64_t XmlDocument::line_at(ptrdiff_t offset) {
   offset = std::clamp<ptrdiff_t>(offset, 0, std::ssize(text_));
   if (offset < counted_) counted_ = breaks_ = 0;
-  breaks_ += std::count(text_.begin() + counted_, text_.begin() + offset, '\n');
-  counted_ = offset;
+  for (; counted_ < offset; ++counted_) {
+    const char letter = text_[counted_];
+    breaks_ += letter == '\n' || (letter == '\r' && text_[counted_ + 1] != '\n') ? 1 : 0;
+  }
   return breaks_ + 1;
 }
 
