@@ -16,6 +16,7 @@ TEST(PublicUrl, KeepsOnlyWhatChoosesTheFile) {
     EXPECT_EQ(public_url(url), expected);
   EXPECT_EQ(with_public_urls("cannot get http://a:b@c/d?t=1: 403, or \"http://e/?f\"."),
             "cannot get http://c/d: 403, or \"http://e/\".");
+  EXPECT_EQ(excerpt("https://me:" + std::string(99, 'x') + "@host/a"), "https://host/a");
 }
 
 TEST(UnsignedUrl, TellsFilesApartByParametersThatItDoesNotKnow) {

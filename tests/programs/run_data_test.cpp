@@ -172,10 +172,59 @@ TEST_F(DataOfARun, TheConfigOfACopiedRunMeansTheCopy) {
   EXPECT_EQ(read_text(scratch / "copy/inference/val/bbox.json"), found);
   EXPECT_EQ(contents("run"), original);
 
+  // It still does once it is edited, and the copy's checkpoints name the copy.
+  scratch.write("copy/config.yml", read_text(scratch / "copy/config.yml") + "# mine\n");
+  EXPECT_THAT(run("test_net", config, scratch.folder()).out, HasSubstr("copy/inference/val/"));
+  EXPECT_EQ(contents("run"), original);
+
   // One whose OUTPUT_DIR the user has changed means that.
   std::string text = read_text(scratch / "copy/config.yml");
   scratch.write("copy/config.yml", text.replace(text.find("\"run\""), 5, "fresh"));
   EXPECT_THAT(run("train_net", config, scratch.folder()).out, Mentions("output: fresh", "0 done"));
+}
+
+TEST_F(DataOfARun, ACheckpointBesideAUsersConfigMakesNoRunOfThatFolder) {
+  ASSERT_TRUE(succeeded(train(on("a"))));
+  fs::copy(scratch / "run/model_final.safetensors", scratch / "b");
+  fs::copy(scratch / "run/config.yml", scratch / "b");
+  const auto before = contents("b");
+  EXPECT_THAT(
+      run("train_net", {"--config-file", "b/config.yml", "SOLVER.MAX_ITER", "6"}, scratch.folder())
+          .out,
+      HasSubstr("Resuming from run/"));
+  EXPECT_EQ(contents("b"), before);
+}
+
+TEST_F(DataOfARun, TestingFindsARunThatHeldImagesOut) {
+  fs::copy(scratch / "a/train.json", scratch / "a/first.json");
+  const auto edit_all = [&] {  // as the first image may be held out
+    Json content = read_json(scratch / "a/train.json");
+    for (Json& object : content["annotations"]) object["area"] = object["area"].get<double>() - 1;
+    scratch.write("a/train.json", content.dump());
+  };
+  for (const char* file : {"a/first.json", "a/train.json"}) {
+    ASSERT_TRUE(succeeded(by_recipe("train_net", {"DATASETS.TRAIN", file})));
+    edit_all();
+  }
+  EXPECT_THAT(by_recipe("test_net", on("a") + Words{"DATASETS.TRAIN", "a/first.json"}).out,
+              HasSubstr("outputs/finetune/inference/val/"));
+  EXPECT_THAT(failure(by_recipe("test_net", on("a"))), HasSubstr("--ckpt"));
+  EXPECT_THAT(by_recipe("test_net", on("a") + Words{"--ckpt", "outputs/finetune_2"}).out,
+              HasSubstr("outputs/finetune_2/inference/val/"));
+}
+
+TEST_F(DataOfARun, AFinishedRunIsScoredAnewAfterOtherWeightsOrWithOtherSettings) {
+  ASSERT_TRUE(succeeded(train(on("a"))));
+  const fs::path results = scratch / "run/inference/val";
+  const std::string found = read_text(results / "bbox.json");
+  ASSERT_TRUE(
+      succeeded(start("test_net", on("a") + Words{"--ckpt", "run/model_0000002.safetensors"})));
+  EXPECT_EQ(read_json(results / "dataset.json")["weights"], "run/model_0000002.safetensors");
+  ASSERT_TRUE(succeeded(train(on("a"))));
+  EXPECT_EQ(read_text(results / "bbox.json"), found);
+  ASSERT_TRUE(succeeded(train(on("a") + Words{"INPUT.MIN_SIZE_TEST", "96"})));
+  EXPECT_NE(read_text(results / "bbox.json"), found);
+  EXPECT_THAT(validations(), ElementsAre("val at 2", "val at 4", "val at 5", "val at 5"));
 }
 
 TEST_F(DataOfARun, AFolderWithNoFingerprintStillTellsAnotherSetWhileItsOwnIsAtHand) {

@@ -119,6 +119,7 @@ TEST_P(Formats, ARunPredictsTestsAndResumes) {
   const Checkpoint checkpoint = load_checkpoint(scratch / "run/model_0000002.safetensors");
   EXPECT_EQ(checkpoint.classes.at(2).id.text, "12");
   EXPECT_NO_THROW(checkpoint.optimizer.at("momentum/rpn.head.conv.weight"));
+  for (const char* name : {"run/metrics_2.jsonl", "run/log_2.txt"}) scratch.write(name, "mine");
   const std::vector<Json> then = metrics("run");  // it was stopped after update 3
   const Words arguments = {"--config-file",    "run/config.yml", "DATASETS.TRAIN",
                            shapes("val.json"), "DATASETS.TEST",  shapes("val.json")};
@@ -135,6 +136,8 @@ TEST_P(Formats, ARunPredictsTestsAndResumes) {
   EXPECT_NEAR(now.at(then.size() - 1)["loss_objectness"], then.back()["loss_objectness"], 1e-4);
   EXPECT_THAT(validations(), ElementsAre("val at 2", "val at 4", "val at 5"));
   EXPECT_EQ(entries_of(scratch / "run/inference").size(), 1U);
+  EXPECT_EQ(read_text(scratch / "run/metrics_2.jsonl") + read_text(scratch / "run/log_2.txt"),
+            "minemine");
   EXPECT_THAT(read_text(scratch / "run/log.txt"),
               AllOf(Mentions("0 done", "2 done"), Not(HasSubstr("edited"))));
 }

@@ -93,7 +93,8 @@ TEST_F(UsersFiles, PredictionsReplaceOnlyUneditedPredictionsAndNeverWithNothing)
   const fs::path mine = scratch.write("out/overlays/x.jpg", "mine");
   EXPECT_THAT(failure(predict({"x.png"})),
               Mentions("overlays/x.jpg would be replaced", "--output"));
-  ASSERT_TRUE(succeeded(predict({"x.png", "--no-overlays"})));
+  EXPECT_THAT(predict({"x.png", "--no-overlays"}).out,
+              Mentions("not of these predictions", "x.jpg"));
   EXPECT_EQ(read_bytes(mine), "mine");
 
   const auto before = contents("out");

@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "goshawk/base/url.h"
+
 namespace goshawk {
 namespace {
 
@@ -159,6 +161,8 @@ std::string listed(std::span<const std::string> items, size_t limit) {
 }
 
 std::string excerpt(std::string_view text) {
+  const std::string safe = with_public_urls(text);  // a cut could hide where a password ends
+  text = safe;
   size_t length = std::min<size_t>(text.size(), 80);
   while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
   std::string shown(text.substr(0, length));

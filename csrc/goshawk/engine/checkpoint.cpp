@@ -87,6 +87,8 @@ Metadata metadata_of(const Checkpoint& checkpoint) {
   }
   if (checkpoint.scaler.scale > 0) metadata["loss_scaler"] = json(checkpoint.scaler).dump();
   if (checkpoint.score) metadata["score"] = fmt::to_string(*checkpoint.score);
+  if (!checkpoint.former_folders.empty())
+    metadata["former_folders"] = json(checkpoint.former_folders).dump();
   if (!checkpoint.scored_on.empty()) metadata["scored_on"] = checkpoint.scored_on;
   if (const auto& data = checkpoint.trained_on.data) {
     metadata["trained_on"] = data->text();
@@ -103,6 +105,8 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   if (metadata.contains("guard")) field("guard").get_to(checkpoint.guard);
   if (metadata.contains("loss_scaler")) field("loss_scaler").get_to(checkpoint.scaler);
   if (metadata.contains("score")) checkpoint.score = field("score").get<double>();
+  if (metadata.contains("former_folders"))
+    field("former_folders").get_to(checkpoint.former_folders);
   if (metadata.contains("scored_on")) checkpoint.scored_on = metadata.at("scored_on");
   if (metadata.contains("trained_on")) {
     checkpoint.trained_on = {.data = Fingerprint::parse(metadata.at("trained_on")),

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/fingerprint.h"
@@ -34,8 +35,9 @@ struct Checkpoint {
   GuardState guard;
   LossScaler scaler;
   TrainedOn trained_on;
-  std::optional<double> score;  // the validation AP that made it the best
-  std::string scored_on;        // the digest of that validation set
+  std::set<std::string> former_folders;  // values of OUTPUT_DIR in the run's earlier configs
+  std::optional<double> score;           // the validation AP that made it the best
+  std::string scored_on;                 // the digest of that validation set
 };
 
 /// The file is of a format that only a later release reads.

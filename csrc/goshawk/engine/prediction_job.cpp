@@ -107,6 +107,27 @@ OutputFolder open_output(const PredictionJob& job, const Config& config,
   return folder;
 }
 
+/// They stay, since they are finished work, but must not pass for this run's.
+void warn_of_earlier_pictures(const fs::path& output, std::span<const PredictionInput> inputs,
+                              bool draws) {
+  std::set<fs::path> own;
+  for (const PredictionInput& input : inputs) {
+    own.insert(output / input.label_map);
+    if (draws) own.insert(output / input.overlay);
+  }
+  std::vector<std::string> earlier;
+  for (const char* folder : {"overlays", "label_maps"}) {
+    std::error_code absent;
+    for (const auto& entry : fs::recursive_directory_iterator(
+             output / folder, fs::directory_options::skip_permission_denied, absent)) {
+      if (is_file(entry) && !own.contains(entry)) earlier.push_back(entry.path());
+    }
+  }
+  if (!earlier.empty())
+    log::warn("{} pictures were there before, and are not of these predictions: {}", earlier.size(),
+              listed(earlier, 3));
+}
+
 /// What has gone wrong, each in a sentence.
 struct Failures {
   std::vector<std::string> unreadable;
@@ -152,6 +173,8 @@ void run_prediction(const PredictionJob& job) {
   Failures failures{.unreadable = inputs.failures};
   predict_all(inputs.readable, predictions, output, failures);
   output.commit();
+  if (output.entries() > 0)
+    warn_of_earlier_pictures(job.output, inputs.readable, !job.skip_overlays);
   predictions.log_total();
 
   const std::string kept =

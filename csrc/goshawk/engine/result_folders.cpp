@@ -1,10 +1,13 @@
 #include "goshawk/engine/result_folders.h"
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
+#include "goshawk/base/digest.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/engine/run_search.h"
 #include "goshawk/evaluation/scores.h"
 
 namespace goshawk {
@@ -34,22 +37,34 @@ int64_t number_of(const std::string& name, const std::string& stem) {
 /// A run of format 1 or 2 has only the paths of its validation sets. If those are gone, any set may
 /// be one of them in a new place.
 bool may_have_validated_on(const SavedCheckpoint& run, const fs::path& file) {
-  std::vector<std::string> settings;
-  for (const auto& [key, value] : values_in(run.content.config)) {
-    if (key == "DATASETS.TRAIN" || key == "DATASETS.TEST" || key == "DATASETS.VAL_FRACTION")
-      settings.insert(settings.end(), {key, value});
-  }
-  const Config config = default_config(settings);
-  const std::vector<std::string>& entries = config.datasets.validation();
+  const DatasetOptions options = data_options_in(run.content.config);
+  const std::vector<std::string>& entries = options.validation();
   return std::ranges::none_of(entries, is_present) ||
          std::ranges::any_of(entries, [&](const fs::path& entry) { return lies_in(file, entry); });
 }
 
+/// Those that change detections. Only what is not at its default counts, so that a key of a later
+/// release changes nothing.
+std::string test_settings_of(const Config& config) {
+  constexpr std::array kEndings = {
+      "_TEST",   ".DETECTIONS_PER_IMG", ".SCORE_THRESH",  ".NMS",
+      ".NMS_TH", ".INFERENCE_TH",       ".PRE_NMS_TOP_N", ".KEYPOINT_SIGMAS"};
+  constexpr std::array kGroups = {"TEST.BBOX_AUG.", "TEST.MULTI_SC", "TEST.SEMANTIC."};
+  std::string settings;
+  for (const SettingChange& change : changes_since(to_yaml(default_config()), config)) {
+    if (std::ranges::any_of(kEndings, [&](const char* end) { return change.key.ends_with(end); }) ||
+        std::ranges::any_of(kGroups,
+                            [&](const char* group) { return change.key.starts_with(group); }))
+      settings += fmt::format("{} {}\n", change.key, change.after);
+  }
+  return settings;
+}
+
 }  // namespace
 
-ResultFolders::ResultFolders(RunFolder& folder, std::vector<Dataset>& datasets,
-                             const fs::path& weights)
-    : folder_(&folder) {
+ResultFolders::ResultFolders(RunFolder& folder, const Config& config,
+                             std::vector<Dataset>& datasets, const fs::path& weights)
+    : folder_(&folder), test_settings_(test_settings_of(config)) {
   for (const Dataset& dataset : datasets) folder.files().protect(dataset.file);
   std::vector<std::string> names;
   std::error_code absent;
@@ -76,6 +91,16 @@ ResultFolders::ResultFolders(RunFolder& folder, std::vector<Dataset>& datasets,
   }
 }
 
+ScoredSet ResultFolders::scored(const std::string& name) const {
+  return {.name = name,
+          .fingerprint = Digest().add(sets_.at(name).fingerprint.digest).add(test_settings_).hex()};
+}
+
+bool ResultFolders::has_results(const std::string& name, const std::string& weights) const {
+  const std::optional<Set> there = read(name);
+  return there && there->weights == weights;
+}
+
 std::optional<ResultFolders::Set> ResultFolders::read(const std::string& name) const {
   const fs::path file = folder_->path() / folder_of(name) / kRecord;
   if (!is_file(file)) return std::nullopt;
@@ -85,6 +110,7 @@ std::optional<ResultFolders::Set> ResultFolders::read(const std::string& name) c
     if (!fingerprint) return std::nullopt;
     return Set{.fingerprint = std::move(*fingerprint),
                .file = record.at("file"),
+               .weights = record.at("weights"),
                .are_own_weights = record.at("own_weights")};
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
@@ -137,7 +163,7 @@ std::string ResultFolders::name_for(const std::string& stem, const std::string& 
   }
 }
 
-OutputFolder& ResultFolders::begin(const std::string& name) {
+OutputFolder& ResultFolders::begin(const std::string& name, const std::string& weights) {
   folder_->restore();
   OutputFolder& files = folder_->files();
   const fs::path folder = folder_of(name);
@@ -149,8 +175,10 @@ OutputFolder& ResultFolders::begin(const std::string& name) {
   }
   files.write(
       folder / kRecord,
-      fmt::format("{{\n  \"file\": {},\n  \"own_weights\": {},\n  \"fingerprint\": {}\n}}\n",
-                  json_string(set.file), set.are_own_weights, json_string(set.fingerprint.text())));
+      fmt::format(
+          "{{\n  \"file\": {},\n  \"weights\": {},\n  \"own_weights\": {},\n  \"fingerprint\": {}\n}}\n",
+          json_string(set.file), json_string(weights), set.are_own_weights,
+          json_string(set.fingerprint.text())));
   return files;
 }
 

@@ -13,26 +13,30 @@ class ResultFolders {
   /// Renames a set whose name is taken, as val to val_2, and says which have been edited. The
   /// results of `weights` from elsewhere do not take the place of those of the folder's own run.
   /// Keeps a pointer to `folder`, and writes nothing yet.
-  ResultFolders(RunFolder& folder, std::vector<Dataset>& datasets, const fs::path& weights = {});
+  ResultFolders(RunFolder& folder, const Config& config, std::vector<Dataset>& datasets,
+                const fs::path& weights = {});
 
   /// "inference/val"
   static fs::path folder_of(const std::string& name) { return fs::path("inference") / name; }
 
-  ScoredSet scored(const std::string& name) const {
-    return {.name = name, .fingerprint = sets_.at(name).fingerprint.digest};
-  }
+  /// Its fingerprint covers the test settings too, as scores under others cannot be compared.
+  ScoredSet scored(const std::string& name) const;
 
   /// Whether the set's folder has results for labels that have been edited since.
   bool is_outdated(const std::string& name) const { return sets_.at(name).is_outdated; }
 
+  /// Whether it has results of these weights.
+  bool has_results(const std::string& name, const std::string& weights) const;
+
   /// Removes any outdated results, which the new ones may not all replace, and writes the set's
   /// dataset.json. Returns the folder to write the rest through.
-  OutputFolder& begin(const std::string& name);
+  OutputFolder& begin(const std::string& name, const std::string& weights);
 
  private:
   struct Set {
     Fingerprint fingerprint;
     std::string file;
+    std::string weights;  // a file, or "iteration 500"
     bool are_own_weights = true;
     bool is_outdated = false;
   };
@@ -43,6 +47,7 @@ class ResultFolders {
   std::string name_for(const std::string& stem, const std::string& own_name, Set& set) const;
 
   RunFolder* folder_;
+  std::string test_settings_;
   std::map<std::string, Set> sets_;
 };
 

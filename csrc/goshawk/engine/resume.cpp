@@ -77,8 +77,12 @@ void resume(TrainingState& state, const SavedCheckpoint& saved) {
   GuardState guard = saved.content.guard;
   if (saved.is_final()) guard.earliest_return = saved.content.iteration;
   std::string edits;
+  state.former_folders = saved.content.former_folders;
   for (const SettingChange& change : changes_since(saved.content.config, state.config)) {
-    if (change.key == "OUTPUT_DIR") continue;
+    if (change.key == "OUTPUT_DIR") {
+      state.former_folders.insert(change.before);
+      continue;
+    }
     if (names_other_weights(change))
       refuse_to_resume(saved, fmt::format("MODEL.WEIGHT is now {}, but this run started from {}",
                                           change.after, change.before));

@@ -31,7 +31,7 @@ std::optional<Fingerprint> require_own_data(const SavedCheckpoint& run, const Co
         listed(config.datasets.train), data.summary());
   }
   log::warn(
-      "The training data has been edited since iteration {} of this run. It had {}, and now has {}.",
+      "The training data has been edited, or other images are held out, since iteration {} of this run. It had {}, and now has {}.",
       run.content.iteration, before->summary(), data.summary());
   return before;
 }
@@ -82,7 +82,7 @@ std::optional<std::string> why_best_is_stale(const CheckpointFolder& checkpoints
   // One of format 1 or 2 does not name its set, so the scores beside it have to tell.
   if (best->scored_on.empty() ? !outlook.has_scores
                               : best->scored_on != outlook.validation->fingerprint)
-    return "it was chosen on other validation data";
+    return "it was chosen on other validation data, or with other test settings";
   return std::nullopt;
 }
 

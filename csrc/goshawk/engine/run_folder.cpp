@@ -20,20 +20,22 @@ RunFolder::RunFolder(const fs::path& path, const Config& config)
     : files_(path, "run", "Choose another OUTPUT_DIR."),
       run_(CheckpointFolder(path, 0).describe_last()) {
   for (const fs::path& file : config.files) files_.protect(file);
-  if (run_ && !files_.has_written()) adopt_files(run_->content);
+  if (run_ && is_file(path / "last_checkpoint") && !files_.has_written())
+    adopt_files(run_->content);
 }
 
 /// A run of format 1 or 2 has no record of its files, and nor has a copy without hidden files.
 void RunFolder::adopt_files(const Checkpoint& last) {
-  const auto adopt_if_it_starts = [&](const fs::path& name, std::string_view start) {
-    if (is_file(path() / name) && read_bytes(path() / name).starts_with(start)) files_.adopt(name);
+  const auto has = [&](const fs::path& name, std::string_view mark) {
+    return is_file(path() / name) && read_bytes(path() / name).find(mark) != std::string::npos;
   };
-  if (holds(path() / kConfig, last.config)) files_.adopt(kConfig);
-  adopt_if_it_starts("report.html", "<!DOCTYPE html>\n<html lang=\"en\"><meta charset");
   // Where the user's own had these names, the run's have a number.
-  for (const char* name : {kLog, kMetrics}) {
-    const fs::path second = numbered_file(name, 2);
-    files_.reserve(is_present(path() / second) ? second : name);
+  for (const int number : {1, 2}) {
+    const auto named = [&](const char* name) { return numbered_file(name, number); };
+    if (holds(path() / named(kConfig), last.config)) files_.adopt(named(kConfig));
+    if (has(named("report.html"), "<dt>Goshawk</dt>")) files_.adopt(named("report.html"));
+    if (has(named(kLog), " goshawk INFO: Plan")) files_.reserve(named(kLog));
+    if (has(named(kMetrics), R"(,"grad_norm":)")) files_.reserve(named(kMetrics));
   }
   for (const fs::path& results : entries_of(path() / "inference")) {
     if (!is_file(results / "metrics.json")) continue;

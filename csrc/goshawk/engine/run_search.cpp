@@ -52,6 +52,26 @@ std::optional<std::string> earlier_value(const SavedCheckpoint& run, const Confi
   return std::nullopt;
 }
 
+/// Whether a run left this config in its folder, and its OUTPUT_DIR has not been edited since.
+bool is_saved_with_run(const fs::path& file, const Config& config) {
+  const fs::path folder = file.parent_path();
+  if (!file.stem().string().starts_with("config") || file.extension() != ".yml") return false;
+  if (RunFolder(folder, {}).files().may_write(file.filename())) return true;
+  if (!is_file(folder / "last_checkpoint")) return false;
+  const std::optional<SavedCheckpoint> run = run_in(folder);
+  if (!run) return file.filename() == "config.yml";  // as maskrcnn-benchmark leaves it
+  return !earlier_value(*run, config, "OUTPUT_DIR") ||
+         run->content.former_folders.contains(json_string(config.output_dir));
+}
+
+/// With the images held out that the run held out, whatever is to be tested now.
+Config split_as(const SavedCheckpoint& run, Config config) {
+  const DatasetOptions trained = data_options_in(run.content.config);
+  config.datasets.test = trained.test;
+  config.datasets.held_out_share = trained.held_out_share;
+  return config;
+}
+
 /// A run that does not know its data is taken to have this.
 Likeness likeness_to(const SavedCheckpoint& run, const Config& config,
                      const std::optional<RunIdentity>& identity) {
@@ -70,6 +90,15 @@ bool is_being_trained_on(const fs::path& folder, const std::optional<RunIdentity
 
 }  // namespace
 
+DatasetOptions data_options_in(const std::string& yaml) {
+  std::vector<std::string> settings;
+  for (const auto& [key, value] : values_in(yaml)) {
+    if (key == "DATASETS.TRAIN" || key == "DATASETS.TEST" || key == "DATASETS.VAL_FRACTION")
+      settings.insert(settings.end(), {key, value});
+  }
+  return default_config(settings).datasets;
+}
+
 std::optional<RunIdentity> identity_for(Config config, const SavedCheckpoint& run) {
   const log::Silence silence;
   try {
@@ -84,11 +113,9 @@ std::optional<RunIdentity> identity_for(Config config, const SavedCheckpoint& ru
 
 std::optional<Fingerprint> training_data_of(const SavedCheckpoint& run, const Config& config) {
   if (run.content.trained_on.data) return run.content.trained_on.data;
-  const std::optional<std::string> entries = earlier_value(run, config, "DATASETS.TRAIN");
-  if (!entries) return std::nullopt;
+  if (!earlier_value(run, config, "DATASETS.TRAIN")) return std::nullopt;
   Config earlier = config;
-  earlier.datasets.train =
-      default_config(std::vector<std::string>{"DATASETS.TRAIN", *entries}).datasets.train;
+  earlier.datasets.train = data_options_in(run.content.config).train;
   const std::optional<RunIdentity> identity = identity_for(std::move(earlier), run);
   return identity ? std::optional(identity->data) : std::nullopt;
 }
@@ -98,14 +125,7 @@ void follow_saved_config(Config& config) {
   const fs::path folder = file.parent_path();
   if (std::error_code absent; file.empty() || fs::equivalent(folder, config.output_dir, absent))
     return;
-  // If OUTPUT_DIR was edited in the file, it means what it says.
-  const std::optional<SavedCheckpoint> run = run_in(folder);
-  const bool is_saved =
-      RunFolder(folder, {}).files().may_write(file.filename()) ||
-      (run ? !earlier_value(*run, config, "OUTPUT_DIR")
-           : file.filename() == "config.yml" && is_file(folder / "last_checkpoint") &&
-                 is_file(folder / "log.txt"));  // as maskrcnn-benchmark leaves them
-  if (!is_saved) return;
+  if (!is_saved_with_run(file, config)) return;
   log::info("{} was saved with the run in its folder, so OUTPUT_DIR is that folder, and not {}.",
             file.string(), config.output_dir);
   config.output_dir = folder.lexically_normal();
@@ -134,7 +154,7 @@ fs::path folder_for_training(
   const fs::path folder = numbered_folder(first, number);
   if (edited) {
     log::warn(
-        "The training data has been edited since the run in {} was finished. That run stays, and a new one goes to {}.",
+        "The training data has been edited, or other images are held out, since the run in {} was finished. That run stays, and a new one goes to {}.",
         edited->string(), folder.string());
   } else if (number > 1) {
     log::info("{} has a run on other data, so this one goes to {}.", first.string(),
@@ -155,20 +175,26 @@ fs::path folder_for_testing(const Config& config) {
   if (runs.empty()) return config.output_dir;
   if (runs.size() == 1 && !earlier_value(runs.front(), config, "DATASETS.TRAIN"))
     return folders.front();
-  std::optional<RunIdentity> identity;
-  std::optional<fs::path> edited;
+  std::vector<std::string> edited;
   for (size_t i = 0; i < runs.size(); ++i) {
-    if (i == 0 || config.model.awaits_weights()) identity = identity_for(config, runs[i]);
-    const Likeness found = likeness_to(runs[i], config, identity);
+    const Config as_trained = split_as(runs[i], config);
+    const std::optional<RunIdentity> identity = identity_for(as_trained, runs[i]);
+    const Likeness found = likeness_to(runs[i], as_trained, identity);
     if (found == Likeness::kSame || (!identity && runs.size() == 1)) return folders[i];
-    if (found == Likeness::kEdited) edited = folders[i];
+    if (found == Likeness::kEdited) edited.push_back(folders[i]);
   }
-  if (edited) return *edited;
+  if (edited.size() == 1) return edited.front();
   throw InputError(
-      "OUTPUT_DIR is left at its default, where there {} in {}, but {}.\nName the run to test with OUTPUT_DIR or --ckpt.",
-      runs.size() == 1 ? "is a run" : "are runs", listed(folders),
-      identity ? "none was trained on DATASETS.TRAIN"
-               : "DATASETS.TRAIN does not say which is meant");
+      "OUTPUT_DIR is left at its default, where there {} in {}, but none was trained on DATASETS.TRAIN as it is.\nName the run to test with OUTPUT_DIR or --ckpt.",
+      runs.size() == 1 ? "is a run" : "are runs", listed(folders));
+}
+
+fs::path folder_for_weights(const Config& config, const fs::path& weights) {
+  for (const fs::path& folder : numbered_folders(config.output_dir)) {
+    if (std::error_code absent; fs::equivalent(fs::absolute(weights).parent_path(), folder, absent))
+      return folder;
+  }
+  return config.output_dir;
 }
 
 }  // namespace goshawk

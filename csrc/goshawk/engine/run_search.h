@@ -15,6 +15,9 @@ struct RunIdentity {
   std::vector<std::string> classes;
 };
 
+/// The data sets that a saved config names, and the fraction that it holds out.
+DatasetOptions data_options_in(const std::string& yaml);
+
 /// Reads DATASETS.TRAIN, with nothing logged, for the model of `run` if the config leaves the model
 /// to its weights. Nothing if it cannot be read.
 std::optional<RunIdentity> identity_for(Config config, const SavedCheckpoint& run);
@@ -36,5 +39,9 @@ std::filesystem::path folder_for_training(
 /// Likewise the one whose run is to be tested, or the default if there is no run. Throws InputError
 /// if that is in doubt.
 std::filesystem::path folder_for_testing(const Config& config);
+
+/// Likewise the one that these weights lie in, or else the default.
+std::filesystem::path folder_for_weights(const Config& config,
+                                         const std::filesystem::path& weights);
 
 }  // namespace goshawk

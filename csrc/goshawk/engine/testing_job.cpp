@@ -21,7 +21,11 @@ namespace {
 /// Also settles which folder OUTPUT_DIR means.
 SavedCheckpoint choose_weights(Config& config, const std::string& checkpoint) {
   if (!config.output_dir.empty()) follow_saved_config(config);
-  if (!checkpoint.empty()) return read_weights(checkpoint, "--ckpt");
+  if (!checkpoint.empty()) {
+    SavedCheckpoint weights = read_weights(checkpoint, "--ckpt");
+    if (config.has_default_output_dir) config.output_dir = folder_for_weights(config, weights.file);
+    return weights;
+  }
   if (config.has_default_output_dir) config.output_dir = folder_for_testing(config);
   if (const auto last = last_checkpoint_in(config.output_dir))
     return read_weights(*last, "last_checkpoint");
@@ -81,7 +85,8 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);
   RunFolder folder(ranks.leads() ? config.output_dir : "", config);
   std::optional<ResultFolders> results;
-  if (!folder.path().empty()) results.emplace(folder, data.validation, weights.file);
+  if (!folder.path().empty()) results.emplace(folder, config, data.validation, weights.file);
+  const std::string weights_file = weights.file;
   if (ranks.leads()) load_weights(detector, config, std::move(weights), WeightUse::kWholeModel);
   if (results) {
     make_folder(folder.path() / "inference");
@@ -92,7 +97,7 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const std::vector<ValidationRecord> records =
       Validator(config, detector, ranks, std::move(data.validation), /*with_losses=*/false,
                 results ? &*results : nullptr)
-          .run(Validator::Files::kRequired);
+          .run(Validator::Files::kRequired, weights_file);
   if (!results) return;
   for (const ValidationRecord& record : records) {
     RunReport(folder.files(), ResultFolders::folder_of(record.dataset) / "report.html",

@@ -13,6 +13,13 @@
 #include "goshawk/solver/schedule.h"
 
 namespace goshawk {
+namespace {
+
+std::string weights_at(int64_t iteration) {
+  return fmt::format("iteration {}", iteration);
+}
+
+}  // namespace
 
 void Trainer::run() {
   const Doing doing("training", Pace::kLong);
@@ -224,9 +231,11 @@ void Trainer::validate_if_due() {
 bool Trainer::is_scored(const Dataset& dataset, bool at_end) const {
   const ScoreHistory& history = parts_.metrics.history();
   const ScoredSet set = parts_.validator.scored(dataset);
-  return !parts_.validator.is_outdated(dataset) &&
-         (at_end ? history.has_verified(set, parts_.state.done)
-                 : history.scores(set).contains(parts_.state.done));
+  const int64_t done = parts_.state.done;
+  if (parts_.validator.is_outdated(dataset)) return false;
+  if (!at_end) return history.scores(set).contains(done);
+  return history.has_verified(set, done) &&
+         !parts_.validator.lacks_files(dataset, weights_at(done));
 }
 
 void Trainer::validate(bool at_end) {
@@ -238,8 +247,9 @@ void Trainer::validate(bool at_end) {
     return;
   const std::vector<ValidationRecord> records = [&] {
     const WeightAverage::Applied averaged(state.average);
-    return parts_.validator.run(at_end ? Validator::Files::kRequired
-                                       : Validator::Files::kIfPossible);
+    return parts_.validator.run(
+        at_end ? Validator::Files::kRequired : Validator::Files::kIfPossible,
+        weights_at(state.done));
   }();
   const Doing doing(fmt::format("saving the scores of update {}", state.done), Pace::kLong);
   parts_.ranks.on_leader([&] { keep_scores(records); });

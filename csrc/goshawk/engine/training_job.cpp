@@ -188,7 +188,7 @@ class Training {
     require_two_images(config_, ranks_.size(), config_.solver.micro_batches);
     const std::optional<TrainingBatches> batches = batches_for(detector);
     if (batches) resolve_epochs(config_.solver, batches->images());
-    if (has_folder()) results_.emplace(*folder_, data_.validation);
+    if (has_folder()) results_.emplace(*folder_, config_, data_.validation);
     const Validator validator(config_, detector, ranks_, std::move(data_.validation),
                               config_.test.loss, results_ ? &*results_ : nullptr);
     TrainingState state(config_, detector);

@@ -28,7 +28,8 @@ Checkpoint TrainingState::snapshot() const {
                         .batch_size = config.solver.batch_size,
                         .guard = guard.state,
                         .scaler = scaler,
-                        .trained_on = trained_on};
+                        .trained_on = trained_on,
+                        .former_folders = former_folders};
   for (const Parameter& parameter : detector.parameters.all())
     checkpoint.model[parameter.name] = host_copy(parameter.value);
   for (const auto& [name, tensor] : optimizer->state())

@@ -35,6 +35,7 @@ struct TrainingState {
   /// Only a leader with a folder has these two. They differ until the first step after an edit.
   std::optional<Fingerprint> data;
   TrainedOn trained_on;
+  std::set<std::string> former_folders;
 };
 
 }  // namespace goshawk

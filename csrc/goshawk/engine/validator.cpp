@@ -63,7 +63,11 @@ bool Validator::is_outdated(const Dataset& dataset) const {
   return results_ != nullptr && results_->is_outdated(dataset.name);
 }
 
-std::vector<ValidationRecord> Validator::run(Files files) const {
+bool Validator::lacks_files(const Dataset& dataset, const std::string& weights) const {
+  return results_ != nullptr && !results_->has_results(dataset.name, weights);
+}
+
+std::vector<ValidationRecord> Validator::run(Files files, const std::string& weights) const {
   std::vector<ValidationRecord> records;
   for (const Dataset& dataset : datasets_) {
     log::info("Start evaluation on {} dataset({} images).", dataset.name, dataset.images.size());
@@ -77,7 +81,8 @@ std::vector<ValidationRecord> Validator::run(Files files) const {
     ranks_->on_leader([&] {
       records.push_back(score(dataset, inference));
       try {
-        if (results_ != nullptr) write_files(dataset, inference, records.back());
+        if (results_ != nullptr)
+          write_files(dataset, inference, records.back(), results_->begin(dataset.name, weights));
       } catch (const std::runtime_error& error) {
         if (files == Files::kRequired) throw;
         log::warn("The detections are not saved: {}", error.what());
@@ -130,8 +135,7 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
 }
 
 void Validator::write_files(const Dataset& dataset, const Inference& inference,
-                            const ValidationRecord& record) const {
-  OutputFolder& files = results_->begin(dataset.name);
+                            const ValidationRecord& record, OutputFolder& files) const {
   const fs::path folder = ResultFolders::folder_of(dataset.name);
   for (const Task task : tasks_) {
     files.write_with(folder / fmt::format("{}.json", name_of(task)), [&](const fs::path& file) {

@@ -24,13 +24,17 @@ class Validator {
   /// Whether the set's files are for labels that have been edited since.
   bool is_outdated(const Dataset& dataset) const;
 
-  /// Every rank calls it. The leader gets a record for each set, and logs the scores.
-  std::vector<ValidationRecord> run(Files files) const;
+  /// Whether they are of other weights, or missing.
+  bool lacks_files(const Dataset& dataset, const std::string& weights) const;
+
+  /// `weights` says in the files which ones were scored. Every rank calls it. The leader gets a
+  /// record for each set, and logs the scores.
+  std::vector<ValidationRecord> run(Files files, const std::string& weights) const;
 
  private:
   ValidationRecord score(const Dataset& dataset, const Inference& inference) const;
   void write_files(const Dataset& dataset, const Inference& inference,
-                   const ValidationRecord& record) const;
+                   const ValidationRecord& record, OutputFolder& files) const;
   void write_pictures(const Dataset& dataset, const Inference& inference,
                       OutputFolder& files) const;
 
