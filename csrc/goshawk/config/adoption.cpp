@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, 3> kPixelKeys = {"INPUT.TO_BGR255", "INPU
 bool is_bound(const std::string& name) {
   return std::ranges::count(kPixelKeys, name) > 0 || name == "MODEL.CONVENTIONS" ||
          name == "MODEL.FROZEN_BN_EPSILON" || name == "MODEL.RESNETS.STRIDE_IN_1X1" ||
-         name == "MODEL.RETINANET.BOX_CODER_WEIGHTS";
+         name == "MODEL.RETINANET.BOX_CODER_WEIGHTS" || name.ends_with(".BBOX_REG_WEIGHTS") ||
+         name == "MODEL.ANCHOR_OFFSET" || name == "MODEL.FPN.FUSE_TYPE" ||
+         name.ends_with(".POOLER_TYPE") || name == "MODEL.RETINANET.TORCHVISION_NUM_CLASSES";
 }
 
 bool is_of_model(const std::string& name) {

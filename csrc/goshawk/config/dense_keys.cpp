@@ -13,6 +13,11 @@ void declare_retinanet(const Section& retinanet, DenseOptions& o) {
            "Classes with the background; taken from the data when not set")
       .between(2, 65536);
   retinanet
+      .add(
+          "TORCHVISION_NUM_CLASSES", &o.torchvision_classes, "0",
+          "Comes with torchvision's weights. A model that still has so many classes has their labels, from 0")
+      .between(0, 65536);
+  retinanet
       .add("ANCHOR_SIZES", &o.base_sizes, "(32, 64, 128, 256, 512)",
            "Smallest anchor size of each level")
       .above(0)

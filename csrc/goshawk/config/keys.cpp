@@ -74,12 +74,18 @@ void declare_backbone(const Section& model, ModelOptions& o) {
       .add("RES5_DILATION", &o.resnet.head_dilation, "1",
            "Dilation of layer4 as a RoI head; above 1, it has no stride")
       .between(1, 64);
+  resnet
+      .add("C5_DILATION", &o.resnet.c5_dilation, "1",
+           "Dilation of layer4 in a C5 body; at 2 it has no stride, as in detectron2's DC5")
+      .between(1, 2);
   declare_deformation(resnet, o.resnet);
 
   const Section fpn = model / "FPN";
   fpn.add("USE_GN", &o.fpn.group_norm, "False", "GroupNorm after each pyramid convolution");
   fpn.add("USE_FROZEN_BN", &o.fpn.frozen_norm, "False", "Frozen batch norm there instead");
   fpn.add("USE_RELU", &o.fpn.relu, "False", "ReLU after each pyramid convolution");
+  fpn.add("FUSE_TYPE", &o.fpn.fuse_type, "sum", "How a level is merged with the one above it")
+      .one_of({"sum", "avg"});
 
   const Section norm = model / "GROUP_NORM";
   norm.add("NUM_GROUPS", &o.group_norm.groups, "32", "Number of groups, or -1 to use DIM_PER_GP")
@@ -120,6 +126,10 @@ void declare_proposals(const Section& rpn, ProposalOptions& o) {
           "IoU above which a proposal is suppressed; 0 or less skips NMS and POST_NMS_TOP_N")
       .at_most(1);
   rpn.add("MIN_SIZE", &o.min_size, "0", "Least side of a proposal, in input pixels").at_least(0);
+  rpn.add("BBOX_REG_WEIGHTS", &o.coder_weights, "(1.0, 1.0, 1.0, 1.0)",
+          "Scale of the x, y, width and height deltas")
+      .above(0)
+      .of_length(4);
 }
 
 void declare_rpn(const Section& rpn, RpnOptions& o) {
@@ -158,6 +168,10 @@ void declare_pooler(const Section& head, PoolerOptions& o) {
   head.add("POOLER_SCALES", &o.scales, "(0.0625,)", "1/stride of each level that is pooled")
       .above(0)
       .not_empty();
+  head.add(
+          "POOLER_TYPE", &o.type, "auto",
+          "ROIAlignV2 shifts a RoI by half a cell, and ROIAlign does not; auto follows CONVENTIONS")
+      .one_of({"auto", "ROIAlign", "ROIAlignV2"});
 }
 
 void declare_box_head(const Section& model, BoxHeadOptions& o) {
@@ -272,6 +286,11 @@ void declare_model(const Section& model, Config& config) {
       .add("FROZEN_BN_EPSILON", &o.frozen_norm_epsilon, "0",
            "Added to frozen batch norm's variance")
       .between(0, 1);
+  model
+      .add("ANCHOR_OFFSET", &o.rpn.anchors.offset, "0.0",
+           "Moves every anchor right and down by this fraction of its stride")
+      .at_least(0)
+      .below(1);
   model.add(
       "CUDA_GRAPHS", &o.cuda_graphs, "False",
       "On a GPU, replay the backbone's two passes as CUDA graphs, for each of INPUT.PAD_TO_SHAPES");

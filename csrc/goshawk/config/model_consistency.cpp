@@ -14,7 +14,15 @@ namespace {
 std::vector<int> strides_of(const ModelOptions& model) {
   if (model.dense.on) return {8, 16, 32, 64, 128};
   if (model.has_pyramid()) return {4, 8, 16, 32, 64};
-  return {model.body.ends_with("-C4") ? 16 : 32};
+  return {model.body.ends_with("-C4") ? 16 : 32 / model.resnet.c5_dilation};
+}
+
+/// torchvision's ROIAlign is detectron2's without the shift.
+Conventions conventions_of(const PoolerOptions& pooler, Conventions of_model) {
+  if (pooler.type == "ROIAlignV2") return Conventions::kDetectron2;
+  return pooler.type == "ROIAlign" && of_model == Conventions::kDetectron2
+             ? Conventions::kTorchvision
+             : of_model;
 }
 
 void check_matcher(const Config& config, const std::string& section,
@@ -140,6 +148,15 @@ void check_body(const Config& config) {
       config.cite("MODEL.RESNETS.NUM_GROUPS"), config.model.resnet.groups, config.model.body);
 }
 
+void check_dilation(const Config& config) {
+  const ModelOptions& model = config.model;
+  if (model.resnet.c5_dilation == 1 ||
+      (model.body.ends_with("-C5") && !model.resnet.deformable_stages.back()))
+    return;
+  throw InputError("{} is {}, but it needs a C5 body whose layer4 is not deformable.\nSet it to 1.",
+                   config.cite("MODEL.RESNETS.C5_DILATION"), model.resnet.c5_dilation);
+}
+
 void check_deformation(const Config& config) {
   const ResNetOptions& body = config.model.resnet;
   const int64_t width = config.model.has_basic_blocks()
@@ -231,11 +248,12 @@ void derive_settings(Config& config) {
       std::ranges::find(kConventionNames, model.framework) - kConventionNames.begin());
   for (Conventions* copy :
        {&model.conventions, &model.rpn.anchors.conventions, &model.rpn.proposals.conventions,
-        &model.box_head.conventions, &model.box_head.pooler.conventions,
-        &model.mask_head.conventions, &model.mask_head.pooler.conventions,
-        &model.keypoint_head.conventions, &model.keypoint_head.pooler.conventions,
+        &model.box_head.conventions, &model.mask_head.conventions, &model.keypoint_head.conventions,
         &model.dense.selection.conventions, &config.input.conventions})
     *copy = chosen;
+  for (PoolerOptions* pooler :
+       {&model.box_head.pooler, &model.mask_head.pooler, &model.keypoint_head.pooler})
+    pooler->conventions = conventions_of(*pooler, chosen);
   if (model.has_basic_blocks() && !config.origins.contains("MODEL.RESNETS.RES2_OUT_CHANNELS"))
     model.resnet.first_stage_channels = 64;
   if (model.cuda_graphs) model.replayed_shapes = config.input.padded_shapes;
@@ -252,6 +270,7 @@ void check_model(const Config& config) {
   }
   (config.model.dense.on ? check_dense_detector : check_rcnn)(config);
   check_body(config);
+  check_dilation(config);
   check_deformation(config);
   check_norms(config);
   check_group_norm(config);

@@ -44,8 +44,10 @@ const char* ModelOptions::detections_key() const {
 
 AnchorOptions ModelOptions::anchors() const {
   if (!dense.on) return has_pyramid() ? rpn.anchors : on_one_level(rpn.anchors);
-  AnchorOptions octaves{
-      .strides = dense.strides, .aspect_ratios = dense.aspect_ratios, .conventions = conventions};
+  AnchorOptions octaves{.strides = dense.strides,
+                        .aspect_ratios = dense.aspect_ratios,
+                        .offset = rpn.anchors.offset,
+                        .conventions = conventions};
   for (const double base : dense.base_sizes) {
     std::vector<double>& sizes = octaves.sizes.emplace_back();
     for (int i = 0; i < dense.scales_per_octave; ++i) {

@@ -41,6 +41,7 @@ struct ResNetOptions {
   std::string stem;
   std::string block;
   int head_dilation{};
+  int c5_dilation = 1;
   std::vector<bool> deformable_stages;
   DeformationOptions deformation;
 };
@@ -50,12 +51,14 @@ struct FpnOptions {
   bool group_norm{};
   bool frozen_norm{};
   bool relu{};
+  std::string fuse_type;
 };
 
 struct AnchorOptions {
   std::vector<std::vector<double>> sizes;
   std::vector<int> strides;
   std::vector<double> aspect_ratios;
+  double offset{};  // in strides
   Conventions conventions{};
 };
 
@@ -81,6 +84,7 @@ struct ProposalOptions {
   ProposalLimits test;
   double nms_threshold{};
   double min_size{};
+  std::vector<double> coder_weights = {1, 1, 1, 1};
   Conventions conventions{};
 };
 
@@ -99,7 +103,8 @@ struct PoolerOptions {
   int resolution{};
   int sampling_ratio{};
   std::vector<double> scales;
-  Conventions conventions{};
+  std::string type;
+  Conventions conventions{};  // those whose ROIAlign is of that type
 };
 
 struct DetectionFilterOptions {
@@ -182,6 +187,7 @@ struct DenseSelectionOptions {
 struct DenseOptions {
   bool on{};
   std::optional<int> classes;
+  int torchvision_classes{};
   std::vector<double> base_sizes;
   std::vector<int> strides;
   std::vector<double> aspect_ratios;
@@ -260,6 +266,12 @@ struct ModelOptions {
 
   /// Whether the RPN's proposals are the result, and have no class.
   bool only_proposes() const { return rpn_only && !dense.on && !segments(); }
+
+  /// Whether a RetinaNet with so many labels has torchvision's label 0 as its first class.
+  bool counts_from_zero(int labels) const {
+    return conventions == Conventions::kTorchvision && dense.on &&
+           dense.torchvision_classes == labels - 1;
+  }
 
   /// Those of the detector in use.
   AnchorOptions anchors() const;

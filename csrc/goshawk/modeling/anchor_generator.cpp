@@ -56,7 +56,8 @@ Tensor anchors_of_first_cell(const AnchorOptions& options, size_t level) {
           ? centred_in_cell(options.strides[level], options.sizes[level], options.aspect_ratios)
           : centred_on_corner(options.sizes[level], options.aspect_ratios,
                               options.conventions == Conventions::kTorchvision);
-  return at::tensor(corners, at::kDouble).to(at::kFloat).view({-1, 4});
+  const double shift = options.offset * options.strides[level];
+  return (at::tensor(corners, at::kDouble) + shift).to(at::kFloat).view({-1, 4});
 }
 
 }  // namespace

@@ -6,7 +6,11 @@ namespace goshawk {
 
 Fpn::Fpn(const Scope& scope, ResNet body, Levels levels, const FpnOptions& options,
          const Norm& norm, at::ScalarType precision)
-    : body_(std::move(body)), precision_(precision), levels_(levels), relu_(options.relu) {
+    : body_(std::move(body)),
+      precision_(precision),
+      levels_(levels),
+      relu_(options.relu),
+      averages_(options.fuse_type == "avg") {
   const int64_t width = options.channels;
   const std::vector<int64_t>& stages = body_.stage_channels();
   for (size_t stage = levels == Levels::kP2ToP6 ? 0 : 1; stage < stages.size(); ++stage) {
@@ -32,12 +36,14 @@ Features Fpn::operator()(const Tensor& images) const {
   Tensor merged;
   for (int64_t i = std::ssize(levels) - 1; i >= 0; --i) {
     // Each map is let go as soon as it has been read, since the finest ones are the peak of memory.
-    if (merged.defined()) merged = at::upsample_nearest2d(merged, levels[i].sizes().slice(2));
-    if (relu_ && merged.defined()) {
+    const bool merges = merged.defined();
+    if (merges) merged = at::upsample_nearest2d(merged, levels[i].sizes().slice(2));
+    if (relu_ && merges) {
       merged.add_(laterals_[i](std::exchange(levels[i], {}), {.relu = true}));
     } else {
       merged = laterals_[i](std::exchange(levels[i], {}), {.residual = merged, .relu = relu_});
     }
+    if (averages_ && merges) merged = merged / 2;
     levels[i] = outputs_[i](merged, {.relu = relu_});
   }
   if (levels_ == Levels::kP2ToP6) {

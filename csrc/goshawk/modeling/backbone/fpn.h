@@ -28,6 +28,7 @@ class Fpn final : public Backbone {
   std::vector<Conv> outputs_;
   std::vector<Conv> top_;  // for P6 and P7
   bool relu_;
+  bool averages_;
 };
 
 }  // namespace goshawk

@@ -90,6 +90,10 @@ ResNet::ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions
         scope.frozen_if(options.frozen_stages >= stage + 2) / ("layer" + std::to_string(stage + 1));
     BlockSpec first = depth.first_block(stage, channels, options);
     if (options.deformable_stages[stage]) first.deformation = options.deformation;
+    if (stage == 3 && options.c5_dilation > 1) {
+      first.stride = 1;
+      first.dilation = options.c5_dilation;
+    }
     channels = stages_.emplace_back(layer, depth.blocks[stage], first, block_norm).channels();
     stage_channels_.push_back(channels);
   }

@@ -18,7 +18,7 @@ struct ScoredBoxes {
 
 /// [N, levels, K]: the best anchors of each level, decoded.
 ScoredBoxes best_of_each_level(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
-                               int64_t limit) {
+                               const BoxCoder& coder, int64_t limit) {
   const int64_t slots = std::min(limit, anchors.front().size(0));  // the first level is the largest
   std::vector<Tensor> scores;
   std::vector<Tensor> deltas;
@@ -32,7 +32,7 @@ ScoredBoxes best_of_each_level(const std::vector<AnchorPredictions>& levels, at:
     deltas.push_back(ops::gather_boxes(levels[i].deltas, padded));
     references.push_back(ops::gather_boxes(anchors[i].unsqueeze(0), padded));
   }
-  return {.boxes = BoxCoder().decode(at::stack(deltas, 1), at::stack(references, 1)),
+  return {.boxes = coder.decode(at::stack(deltas, 1), at::stack(references, 1)),
           .scores = at::stack(scores, 1)};
 }
 
@@ -46,7 +46,8 @@ Tensor keep_best_of_batch(const Tensor& scores, int64_t limit) {
 Proposals select_proposals(const std::vector<AnchorPredictions>& levels, at::TensorList anchors,
                            const Tensor& sizes, const ProposalOptions& options,
                            const ProposalLimits& limits) {
-  auto [boxes, scores] = best_of_each_level(levels, anchors, limits.before_nms);
+  auto [boxes, scores] =
+      best_of_each_level(levels, anchors, BoxCoder(options.coder_weights), limits.before_nms);
   boxes = ops::clip_boxes(boxes, sizes, options.conventions);
   scores.masked_fill_(~ops::has_sides_of(boxes, options.min_size), kAbsent);
   if (options.nms_threshold > 0) {

@@ -44,7 +44,8 @@ Losses Rpn::losses(const Features& features, const Batch& batch, Collective& ran
   const Tensor objectness = at::binary_cross_entropy_with_logits(
       logits, sample.positive.to(at::kFloat), /*weight=*/sample.present.to(at::kFloat), {},
       at::Reduction::Sum);
-  const Tensor wanted = BoxCoder().encode(assignment.targets, assignment.boxes);
+  const Tensor wanted =
+      BoxCoder(proposals_.coder_weights).encode(assignment.targets, assignment.boxes);
   const Tensor regression = box_errors(deltas, wanted, sample.positive, beta_).sum();
   const Tensor sampled = normalizer(sample.present, ranks);
   return {{.name = "loss_objectness", .value = objectness / sampled},
