@@ -1,5 +1,6 @@
 #include "goshawk/weights/download.h"
 
+#include "goshawk/weights/torch_file.h"
 #include "goshawk/weights/weight_source.h"
 #include "tests/support/scratch.h"
 #include "tests/support/server.h"
@@ -82,7 +83,10 @@ TEST_F(Download, CachesWeightsButNotAnErrorPage) {
 class Hub : public Download {
  protected:
   Hub() {
-    for (const char* name : {"HF_HUB_OFFLINE", "HF_HUB_CACHE", "HF_TOKEN"}) ::unsetenv(name);
+    for (const char* name :
+         {"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE",
+          "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN"})
+      ::unsetenv(name);
     ::setenv("HF_HOME", home.folder().c_str(), 1);
   }
 
@@ -124,8 +128,119 @@ TEST_F(Hub, NamesResolveAndPythonsCacheIsUsed) {
   home.write("hub/models--a--b/refs/main", "f00d");
   const fs::path file = home.write("hub/models--a--b/snapshots/f00d/model.safetensors", weights);
   EXPECT_EQ(find(hub, "hf://a/b").file, file);
-  for (const char* name : {"hf://a", "hf://a/b/../../c", "hf://a/b?c"})
+  for (const char* name : {"hf://a", "hf://a/b/../../c", "hf://a/b?c", "hf://a/b@..%2Fc",
+                           "hf://a/b@%00", "hf://a/b//c"})
     EXPECT_THAT(error_of([&] { find(hub, name); }), Mentions("KEY", "hf://owner/name"));
+}
+
+TEST_F(Hub, ARevisionMayHoldSlashesAndAFileAnyLetters) {
+  const Server hub([](int /*number*/, const Request& /*request*/, Response& /*response*/) {});
+  for (const auto& [name, path] : std::map<std::string, std::string>{
+           {"hf://a/b@refs/pr/1", "/a/b/resolve/refs%2Fpr%2F1/model.safetensors"},
+           {"hf://a/b@refs/pr/12/in/c.pth", "/a/b/resolve/refs%2Fpr%2F12/in/c.pth"},
+           {"hf://a/b@refs/convert/v1.0/c", "/a/b/resolve/refs%2Fconvert%2Fv1.0/c"},
+           {"hf://a/b@team%2Fnew/c", "/a/b/resolve/team%2Fnew/c"},
+           {"hf://models/a/b/", "/a/b/resolve/main/model.safetensors"},
+           {"hf://spaces/a/b/c", "/spaces/a/b/resolve/main/c"},
+           {"hf://a/b/best (1)@é#.pth", "/a/b/resolve/main/best%20%281%29%40%C3%A9%23.pth"}})
+    EXPECT_EQ(find(hub, name).url, hub.url(path));
+  EXPECT_NE(find(hub, "hf://a/b@x%2Fy/c").file, find(hub, "hf://a/b@x/y/c").file);
+
+  ::setenv("HUGGINGFACE_HUB_CACHE", "${HF_HOME}/older", 1);
+  home.write("older/models--a--b/refs/refs/pr/1", "f00d");
+  const fs::path file = home.write("older/models--a--b/snapshots/f00d/model.safetensors", weights);
+  EXPECT_EQ(find(hub, "hf://a/b@refs/pr/1").file, file);
+}
+
+TEST_F(Hub, TheTokenIsFoundWherePythonFindsIt) {
+  const Server hub([](int /*number*/, const Request& request, Response& response) {
+    response.status = 400;
+    response.set_header("X-Error-Message", "<" + request.get_header_value("Authorization") + ">");
+  });
+  const auto sent = [&] { return error_of([&] { fetch_weights(find(hub, "hf://a/b")); }); };
+  EXPECT_THAT(sent(), HasSubstr("<>"));
+  home.write("token", "usual");
+  home.write("secrets/token", "\r\n mounted \r\n");
+  for (const auto& [variable, value, header] :
+       {std::array{"HF_TOKEN", " ", "<Bearer usual>"},
+        {"HF_TOKEN_PATH", "$HF_HOME/secrets/token", "<Bearer mounted>"},
+        {"HF_TOKEN", "", "<Bearer mounted>"},
+        {"HUGGING_FACE_HUB_TOKEN", "older", "<Bearer older>"},
+        {"HF_TOKEN", "given\r\n", "<Bearer given>"},
+        {"HF_HUB_DISABLE_IMPLICIT_TOKEN", "1", "<>"}}) {
+    ::setenv(variable, value, 1);
+    EXPECT_THAT(sent(), HasSubstr(header)) << variable;
+  }
+}
+
+TEST_F(Hub, GatedPrivateAndMissingModelsGetOneMessage) {
+  const std::vector<std::pair<int, std::string>> answers = {
+      {401, "GatedRepo"},    {403, "GatedRepo"},        {401, ""},
+      {404, "RepoNotFound"}, {404, "RevisionNotFound"}, {404, "EntryNotFound"}};
+  const Server hub([&](int number, const Request& /*request*/, Response& response) {
+    response.status = answers.at(number - 1).first;
+    response.set_header("X-Error-Code", answers.at(number - 1).second);
+  });
+  const auto message = [&] { return error_of([&] { fetch_weights(find(hub, "hf://a/b")); }); };
+  const std::string first = message();
+  EXPECT_THAT(first, Mentions("/a/b/", "gated, private or missing", "HF_TOKEN"));
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(message(), first);
+  EXPECT_THAT(message(), HasSubstr("no such revision"));
+  EXPECT_THAT(message(), HasSubstr("no such file"));
+}
+
+TEST_F(Hub, Detectron2sWeightsBringTheirConfig) {
+  write_torch_file(home / "model", {{"proposal_generator.bias", at::ones({1})}}, "model");
+  const Server hub([&](int /*number*/, const Request& request, Response& response) {
+    if (request.path == "/a/b/resolve/main/in/model.pth") {
+      response.set_content(read_bytes(home / "model"), "text/plain");
+    } else if (request.path == "/a/b/resolve/main/in/config.yaml") {
+      response.set_content("VERSION: 2", "text/plain");
+    } else {
+      response.status = 404;
+    }
+  });
+  const WeightSource source = find(hub, "hf://a/b/in/model.pth");
+  fetch_weights(source);
+  EXPECT_TRUE(is_file(source.file));
+  EXPECT_EQ(read_bytes(source.file.parent_path() / "config.yaml"), "VERSION: 2");
+}
+
+TEST_F(Download, WaitsForAsLongAsTheServerAsks) {
+  std::chrono::steady_clock::time_point renewed;
+  const Server server([&](int number, const Request& /*request*/, Response& response) {
+    const auto now = std::chrono::steady_clock::now();
+    if (number == 1) renewed = now + std::chrono::seconds(1);
+    response.set_header("Retry-After", "1");
+    response.status = now < renewed ? 429 : 200;
+  });
+  fetch(server);
+  EXPECT_EQ(server.requests(), 2);
+}
+
+TEST_F(Download, NamesAWaitThatIsTooLong) {
+  const Server server([](int number, const Request& /*request*/, Response& response) {
+    response.status = 429;
+    response.set_header("Retry-After", "7199");
+    response.set_header("RateLimit", fmt::format(R"("resolvers";r={};t=3599)", number - 1));
+  });
+  for (const char* wait : {"1:00:00", "2:00:00"}) {  // a quota counts only once it is spent
+    EXPECT_THAT([&] { fetch(server); },
+                ::testing::ThrowsMessage<std::runtime_error>(HasSubstr(wait)));
+  }
+  EXPECT_EQ(server.requests(), 2);
+}
+
+TEST_F(Download, TheHashOfARenamedModelIsChecked) {
+  const Server server([](int /*number*/, const Request& request, Response& response) {
+    if (request.path == "/file") response.set_redirect("/renamed");
+    if (request.path == "/blob") response.set_content("abc", "text/plain");
+    if (request.path != "/renamed") return;
+    response.set_header("X-Linked-Etag", "W/\"" + std::string(64, '0') + "\"");
+    response.set_redirect("/blob");
+  });
+  EXPECT_THAT([&] { fetch(server); },
+              ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("SHA-256")));
 }
 
 TEST_F(Download, AFileThatFailsItsStatedHashIsFetchedAgain) {

@@ -57,9 +57,9 @@ TEST(Foreign, TorchvisionsFormerNamesAreRead) {
 
 TEST(Foreign, AnotherKindOfDetectorIsRefused) {
   NamedTensors theirs = export_weights(reference("faster_fpn"), Conventions::kDetectron2);
-  theirs["roi_heads.keypoint_head.conv_fcn1.weight"] = at::ones({1});
-  EXPECT_THAT(error_of([&] { import_weights(theirs, "kp.pkl"); }),
-              Mentions("kp.pkl is a detectron2 model", "keypoint_head"));
+  theirs["roi_heads.box_head.0.fc1.weight"] = at::ones({1});
+  EXPECT_THAT(error_of([&] { import_weights(theirs, "cascade.pkl"); }),
+              Mentions("cascade.pkl is a detectron2 model", "box_head.0"));
 }
 
 TEST(Foreign, TheStemsVarianceTellsABackbonesPixelScale) {

@@ -75,10 +75,10 @@ NamedTensors parse_caffe2(std::string_view bytes) {
     const at::Tensor array = name ? read_array(*node) : at::Tensor();
     if (!name || !array.defined()) continue;
     tensors[*name] = array;
-    if (blob.ends_with("_bn_s")) {
+    if (blob.ends_with("_bn_s") || blob.ends_with("_bn_gamma")) {
       const std::string norm = name->substr(0, name->rfind('.'));
-      tensors[norm + ".running_mean"] = at::zeros_like(array);
-      tensors[norm + ".running_var"] = at::ones_like(array);
+      tensors.try_emplace(norm + ".running_mean", at::zeros_like(array));
+      tensors.try_emplace(norm + ".running_var", at::ones_like(array));
     }
   }
   return tensors;

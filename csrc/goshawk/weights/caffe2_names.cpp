@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <regex>
 
 #include "goshawk/weights/caffe2.h"
@@ -8,6 +9,18 @@ namespace goshawk {
 namespace {
 
 constexpr size_t kMaxBlobName = 100;
+
+/// Of a blob's name, and of its tensor's. Despite its name, "riv" is the variance.
+constexpr auto kEndings = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"_w", ".weight"},
+     {"_s", ".weight"},
+     {"_gamma", ".weight"},
+     {"_b", ".bias"},
+     {"_beta", ".bias"},
+     {"_rm", ".running_mean"},
+     {"_running_mean", ".running_mean"},
+     {"_riv", ".running_var"},
+     {"_running_var", ".running_var"}});
 
 /// Caffe2 counts stages from 2 and letters a block's convolutions.
 std::optional<std::string> numbered_layer(const std::string& layer, bool bias) {
@@ -49,14 +62,16 @@ std::optional<std::string> named_layer(const std::string& layer) {
 }  // namespace
 
 std::optional<std::string> caffe2_tensor_name(const std::string& blob) {
-  const bool bias = blob.ends_with("_b");
-  const bool weight = blob.ends_with("_w") || blob.ends_with("_s");
-  if (blob.size() > kMaxBlobName || blob == "conv1_b" || (!bias && !weight)) return std::nullopt;
-  const std::string layer = blob.substr(0, blob.size() - 2);
-  auto name = named_layer(layer);
-  if (!name) name = numbered_layer(layer, bias);
-  if (name) *name += bias ? ".bias" : ".weight";
-  return name;
+  if (blob.size() > kMaxBlobName || blob == "conv1_b") return std::nullopt;
+  for (const auto& [ending, tensor] : kEndings) {
+    if (!blob.ends_with(ending)) continue;
+    const std::string layer = blob.substr(0, blob.size() - ending.size());
+    auto name = named_layer(layer);
+    if (!name) name = numbered_layer(layer, tensor == ".bias");
+    if (name) *name += tensor;
+    return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace goshawk

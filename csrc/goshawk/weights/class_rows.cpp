@@ -20,13 +20,13 @@ int64_t anchors_of(const NamedTensors& tensors) {
              : 0;
 }
 
-std::string comparable(const std::string& name) {
+}  // namespace
+
+std::string comparable_name(const std::string& name) {
   std::string text = lower_case(name);
   std::ranges::replace(text, '_', ' ');
   return text;
 }
-
-}  // namespace
 
 std::optional<int> outputs_of(const NamedTensors& tensors) {
   if (const int64_t classes = rows_of(tensors, "head.conv_out.1.bias"); classes > 0)
@@ -67,12 +67,12 @@ std::vector<std::optional<int>> match_classes(std::span<const std::string> names
   std::map<std::string, int> alike;
   for (int index = 0; const std::string& name : trained) {
     exact.emplace(name, index);
-    alike.emplace(comparable(name), index++);
+    alike.emplace(comparable_name(name), index++);
   }
   std::vector<std::optional<int>> sources(names.size());
   std::vector<bool> taken(trained.size());
   for (size_t i = 0; i < names.size(); ++i) {
-    const auto found = alike.find(comparable(names[i]));
+    const auto found = alike.find(comparable_name(names[i]));
     if (found == alike.end()) continue;
     const int source = exact.contains(names[i]) ? exact[names[i]] : found->second;
     sources[i] = source;

@@ -29,8 +29,11 @@ using RowChange =
     std::function<at::Tensor(ClassLayer layer, const std::string& name, const at::Tensor& rows)>;
 void change_class_rows(NamedTensors& tensors, const RowChange& change);
 
-/// For each of `names`, the index of the same class in `trained`, if any. Case aside, and with an
-/// underscore as a space. If the counts are equal, a class that was only renamed keeps its place.
+/// What is the same for two spellings of a class: case aside, and with an underscore as a space.
+std::string comparable_name(const std::string& name);
+
+/// For each of `names`, the index of the same class in `trained`, if any, by comparable names. If
+/// the counts are equal, a class that was only renamed keeps its place.
 std::vector<std::optional<int>> match_classes(std::span<const std::string> names,
                                               std::span<const std::string> trained);
 

@@ -8,8 +8,10 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <regex>
 #include <thread>
 
+#include "goshawk/base/activity.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
@@ -42,7 +44,7 @@ const char* certificate_bundle() {
 class Transfer {
  public:
   Transfer(const std::string& url, const fs::path& destination, const DownloadOptions& options)
-      : file(destination), url_(url), advice_(options.advice), progress_("Downloading", "MB") {
+      : file(destination), url_(url), explain_(options.explain), progress_("Downloading", "MB") {
     if (!curl_ || !digest_ || EVP_DigestInit(digest_.get(), EVP_sha256()) != 1)
       throw std::runtime_error("libcurl could not start");
     set(CURLOPT_URL, url.c_str());
@@ -73,10 +75,29 @@ class Transfer {
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     const bool refused = status >= 400 && status < 500 && status != 408 && status != 429;
     std::string reason = message_[0] != 0 ? message_.data() : curl_easy_strerror(result);
-    if (refused || result == CURLE_URL_MALFORMAT) {
-      throw InputError("cannot download {}: {}.\n{}", url_, reason, advice_);
+    if (refused && explain_) {
+      throw InputError("cannot download {}: {}", url_,
+                       explain_({.status = status,
+                                 .error_code = header("X-Error-Code"),
+                                 .error_message = header("X-Error-Message")}));
     }
+    if (refused || result == CURLE_URL_MALFORMAT)
+      throw InputError("cannot download {}: {}.\nCheck the address.", url_, reason);
     return reason;
+  }
+
+  /// After a failure. The hub says when a spent quota is renewed: `RateLimit: "api";r=0;t=55`.
+  std::chrono::seconds wait_asked_for() const {
+    constexpr size_t kLongestHeader = 200;
+    const std::string limit = header("RateLimit").substr(0, kLongestHeader);
+    curl_off_t seconds = 0;
+    if (std::smatch spent;
+        std::regex_search(limit, spent, std::regex(R"(;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d{1,9}))"))) {
+      seconds = parse_integer(spent.str(1)).value_or(0);
+    } else {
+      curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+    }
+    return std::chrono::seconds(seconds > 0 ? seconds + 1 : 0);  // it was rounded down
   }
 
   AtomicFile file;
@@ -87,14 +108,30 @@ class Transfer {
     curl_easy_setopt(curl_.get(), option, value);
   }
 
+  /// Of the last answer, or of the one with this index; empty if it has none.
+  std::string header(const char* name, int request = -1) const {
+    curl_header* found = nullptr;
+    return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, request, &found) == CURLHE_OK
+               ? found->value
+               : "";
+  }
+
+  /// The hub states it with its redirect to the file, which for a renamed model is the second.
+  std::string stated_checksum() const {
+    long redirects = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_REDIRECT_COUNT, &redirects);
+    std::string stated;
+    for (int request = 0; request <= redirects && stated.empty(); ++request)
+      stated = lower_case(header("X-Linked-Etag", request));
+    if (stated.starts_with("w/")) stated.erase(0, 2);
+    std::erase(stated, '"');
+    return stated;
+  }
+
   std::optional<std::string> checksum_fault() {
     std::array<unsigned char, 32> digest{};
     EVP_DigestFinal(digest_.get(), digest.data(), nullptr);
-    curl_header* header = nullptr;
-    if (curl_easy_header(curl_.get(), "X-Linked-Etag", 0, CURLH_HEADER, 0, &header) != CURLHE_OK)
-      return std::nullopt;
-    std::string stated = lower_case(header->value);
-    std::erase(stated, '"');
+    const std::string stated = stated_checksum();
     const std::string found = fmt::format("{:02x}", fmt::join(digest, ""));
     if (stated.size() != found.size() || stated == found) return std::nullopt;
     return fmt::format("its SHA-256 is {}, but the server states {}", found, excerpt(stated));
@@ -117,7 +154,7 @@ class Transfer {
   }
 
   std::string url_;
-  std::string advice_;
+  std::function<std::string(const Refusal&)> explain_;
   Progress progress_;
   double received_ = 0;
   std::exception_ptr write_error_;
@@ -125,6 +162,15 @@ class Transfer {
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> digest_{EVP_MD_CTX_new(), &EVP_MD_CTX_free};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), &curl_easy_cleanup};
 };
+
+/// In steps, so that the other ranks do not take it for a hang.
+void wait_for(std::chrono::milliseconds wait) {
+  constexpr std::chrono::milliseconds kStep{1000};
+  for (; wait.count() > 0; wait -= kStep) {
+    std::this_thread::sleep_for(std::min(wait, kStep));
+    note_progress();
+  }
+}
 
 }  // namespace
 
@@ -140,13 +186,21 @@ void download(const std::string& url, const fs::path& destination, const Downloa
       transfer.file.commit();
       return;
     }
+    const std::chrono::seconds asked = transfer.wait_asked_for();
+    if (asked > options.longest_wait) {
+      throw std::runtime_error(fmt::format(
+          "cannot download {}: the server asks for a wait of {}.\nTry again then, or fetch it elsewhere and save it as {}.",
+          url, clock_time(static_cast<double>(asked.count())), destination.string()));
+    }
     if (attempt >= options.attempts) {
       throw std::runtime_error(fmt::format(
           "cannot download {}, after {} attempts: {}.\nCheck the network and https_proxy, or fetch it elsewhere and save it as {}.",
           url, attempt, *failure, destination.string()));
     }
-    log::warn("The download failed, and will be tried again: {}", *failure);
-    std::this_thread::sleep_for(wait);
+    const auto pause = std::max<std::chrono::milliseconds>(wait, asked);
+    log::warn("The download failed, and will be tried again in {} s: {}",
+              std::chrono::duration<double>(pause).count(), *failure);
+    wait_for(pause);
   }
 }
 

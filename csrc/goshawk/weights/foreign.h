@@ -17,12 +17,17 @@ struct ImportedWeights {
   std::string settings;  // those that they need, in lines of "KEY: value"
 };
 
-/// Tells the framework by the names. Tensors that have ours already come back as they are. Throws
+/// That of a detector, by its names. Ours are maskrcnn-benchmark's.
+Conventions framework_of(const NamedTensors& tensors);
+
+/// Tensors that have our names already come back as they are. Throws
 /// InputError, naming `file`, for a detector that Goshawk has no model for.
 ImportedWeights import_weights(NamedTensors tensors, const std::filesystem::path& file);
 
 /// A whole detector's tensors for detectron2 or torchvision. Throws InputError, with only the
-/// reason, for a layer that the framework has no place for.
-NamedTensors export_weights(NamedTensors tensors, Conventions framework);
+/// reason, for a layer that the framework has no place for. In torchvision's RetinaNet the first
+/// class gets the label 1, unless `counts_from_zero`.
+NamedTensors export_weights(NamedTensors tensors, Conventions framework,
+                            bool counts_from_zero = false);
 
 }  // namespace goshawk

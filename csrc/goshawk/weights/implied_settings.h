@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
 #include "goshawk/base/conventions.h"
@@ -26,8 +25,10 @@ Settings defaults_of(Conventions framework, const Settings& architecture);
 /// For a bare ResNet of torchvision or timm; nothing for other tensors.
 Settings settings_of_backbone(const NamedTensors& tensors);
 
-/// What the config.yaml that a detectron2 run leaves beside its weights says of the model. Nothing
-/// if `file` is not one.
-Settings read_detectron2_config(const std::filesystem::path& file);
+/// For a bare ResNet that had detectron2's names, and now has torchvision's.
+Settings settings_of_converted_backbone(const NamedTensors& tensors);
+
+/// For the ImageNet weights of a Caffe2 `.pkl`; nothing for other tensors.
+Settings settings_of_caffe2_backbone(const NamedTensors& tensors);
 
 }  // namespace goshawk

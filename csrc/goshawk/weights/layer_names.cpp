@@ -38,6 +38,7 @@ class Table {
       add_rpn();
       add_box_head();
       add_mask_head();
+      add_keypoint_head();
     }
   }
 
@@ -60,20 +61,32 @@ class Table {
   }
 
   void add_body() {
-    add(Unit{"backbone.body.stem.conv1", "backbone.body.stem.bn1"}, "backbone.bottom_up.stem.conv1",
+    using enum Layout::Features;
+    const std::string body = layout_.features == kPyramid ? "backbone.bottom_up." : "backbone.";
+    add(Unit{"backbone.body.stem.conv1", "backbone.body.stem.bn1"}, body + "stem.conv1",
         {"backbone.body.conv1", "backbone.body.bn1"});
     for (int stage = 1; stage <= kStages; ++stage) {
+      const bool is_head = stage == kStages && layout_.features == kC4;
       for (int block = 0; block < kMostBlocks; ++block) {
-        const std::string ours = format("backbone.body.layer{}.{}.", stage, block);
-        const std::string theirs = format("backbone.bottom_up.res{}.{}.", stage + 1, block);
-        const Unit shortcut = nested(ours + "downsample", true);
-        add(shortcut, theirs + "shortcut", shortcut);
-        for (const int conv : {1, 2, 3}) {
-          const Unit unit{format("{}conv{}", ours, conv), format("{}bn{}", ours, conv)};
-          add(unit, format("{}conv{}", theirs, conv), unit);
-        }
+        add_block(format("{}layer{}.{}.",
+                         is_head ? "roi_heads.box.feature_extractor.head." : "backbone.body.",
+                         stage, block),
+                  format("{}res{}.{}.", is_head ? "roi_heads." : body, stage + 1, block),
+                  detectron2_ && layout_.deformable[stage - 1]);
       }
     }
+  }
+
+  void add_block(const std::string& ours, const std::string& theirs, bool deformable) {
+    const Unit shortcut = nested(ours + "downsample", true);
+    add(shortcut, theirs + "shortcut", shortcut);
+    for (const int conv : {1, 2, 3}) {
+      const Unit unit{format("{}conv{}{}", ours, conv, deformable && conv == 2 ? ".conv" : ""),
+                      format("{}bn{}", ours, conv)};
+      add(unit, format("{}conv{}", theirs, conv), unit);
+    }
+    if (deformable)
+      names.push_back({.ours = ours + "conv2.offset", .theirs = theirs + "conv2_offset"});
   }
 
   void add_pyramid() {
@@ -152,6 +165,17 @@ class Table {
         "roi_heads.mask_predictor.mask_fcn_logits");
   }
 
+  void add_keypoint_head() {
+    const std::string theirs = "roi_heads.keypoint_head.";
+    for (int i = 0; i < kMostConvs; ++i) {
+      const std::string name = format("conv_fcn{}", i + 1);
+      add("roi_heads.keypoint.feature_extractor." + name, theirs + name,
+          format("{}{}", theirs, 2 * i));
+    }
+    add("roi_heads.keypoint.predictor.kps_score_lowres", theirs + "score_lowres",
+        "roi_heads.keypoint_predictor.kps_score_lowres");
+  }
+
   bool detectron2_;
   Layout layout_;
 };
@@ -167,8 +191,21 @@ int count_numbered(const NamedTensors& tensors, std::string_view before, std::st
 
 Layout layout_of(const NamedTensors& tensors, Conventions names) {
   const auto has = [&](const std::string& layer) { return tensors.contains(layer + ".weight"); };
+  const auto features = [&](bool has_pyramid, const std::string& last_stage) {
+    if (has_pyramid) return Layout::Features::kPyramid;
+    return has(last_stage + ".0.conv1") ? Layout::Features::kC5 : Layout::Features::kC4;
+  };
+  const auto deformable = [&](const std::string& stage, int first, const char* offsets) {
+    std::array<bool, kStages> stages{};
+    for (bool& one : stages) one = has(format("{}{}.0.{}", stage, first++, offsets));
+    return stages;
+  };
   if (names == Conventions::kDetectron2) {
-    return {.dense = has("head.cls_score"),
+    const bool has_pyramid = has("backbone.bottom_up.stem.conv1");
+    return {.features = features(has_pyramid, "backbone.res5"),
+            .deformable = deformable(has_pyramid ? "backbone.bottom_up.res" : "backbone.res", 2,
+                                     "conv2_offset"),
+            .dense = has("head.cls_score"),
             .fpn_norm = has("backbone.fpn_output5.norm"),
             .box_norm = has("roi_heads.box_head.conv1.norm"),
             .mask_norm = has("roi_heads.mask_head.mask_fcn1.norm"),
@@ -186,7 +223,10 @@ Layout layout_of(const NamedTensors& tensors, Conventions names) {
             .box_convs = count_numbered(tensors, "roi_heads.box_head.", ".0.weight")};
   }
   const bool box_norm = has("roi_heads.box.feature_extractor.xconvs.1");
-  return {.dense = has("backbone.fpn.top_blocks.p6"),
+  return {.features = features(has("backbone.fpn.fpn_layer4") || has("backbone.fpn.fpn_layer4.0"),
+                               "backbone.body.layer4"),
+          .deformable = deformable("backbone.body.layer", 1, "conv2.offset"),
+          .dense = has("backbone.fpn.top_blocks.p6"),
           .fpn_norm = has("backbone.fpn.fpn_layer4.1"),
           .tower_norm = has("rpn.head.cls_tower.1"),
           .box_norm = box_norm,
@@ -194,6 +234,22 @@ Layout layout_of(const NamedTensors& tensors, Conventions names) {
           .rpn_convs = 1 + count_numbered(tensors, "rpn.head.early_convs.", ".weight", 0, 2),
           .box_convs = count_numbered(tensors, "roi_heads.box.feature_extractor.xconvs.", ".weight",
                                       0, box_norm ? 3 : 2)};
+}
+
+std::vector<LayerName> detectron2_resnet_names() {
+  std::vector<LayerName> names;
+  for (const auto& [ours, theirs] :
+       layer_names(Conventions::kDetectron2, {.features = Layout::Features::kC5})) {
+    for (const std::string_view outer : {"backbone.body.stem.", "backbone.body."}) {
+      if (!ours.starts_with(outer)) continue;
+      names.push_back(
+          {.ours = ours.substr(outer.size()), .theirs = theirs.substr(theirs.find('.') + 1)});
+      break;
+    }
+  }
+  names.push_back(
+      {.ours = "fc", .theirs = "stem.fc"});  // where its converter leaves the classifier
+  return names;
 }
 
 std::vector<LayerName> layer_names(Conventions framework, const Layout& layout) {

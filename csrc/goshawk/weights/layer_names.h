@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -10,6 +11,10 @@ namespace goshawk {
 
 /// What decides the names of a detector's layers, beside its framework.
 struct Layout {
+  enum class Features { kPyramid, kC4, kC5 };
+
+  Features features = Features::kPyramid;
+  std::array<bool, 4> deformable{};  // by stage
   bool dense = false;
   bool fpn_norm = false;
   bool tower_norm = false;
@@ -30,6 +35,9 @@ struct LayerName {
 /// Every layer that such a detector may have, in detectron2 or torchvision. Where their releases
 /// differ, the present name comes first.
 std::vector<LayerName> layer_names(Conventions framework, const Layout& layout);
+
+/// The layers of a bare ResNet in detectron2, with torchvision's names as ours.
+std::vector<LayerName> detectron2_resnet_names();
 
 /// How many of "`before`N`after`" there are, counting N from `first` in steps of `step`.
 int count_numbered(const NamedTensors& tensors, std::string_view before, std::string_view after,

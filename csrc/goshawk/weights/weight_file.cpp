@@ -7,6 +7,7 @@
 #include "goshawk/base/text.h"
 #include "goshawk/weights/caffe2.h"
 #include "goshawk/weights/safetensors.h"
+#include "goshawk/weights/wrapper_prefix.h"
 
 namespace goshawk {
 namespace {
@@ -25,17 +26,6 @@ WeightFile parse(std::string_view bytes) {
   if (is_torch_zip(bytes) || is_torch_legacy(bytes)) return {.tensors = parse_torch_weights(bytes)};
   if (is_pickle(bytes)) return {.tensors = parse_caffe2(bytes)};
   throw InputError("{}", what_it_is(bytes));
-}
-
-/// A run on several GPUs put "module." before every name.
-NamedTensors without_wrapper_prefix(const NamedTensors& tensors) {
-  constexpr std::string_view kPrefix = "module.";
-  const bool wrapped = std::ranges::all_of(
-      tensors, [&](const auto& entry) { return entry.first.starts_with(kPrefix); });
-  NamedTensors renamed;
-  for (const auto& [name, tensor] : tensors)
-    renamed[name.substr(wrapped ? kPrefix.size() : 0)] = tensor;
-  return renamed;
 }
 
 /// As a tensor, since the model's own can then use that memory again. Fresh pages are slow.
@@ -75,7 +65,7 @@ auto read_with(const Read& read, const fs::path& path, const std::string& shown_
 WeightFile read_weight_file(const fs::path& path, const std::string& shown_as) {
   const auto read = [](std::string_view bytes) {
     WeightFile file = parse(bytes);
-    file.tensors = without_wrapper_prefix(file.tensors);
+    file.tensors = unwrapped(file.tensors);
     if (file.tensors.empty()) throw InputError("it holds no tensor that a detector uses");
     return file;
   };

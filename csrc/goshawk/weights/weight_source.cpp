@@ -1,24 +1,19 @@
 #include "goshawk/weights/weight_source.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <regex>
 
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/random.h"
 #include "goshawk/base/text.h"
 #include "goshawk/base/url.h"
-#include "goshawk/weights/download.h"
+#include "goshawk/weights/detectron2_file.h"
+#include "goshawk/weights/foreign.h"
+#include "goshawk/weights/hub.h"
 #include "goshawk/weights/weight_file.h"
 
 namespace goshawk {
 namespace {
-
-std::string environment(const char* name, const std::string& otherwise) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != 0 ? value : otherwise;
-}
 
 /// The folder that maskrcnn-benchmark uses, so that what it downloaded is found.
 fs::path cache_folder() {
@@ -90,55 +85,24 @@ WeightSource from_url(const std::string& url) {
       .url = url};
 }
 
-fs::path hub_home() {
-  return environment(
-      "HF_HOME",
-      environment("XDG_CACHE_HOME", environment("HOME", ".") + "/.cache") + "/huggingface");
-}
-
-/// The first line of a small file, if it is there.
-std::string first_line(const fs::path& file, const std::string& otherwise) {
-  const std::vector<std::string> lines =
-      is_file(file) ? read_lines(file, kMebibyte) : std::vector<std::string>();
-  return lines.empty() ? otherwise : lines.front();
-}
-
-WeightSource from_hub(const std::string& name, const std::string& cited_key) {
-  constexpr size_t kLongest = 500;
-  const std::regex form(R"(hf://(\w[\w.-]*)/(\w[\w.-]*)(?:@(\w[\w.-]*))?((?:/\w[\w.+=-]*)*)/?)");
-  std::smatch parts;
-  if (name.size() > kLongest || !std::regex_match(name, parts, form)) {
-    throw InputError("{} is {}.\nWrite it as hf://owner/name, or as hf://owner/name@revision/file.",
-                     cited_key, excerpt(name));
+/// The first of those that the hub has beside the weights, if any.
+void fetch_detectron2_config(const WeightSource& source) {
+  const std::vector<fs::path> urls = detectron2::config_files_of(source.url);
+  for (size_t i = 0; const fs::path& file : detectron2::config_files_of(source.file)) {
+    try {
+      download(urls[i++], file, hub_download_options(source));
+      return;
+    } catch (const InputError&) {
+      continue;  // it gave us the weights, so a refusal means that there is no such file
+    }
   }
-  const std::string repository = parts.str(1) + "/" + parts.str(2);
-  const std::string revision = parts[3].matched ? parts.str(3) : "main";
-  const std::string file = parts.length(4) > 0 ? parts.str(4).substr(1) : "model.safetensors";
-
-  // What Python's huggingface_hub has downloaded is used where it is.
-  const fs::path theirs = fs::path(environment("HF_HUB_CACHE", hub_home() / "hub")) /
-                          fmt::format("models--{}--{}", parts.str(1), parts.str(2));
-  const fs::path snapshot =
-      theirs / "snapshots" / first_line(theirs / "refs" / revision, revision) / file;
-  if (is_file(snapshot)) return {.file = snapshot};
-
-  std::string server = environment("HF_ENDPOINT", "https://huggingface.co");
-  if (!server.ends_with('/')) server += '/';
-  return {.file = cache_folder() / "hf" / repository / revision / file,
-          .url = fmt::format("{}{}/resolve/{}/{}", server, repository, revision, file),
-          .on_hub = true};
-}
-
-bool is_offline() {
-  return std::ranges::count(std::array{"1", "true", "yes", "on"},
-                            lower_case(environment("HF_HUB_OFFLINE", ""))) > 0;
 }
 
 }  // namespace
 
 WeightSource find_weights(const std::string& name, const std::string& cited_key) {
   if (name.starts_with("catalog://")) return from_catalog(name, cited_key);
-  if (name.starts_with("hf://")) return from_hub(name, cited_key);
+  if (name.starts_with("hf://")) return find_on_hub(name, cited_key, cache_folder() / "hf");
   if (name.starts_with("http://") || name.starts_with("https://")) return from_url(name);
   if (is_present(name)) return {.file = name};
   throw InputError(
@@ -150,18 +114,12 @@ WeightSource find_weights(const std::string& name, const std::string& cited_key)
 
 void fetch_weights(const WeightSource& source) {
   if (is_present(source.file)) return;
-  DownloadOptions options{
-      .check = [&](const fs::path& file) { read_weight_file(file, source.url); }};
-  if (source.on_hub) {
-    if (is_offline()) {
-      throw InputError(
-          "HF_HUB_OFFLINE is set, and {} has not been downloaded.\nUnset it, or fetch the file elsewhere and save it as {}.",
-          source.url, source.file.string());
-    }
-    options.token = environment("HF_TOKEN", first_line(hub_home() / "token", ""));
-    options.advice =
-        "Check the name. Name another file as hf://owner/name/file, and set HF_TOKEN for a private model.";
-  }
+  DownloadOptions options = source.on_hub ? hub_download_options(source) : DownloadOptions();
+  options.check = [&](const fs::path& file) {
+    const Conventions framework = framework_of(read_weight_file(file, source.url).tensors);
+    // First, so that the cache never has the weights without it.
+    if (source.on_hub && framework == Conventions::kDetectron2) fetch_detectron2_config(source);
+  };
   download(source.url, source.file, options);
 }
 
