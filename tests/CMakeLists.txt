@@ -84,6 +84,8 @@ endfunction()
 
 goshawk_peer_test(ReadOurFiles read_outputs.py)
 goshawk_peer_test(BiSeNetV2 compare_bisenet.py)
+goshawk_peer_test(Detectron2Configs detectron2_configs.py)
+goshawk_peer_test(ClassesAndLayouts classes_and_layouts.py)
 foreach(kind detectron2_faster detectron2_mask detectron2_altered detectron2_retinanet
     torchvision_faster torchvision_faster_v2 torchvision_mask torchvision_mask_v2
     torchvision_retinanet torchvision_retinanet_v2)

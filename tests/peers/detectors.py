@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,6 +13,15 @@ SHORT_SIDE = 150
 LONG_SIDE = 230
 
 
+@dataclass
+class Found:
+    boxes: torch.Tensor
+    scores: torch.Tensor
+    labels: torch.Tensor
+    masks: torch.Tensor | list | None = None
+    keypoints: torch.Tensor | None = None
+
+
 def pixels_of(file):
     return np.array(Image.open(file).convert("RGB"))
 
@@ -19,16 +29,15 @@ def pixels_of(file):
 class Torchvision:
     settings = ("INPUT.MIN_SIZE_TEST", SHORT_SIDE, "INPUT.MAX_SIZE_TEST", LONG_SIDE)
 
-    def __init__(self, name):
+    def __init__(self, model):
+        self.model = model
+
+    @classmethod
+    def named(cls, name):
         from torchvision.models import get_model
 
-        self.model = get_model(
-            name,
-            weights_backbone=None,
-            num_classes=CLASSES + 1,
-            min_size=SHORT_SIDE,
-            max_size=LONG_SIDE,
-        )
+        sizes = {"min_size": SHORT_SIDE, "max_size": LONG_SIDE}
+        return cls(get_model(name, weights_backbone=None, num_classes=CLASSES + 1, **sizes))
 
     def input_of(self, file):
         return torch.from_numpy(pixels_of(file)).permute(2, 0, 1) / 255
@@ -39,9 +48,9 @@ class Torchvision:
 
     def detect(self, file):
         [found] = self.model([self.input_of(file)])
-        objects = found["labels"] > 0  # RetinaNet scores the background too
-        masks = found["masks"][objects, 0] > 0.5 if "masks" in found else None
-        return found["boxes"][objects], found["scores"][objects], found["labels"][objects], masks
+        masks = found["masks"][:, 0] > 0.5 if "masks" in found else None
+        keypoints = found["keypoints"][..., :2] if "keypoints" in found else None
+        return Found(found["boxes"], found["scores"], found["labels"], masks, keypoints)
 
     def save(self, folder):
         torch.save(self.model.state_dict(), folder / "model.pth")
@@ -51,24 +60,41 @@ class Torchvision:
         self.model.load_state_dict(torch.load(file, weights_only=True))
 
 
-class Detectron2:
-    def __init__(self, recipe, changes=(), *, as_published=False):
-        """A published model is a .pkl, and has no config.yaml beside it."""
-        from detectron2 import model_zoo
-        from detectron2.modeling import build_model
-        from detectron2.utils.file_io import PathManager
+def zoo_config(recipe, changes):
+    from detectron2 import model_zoo
+    from detectron2.utils.file_io import PathManager
 
-        logging.disable(logging.WARNING)
-        PathManager.set_logging(False)
-        sizes = ["INPUT.MIN_SIZE_TEST", SHORT_SIDE, "INPUT.MAX_SIZE_TEST", LONG_SIDE]
+    logging.disable(logging.WARNING)
+    PathManager.set_logging(False)
+    config = model_zoo.get_config(recipe)
+    config.MODEL.ROI_HEADS.NUM_CLASSES = config.MODEL.RETINANET.NUM_CLASSES = CLASSES
+    config.merge_from_list(
+        [*Detectron2.SIZES, *(word for pair in changes.items() for word in pair)]
+    )
+    return config
+
+
+class Detectron2:
+    SIZES = ("INPUT.MIN_SIZE_TEST", SHORT_SIDE, "INPUT.MAX_SIZE_TEST", LONG_SIDE)
+
+    def __init__(self, config, *, as_published=False):
+        """A published model is a .pkl, and has no config.yaml beside it."""
         self.as_published = as_published
-        self.settings = sizes if as_published else []
-        self.config = model_zoo.get_config(recipe)
+        self.settings = self.SIZES if as_published else ()
+        self.build(config)
+
+    @classmethod
+    def of_recipe(cls, recipe, changes=None, **options):
         # From random weights, frozen batch norm would normalise nothing.
-        self.config.merge_from_list(["MODEL.RESNETS.NORM", "BN", "MODEL.BACKBONE.FREEZE_AT", 0])
-        self.config.merge_from_list(["MODEL.DEVICE", "cpu", *sizes, *changes])
-        self.config.MODEL.ROI_HEADS.NUM_CLASSES = self.config.MODEL.RETINANET.NUM_CLASSES = CLASSES
-        self.model = build_model(self.config)
+        trainable = {"MODEL.RESNETS.NORM": "BN", "MODEL.BACKBONE.FREEZE_AT": 0}
+        return cls(zoo_config(recipe, trainable | (changes or {})), **options)
+
+    def build(self, config):
+        from detectron2.modeling import build_model
+
+        config.MODEL.DEVICE = "cpu"
+        self.config = config
+        self.model = build_model(config)
 
     def input_of(self, file, *, resized):
         from detectron2.data.transforms import ResizeShortestEdge
@@ -76,9 +102,8 @@ class Detectron2:
         pixels = pixels_of(file)[..., :: -1 if self.config.INPUT.FORMAT == "BGR" else 1]
         height, width, _ = pixels.shape
         if resized:
-            pixels = (
-                ResizeShortestEdge(SHORT_SIDE, LONG_SIDE).get_transform(pixels).apply_image(pixels)
-            )
+            sizes = self.config.INPUT.MIN_SIZE_TEST, self.config.INPUT.MAX_SIZE_TEST
+            pixels = ResizeShortestEdge(*sizes).get_transform(pixels).apply_image(pixels)
         image = torch.from_numpy(pixels.copy()).permute(2, 0, 1).float()
         return {"image": image, "height": height, "width": width}
 
@@ -100,7 +125,11 @@ class Detectron2:
     def detect(self, file):
         found = self.model([self.input_of(file, resized=True)])[0]["instances"]
         masks = found.pred_masks if found.has("pred_masks") else None
-        return found.pred_boxes.tensor, found.scores, found.pred_classes + 1, masks
+        # Its COCO results name a keypoint's pixel, and not that pixel's middle.
+        keypoints = found.pred_keypoints[..., :2] - 0.5 if found.has("pred_keypoints") else None
+        return Found(
+            found.pred_boxes.tensor, found.scores, found.pred_classes + 1, masks, keypoints
+        )
 
     def save(self, folder):
         state = self.model.state_dict()
@@ -115,11 +144,17 @@ class Detectron2:
         return folder / "model.pth"
 
     def load(self, file):
+        """Becomes the model of an export, with nothing but the config beside it."""
         from detectron2.checkpoint import DetectionCheckpointer
+        from detectron2.config import get_cfg
 
+        config = get_cfg()
+        config.merge_from_file(file.with_suffix(".yaml"))
+        self.build(config)
+        self.model.eval()
         names = {name for name in self.model.state_dict() if "num_batches_tracked" not in name}
         assert set(torch.load(file, weights_only=True)["model"]) == names
-        DetectionCheckpointer(self.model).load(str(file))
+        DetectionCheckpointer(self.model).load(config.MODEL.WEIGHTS)
 
 
 MASK_RCNN = "COCO-InstanceSegmentation/mask_rcnn_R_50_FPN_1x.yaml"
@@ -143,18 +178,18 @@ ALTERED = {
 }
 
 KINDS = {
-    "detectron2_faster": lambda: Detectron2(
+    "detectron2_faster": lambda: Detectron2.of_recipe(
         "COCO-Detection/faster_rcnn_R_50_FPN_1x.yaml", as_published=True
     ),
-    "detectron2_mask": lambda: Detectron2(MASK_RCNN),
-    "detectron2_altered": lambda: Detectron2(
-        MASK_RCNN, [word for pair in ALTERED.items() for word in pair]
+    "detectron2_mask": lambda: Detectron2.of_recipe(MASK_RCNN),
+    "detectron2_altered": lambda: Detectron2.of_recipe(MASK_RCNN, ALTERED),
+    "detectron2_retinanet": lambda: Detectron2.of_recipe(
+        "COCO-Detection/retinanet_R_50_FPN_1x.yaml"
     ),
-    "detectron2_retinanet": lambda: Detectron2("COCO-Detection/retinanet_R_50_FPN_1x.yaml"),
-    "torchvision_faster": lambda: Torchvision("fasterrcnn_resnet50_fpn"),
-    "torchvision_faster_v2": lambda: Torchvision("fasterrcnn_resnet50_fpn_v2"),
-    "torchvision_mask": lambda: Torchvision("maskrcnn_resnet50_fpn"),
-    "torchvision_mask_v2": lambda: Torchvision("maskrcnn_resnet50_fpn_v2"),
-    "torchvision_retinanet": lambda: Torchvision("retinanet_resnet50_fpn"),
-    "torchvision_retinanet_v2": lambda: Torchvision("retinanet_resnet50_fpn_v2"),
+    "torchvision_faster": lambda: Torchvision.named("fasterrcnn_resnet50_fpn"),
+    "torchvision_faster_v2": lambda: Torchvision.named("fasterrcnn_resnet50_fpn_v2"),
+    "torchvision_mask": lambda: Torchvision.named("maskrcnn_resnet50_fpn"),
+    "torchvision_mask_v2": lambda: Torchvision.named("maskrcnn_resnet50_fpn_v2"),
+    "torchvision_retinanet": lambda: Torchvision.named("retinanet_resnet50_fpn"),
+    "torchvision_retinanet_v2": lambda: Torchvision.named("retinanet_resnet50_fpn_v2"),
 }

@@ -12,15 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from detectors import KINDS, pixels_of
-from PIL import Image
+from comparison import NUMBERED, compare, labels_of, write_images
+from detectors import KINDS
 from programs import ROOT, SHAPES, run
 from pycocotools import mask as coco_masks
-
-BOX_TOLERANCE = 0.05
-SCORE_TOLERANCE = 1e-3
-MASK_TOLERANCE = 0.01  # of a box's pixels
-COMPARED = 20  # of the best detections on each side; further down, rounding decides near ties
 
 
 @dataclass
@@ -68,89 +63,14 @@ def train(peer, examples, updates):
     peer.model.eval()
 
 
-def our_detections(picture):
-    found = picture["detections"]
-    boxes = torch.tensor([one["bbox"] for one in found], dtype=torch.float32).view(-1, 4)
-    boxes[:, 2:] += boxes[:, :2]
-    masks = [
-        torch.from_numpy(coco_masks.decode(one["segmentation"]))
-        for one in found
-        if "segmentation" in one
-    ]
-    return (
-        boxes,
-        torch.tensor([one["score"] for one in found]),
-        [one["class"] for one in found],
-        masks,
-    )
-
-
-def is_pasted_alike(box, gap):
-    """torchvision cuts a mask's grown box to whole pixels. On the very edge of one, the slightest
-    gap between two boxes moves the mask by a pixel."""
-    middle, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 * 30 / 28
-    corners = torch.cat([middle - half, middle + half])
-    return (corners - corners.round()).abs().min() > 2 * gap
-
-
-def differences(ours, theirs):
-    """For the best detections of each side, how far the other side's nearest is."""
-    boxes, scores, labels, masks = ours
-    their_boxes, their_scores, their_labels, their_masks = theirs
-    assert min(len(boxes), len(their_boxes)) >= 5, "too few detections to compare"
-    box_gaps = (boxes[:, None] - their_boxes).abs().amax(2)
-    score_gaps = (scores[:, None] - their_scores).abs()
-    distances = (box_gaps + score_gaps).masked_fill(labels[:, None] != their_labels, torch.inf)
-    pairs = [(i, distances[i].argmin()) for i in scores.argsort(descending=True)[:COMPARED]]
-    pairs += [
-        (distances[:, j].argmin(), j) for j in their_scores.argsort(descending=True)[:COMPARED]
-    ]
-    for i, j in pairs:
-        assert labels[i] == their_labels[j]
-        has_mask = their_masks is not None and is_pasted_alike(their_boxes[j], box_gaps[i, j])
-        pixels = (masks[i].bool() != their_masks[j]).sum() if has_mask else 0
-        area = (boxes[i, 2:] - boxes[i, :2]).prod().clamp(min=1 / MASK_TOLERANCE)
-        yield box_gaps[i, j].item(), score_gaps[i, j].item(), (pixels / area).item()
-
-
-def compare(title, peer, weights, names, folder):
-    output = folder / title
-    run(
-        "predict_net",
-        "--ckpt",
-        weights,
-        "--output",
-        output,
-        "--no-overlays",
-        folder / "images",
-        *peer.settings,
-    )
-    gaps = []
-    for picture in json.loads((output / "predictions.json").read_text()):
-        boxes, scores, classes, masks = our_detections(picture)
-        labels = torch.tensor([names.index(name) + 1 for name in classes])
-        with torch.inference_mode():
-            gaps += differences((boxes, scores, labels, masks), peer.detect(picture["file"]))
-    box, score, mask = np.max(gaps, axis=0)
-    print(f"{title}: {len(gaps)} pairs; boxes {box:.4f} px, scores {score:.1e}, masks {mask:.2%}")
-    assert box <= BOX_TOLERANCE and score <= SCORE_TOLERANCE and mask <= MASK_TOLERANCE
-
-
 def main(folder):
     torch.manual_seed(0)
     examples = list(read_examples())
-    (folder / "images").mkdir()
-    for example, size in zip(
-        examples, [(131, 97), (301, 533)], strict=False
-    ):  # one grows, one shrinks
-        Image.fromarray(pixels_of(example.file)).resize(size).save(
-            folder / "images" / example.file.name
-        )
-
+    write_images(folder)
     peer = KINDS[sys.argv[2]]()
     train(peer, examples, int(sys.argv[3]) if len(sys.argv) > 3 else 3)
     weights = peer.save(folder)
-    compare("imported", peer, weights, ["class 1", "class 2", "class 3"], folder)
+    compare("imported", peer, weights, NUMBERED, folder)
 
     settings = [
         "MODEL.WEIGHT",
@@ -176,6 +96,7 @@ def main(folder):
         ROOT / "configs/finetune/from_weights.yaml",
         "--skip-test",
         *settings,
+        *peer.settings,
     )
     run(
         "export_net",
@@ -191,7 +112,7 @@ def main(folder):
         "exported",
         peer,
         folder / "run",
-        list(json.loads((folder / "run/labels.json").read_text()).values()),
+        labels_of(json.loads((folder / "run/labels.json").read_text()).values()),
         folder,
     )
 

@@ -8,8 +8,10 @@ ROOT = Path(__file__).resolve().parents[2]
 SHAPES = ROOT / "tests/data/reference/shapes"
 
 
-def run(program, *words):
-    """The programs' folder is the script's first argument."""
+def run(program, *words, status=0):
+    """Returns what it printed. The programs' folder is the script's first argument."""
     command = [str(word) for word in (Path(sys.argv[1]) / program, *words)]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert finished.returncode == 0, f"{command}\n{finished.stdout}{finished.stderr}"
+    printed = finished.stdout + finished.stderr
+    assert finished.returncode == status, f"{command}\n{printed}"
+    return printed

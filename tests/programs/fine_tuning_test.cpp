@@ -152,5 +152,22 @@ TEST_F(FineTuning, AnExportIsRefusedWhereItWouldGiveOtherBoxes) {
   EXPECT_FALSE(is_present(scratch / "out.pth"));
 }
 
+TEST_F(FineTuning, AnExportForDetectron2IsBothOfItsFilesOrNeither) {
+  const auto exported = [&](const std::string& folder, const Words& settings) {
+    EXPECT_TRUE(succeeded(recipe(
+        Words{"--skip-test", "MODEL.WEIGHT", "", "SOLVER.MAX_ITER", "1", "OUTPUT_DIR", folder} +
+        settings)));
+    return run("export_net", {"--ckpt", folder, "--format", "pth", "--output", "out.pth"},
+               scratch.folder());
+  };
+  EXPECT_THAT(failure(exported("relu", {"MODEL.FPN.USE_RELU", "True"})),
+              HasSubstr("MODEL.FPN.USE_RELU is True"));
+  EXPECT_FALSE(is_present(scratch / "out.yaml"));
+  scratch.write("out.yaml", "mine");
+  EXPECT_THAT(failure(exported("plain", {})), HasSubstr("out.yaml would be replaced"));
+  EXPECT_EQ(read_text(scratch / "out.yaml"), "mine");
+  EXPECT_FALSE(is_present(scratch / "out.pth"));
+}
+
 }  // namespace
 }  // namespace goshawk::test

@@ -16,6 +16,7 @@
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/data/read_labels.h"
+#include "goshawk/engine/class_order.h"
 #include "goshawk/engine/dataset_checks.h"
 
 namespace goshawk {
@@ -213,35 +214,63 @@ LabelMap stand_in_classes(const Config& config) {
   return LabelMap(std::move(classes));
 }
 
-/// Whether the outputs are COCO's ids, as in torchvision's published models.
-bool numbers_coco_by_id(const Config& config, const Dataset& dataset) {
-  if (config.model.conventions != Conventions::kTorchvision) return false;
-  const std::vector<std::string> coco =
-      LabelMap(coco_classes_for(config.model.classes().value_or(0))).names();
-  return config.model.classes() == 91 &&
-         std::ranges::all_of(dataset.categories, [&](const Category& category) {
-           return category.placeholder || std::ranges::count(coco, category.name) > 0;
-         });
+/// COCO's classes, if nameless weights are more likely COCO's than trained on `data`, with its
+/// classes or with the count left at COCO's.
+std::optional<LabelMap> as_coco_classes(const Config& config, int outputs, const LabelMap& data,
+                                        bool is_training_set) {
+  const ModelOptions& model = config.model;
+  std::vector<Category> coco = coco_classes_of(model, outputs);
+  const bool finds_people = model.keypoints && outputs == 2 &&
+                            model.keypoint_head.joints == coco_person().skeleton.size();
+  if (finds_people) coco = {coco_person()};
+  if (model.segments() || model.only_proposes()) return std::nullopt;
+  int64_t shared = adopt_spellings(coco, data.classes());
+  const auto is_coco = [&](const std::string& name) {
+    return std::ranges::count(coco, name, &Category::name) > 0;
+  };
+  for (const auto& [name, target] : config.datasets.class_map)
+    shared += !is_coco(name) && is_coco(target) ? 1 : 0;
+  const bool has_others = shared < std::ssize(data.classes());
+  const bool fills_outputs = data.size() == outputs;
+  // A config of maskrcnn-benchmark names the set that its weights were trained on.
+  const bool trained_on_data =
+      is_training_set && (has_others || model.conventions == Conventions::kMaskRcnnBenchmark);
+  if (shared == 0 || trained_on_data || (has_others && fills_outputs)) return std::nullopt;
+  log::info("The weights name no classes; by their number, they are COCO's");
+  return LabelMap(std::move(coco));
 }
 
 /// The older frameworks give every listed category an output, placeholders too, and cannot choose
 /// among them. So the names are the fullest list that the config's class count has room for.
-LabelMap classes_of_nameless_weights(const Config& config, std::vector<Dataset> naming,
+LabelMap classes_of_nameless_weights(const Config& config, int of_weights,
+                                     std::vector<Dataset> naming, bool is_training_set,
                                      const ClassChoice& choice) {
-  if (numbers_coco_by_id(config, naming.front())) return LabelMap(coco_classes_for(91));
-  log::info("The weights name no classes; taking them in the order of {}",
-            naming.front().file.string());
-  const std::optional<int> outputs = config.model.classes();
+  const ModelOptions& model = config.model;
+  std::optional<int> outputs = model.classes();
   LabelMap labels(naming.front().categories);
+  if (!outputs && (model.counts_from_zero(of_weights) || of_weights == labels.size()))
+    outputs = of_weights;
   if (!outputs || *outputs < labels.size() || naming.size() > 1) {
     std::vector<Dataset> whole = naming;
     choose_in_all(whole, {});
     labels = LabelMap::from(whole);
   }
+  if (auto coco = as_coco_classes(config, outputs.value_or(of_weights), labels, is_training_set))
+    return std::move(*coco);
+  if (!is_training_set) {
+    log::warn(
+        "DATASETS.TRAIN is not at hand. The scores are right only if {} lists the categories that the weights were trained on, {}.",
+        naming.front().file.string(),
+        model.conventions == Conventions::kDetectron2 ? "with their ids" : "in their order");
+  }
   if (outputs && *outputs < labels.size()) {
     choose_in_all(naming, choice);
     labels = LabelMap::from(naming, choice);
   }
+  labels = LabelMap(classes_trained_on(labels.classes(), model, outputs.value_or(labels.size())),
+                    labels.choice());
+  log::info("The weights name no classes; by {}, they are {}", naming.front().file.string(),
+            listed(labels.names()));
   require_class_count(config, labels, naming);
   return labels;
 }
@@ -258,6 +287,11 @@ LabelMap classes_of_nameless_weights(const Config& config, std::vector<Dataset> 
 }
 
 }  // namespace
+
+std::vector<Category> listed_categories(const Config& config) {
+  const std::vector<Dataset> training = annotations_at_hand(config, Purpose::kTrain);
+  return training.empty() ? std::vector<Category>() : training.front().categories;
+}
 
 Labels labels_for(const Config& config) {
   return config.model.segments() ? Labels::kOfPixels : Labels::kOfObjects;
@@ -303,7 +337,7 @@ RunData open_training_data(const Config& config, bool validates, IfAbsent if_abs
   return data;
 }
 
-RunData open_test_data(const Config& config, const LabelMap& of_weights) {
+RunData open_test_data(const Config& config, const LabelMap& of_weights, int outputs) {
   RunData data{.validation = read_datasets(config, Purpose::kValidate, IfAbsent::kFail),
                .labels = of_weights};
   const bool nameless = of_weights.classes().empty();
@@ -311,11 +345,7 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
   const bool as_trained = asked.empty() || asked == of_weights.choice();
   std::vector<Dataset> naming;
   if (nameless || !as_trained) naming = annotations_at_hand(config, Purpose::kTrain);
-  if (nameless && naming.empty()) {
-    log::warn(
-        "DATASETS.TRAIN is not at hand. The scores are right only if {} lists the categories that the weights were trained on, in their order.",
-        data.validation.front().file.string());
-  }
+  const bool has_training_set = !naming.empty();
   if (naming.empty() && (nameless || !as_trained)) naming = {data.validation.front()};
 
   ClassChoice choice =
@@ -323,7 +353,8 @@ RunData open_test_data(const Config& config, const LabelMap& of_weights) {
                  : class_choice_of(config, categories_of(naming), categories_of(data.validation));
   if (nameless) {
     if (asks_for_benchmark_classes(config, naming.front())) choice = cityscapes_benchmark_classes();
-    data.labels = classes_of_nameless_weights(config, std::move(naming), choice);
+    data.labels =
+        classes_of_nameless_weights(config, outputs, std::move(naming), has_training_set, choice);
   } else {
     require_class_count(config, data.labels, {});
   }

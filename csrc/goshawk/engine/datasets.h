@@ -24,8 +24,12 @@ RunData open_training_data(const Config& config, bool validates = false,
                            IfAbsent if_absent = IfAbsent::kFail);
 
 /// Opens DATASETS.TEST for weights that were trained with these labels. Weights that carry no names
-/// take them from the training sets, or from the first test set if those are not at hand.
-RunData open_test_data(const Config& config, const LabelMap& of_weights);
+/// are COCO's if their number and the data suggest so. Others take them from the training sets, or
+/// from the first test set if those are not at hand. `outputs` is the weights' count, if known.
+RunData open_test_data(const Config& config, const LabelMap& of_weights, int outputs = 0);
+
+/// Every category of the first training set, as its file lists them; none if it is not at hand.
+std::vector<Category> listed_categories(const Config& config);
 
 /// The kind that its model learns from.
 Labels labels_for(const Config& config);

@@ -12,7 +12,7 @@ struct ExportJob {
   std::filesystem::path output;
 };
 
-/// What export_net does.
+/// What export_net does. An export for detectron2 has its config beside it, ending in .yaml.
 void run_export(const ExportJob& job);
 
 }  // namespace goshawk

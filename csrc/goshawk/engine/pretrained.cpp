@@ -1,12 +1,17 @@
 #include "goshawk/engine/pretrained.h"
 
-#include "goshawk/annotations/coco_classes.h"
+#include <numeric>
+
 #include "goshawk/annotations/pixel_classes.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
+#include "goshawk/engine/class_comments.h"
+#include "goshawk/engine/class_order.h"
+#include "goshawk/engine/datasets.h"
 #include "goshawk/weights/bisenet_settings.h"
 #include "goshawk/weights/class_rows.h"
+#include "goshawk/weights/detectron2_file.h"
 #include "goshawk/weights/implied_settings.h"
 #include "goshawk/weights/weight_source.h"
 
@@ -35,11 +40,60 @@ void require_same_body(const Config& config, const SavedCheckpoint& weights) {
                    *theirs, body.substr(config.model.depth().size()));
 }
 
-void fit_to_classes(Checkpoint& weights, const Detector& detector, const ModelOptions& model) {
+std::string stated_framework(const Checkpoint& weights) {
+  return values_in(weights.config)["MODEL.CONVENTIONS"];
+}
+
+/// The names of the rows of detectron2's or torchvision's nameless weights, if their number
+/// suggests that they were trained on the detector's classes.
+std::vector<std::string> own_classes_in(const Checkpoint& weights, int outputs,
+                                        const Detector& detector, const Config& config) {
+  const ModelOptions& model = config.model;
+  if (!weights.classes.empty() || model.segments() || stated_framework(weights).empty()) return {};
+  const std::vector<Category>& classes = detector.labels.classes();
+  std::vector<Category> coco = coco_classes_of(model, outputs);
+  if (!coco.empty() && detector.outputs != outputs) return {};
+  if (adopt_spellings(coco, classes) == std::ssize(classes)) return LabelMap(coco).names();
+  const LabelMap own(classes_trained_on(classes, model, outputs));
+  if (own.size() == outputs || detector.outputs == outputs) return own.names();
+  // There, a placeholder is a class too, and so is one that DATASETS.CLASSES leaves out.
+  const LabelMap all(classes_trained_on(listed_categories(config), model, outputs));
+  return all.size() == outputs ? all.names() : std::vector<std::string>();
+}
+
+/// Where the config has one class fewer, torchvision's label 0 is the background.
+void drop_label_zero(NamedTensors& tensors, const Detector& detector, const ModelOptions& model) {
+  const int outputs = outputs_of(tensors).value_or(0);
+  if (!model.counts_from_zero(outputs) || detector.outputs != outputs - 1) return;
+  std::vector<int64_t> others(outputs - 2);
+  std::iota(others.begin(), others.end(), 1);
+  select_class_rows(tensors, others);
+}
+
+/// An export for detectron2 lists them in its config.
+std::vector<Category> listed_classes_of(const SavedCheckpoint& weights) {
+  if (stated_framework(weights.content) != name_of(Conventions::kDetectron2)) return {};
+  const fs::path config = detectron2::config_files_of(weights.file).front();
+  std::vector<Category> classes = read_class_comments(config);
+  const int outputs = outputs_of(weights.content.model).value_or(0);
+  if (std::ssize(classes) < outputs) return classes;
+  throw InputError(
+      "{} lists {} categories, but {} has {} classes.\nUse the two files of one export.",
+      config.string(), classes.size(), weights.file.string(), outputs - 1);
+}
+
+void fit_to_classes(Checkpoint& weights, const Detector& detector, const Config& config) {
+  const ModelOptions& model = config.model;
   const std::optional<int> outputs = outputs_of(weights.model);
   if (!outputs || detector.only_proposes) return;
   const std::vector<std::string> names = detector.labels.names();
   std::vector<std::string> trained = LabelMap(weights.classes).names();
+  if (const auto own = own_classes_in(weights, *outputs, detector, config); !own.empty()) {
+    log::info("The weights name no classes; by their number, they are {}", listed(own));
+    if (own != names || outputs != detector.outputs)
+      carry_class_rows(weights.model, detector.parameters, match_classes(names, own));
+    return;
+  }
   if (outputs == detector.outputs && (trained.empty() || trained == names)) return;
 
   if (trained.empty()) trained = LabelMap(likely_classes(model, *outputs)).names();
@@ -77,7 +131,7 @@ void fit_to_joints(NamedTensors& tensors, const Detector& detector) {
 }  // namespace
 
 std::vector<Category> likely_classes(const ModelOptions& model, int outputs) {
-  return model.segments() ? public_pixel_classes_for(outputs - 1) : coco_classes_for(outputs);
+  return model.segments() ? public_pixel_classes_for(outputs - 1) : coco_classes_of(model, outputs);
 }
 
 SavedCheckpoint read_weights(const std::string& name, const std::string& cited_key) {
@@ -87,6 +141,7 @@ SavedCheckpoint read_weights(const std::string& name, const std::string& cited_k
       is_folder(source.file) ? checkpoint_of_run(source.file, cited_key) : source.file;
   SavedCheckpoint weights{.file = file, .content = load_checkpoint(file)};
   weights.content.optimizer.clear();
+  if (weights.content.classes.empty()) weights.content.classes = listed_classes_of(weights);
   return weights;
 }
 
@@ -114,8 +169,10 @@ void load_weights(const Detector& detector, const Config& config, SavedCheckpoin
                   WeightUse use) {
   require_same_body(config, weights);
   if (use == WeightUse::kStartingPoint) {
-    fit_to_classes(weights.content, detector, config.model);
+    fit_to_classes(weights.content, detector, config);
     fit_to_joints(weights.content.model, detector);
+  } else {
+    drop_label_zero(weights.content.model, detector, config.model);
   }
   assign_weights(detector.parameters, std::move(weights.content.model), use, weights.file,
                  config.model.frozen_norm_epsilon);
