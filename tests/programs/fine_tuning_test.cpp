@@ -148,7 +148,7 @@ TEST_F(FineTuning, AnExportIsRefusedWhereItWouldGiveOtherBoxes) {
   };
   EXPECT_THAT(failure(exported("detectron2", "out.pth")), HasSubstr("--format maskrcnn-benchmark"));
   EXPECT_THAT(failure(exported("safetensors", "run/model_final.safetensors")),
-              HasSubstr("the checkpoint itself"));
+              HasSubstr("is an input"));
   EXPECT_FALSE(is_present(scratch / "out.pth"));
 }
 

@@ -53,8 +53,9 @@ TEST_F(Detectron2Config, WhatCannotBeFollowedIsNamed) {
            {"MODEL: {RPN: {IN_FEATURES: [p3, p4]}}", "MODEL.RPN.IN_FEATURES is [p3, p4]"},
            {"MODEL: {PIXEL_STD: !!python/object/apply:eval ['1']}", "PIXEL_STD is Python code"},
            {"INPUT: {MIN_SIZE_TEST: 0}", "INPUT.MIN_SIZE_TEST is 0"},
-           {"INPUT: {MAX_SIZE_TEST: \"9\\nSEED: 1\"}", "it must be a number"},
+           {R"(INPUT: {MAX_SIZE_TEST: "9\nSEED: 1"})", "it must be a number"},
            {"model: {_target_: detectron2.modeling.GeneralizedRCNN}", "LazyConfig"},
+           {"", "holds no key"},
            {"MODEL: [", "not valid YAML"}})
     EXPECT_THAT(refusal(yaml), HasSubstr(words));
 }
@@ -62,7 +63,7 @@ TEST_F(Detectron2Config, WhatCannotBeFollowedIsNamed) {
 TEST_F(Detectron2Config, AnotherProgramsIsLeftAlone) {
   const std::string usual = import_weights(tensors, scratch / "model.pth").settings;
   for (const char* yaml : {"trainer: {max_epochs: 3}", "_BASE_: finetune/from_weights.yaml",
-                           "MODEL: {WEIGHT: model.pth, RPN: {NMS_THRESH: 0.1}}", ""})
+                           "MODEL: {WEIGHT: model.pth, RPN: {NMS_THRESH: 0.1}}"})
     EXPECT_EQ(settings(yaml), usual);
 }
 

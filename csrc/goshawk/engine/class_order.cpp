@@ -23,10 +23,10 @@ std::vector<int64_t> ids_of(std::span<const Category> categories) {
   return ids;
 }
 
-/// Whether they are distinct, and lie from `least` to `greatest`, which is among them.
-bool run_to(std::vector<int64_t> ids, int64_t least, int64_t greatest) {
+/// Whether they are distinct, and lie from `first` to `last`, which is among them.
+bool run_to(std::vector<int64_t> ids, int64_t first, int64_t last) {
   std::ranges::sort(ids);
-  return !ids.empty() && ids.front() >= least && ids.back() == greatest &&
+  return !ids.empty() && ids.front() >= first && ids.back() == last &&
          std::ranges::adjacent_find(ids) == ids.end();
 }
 

@@ -123,6 +123,11 @@ void ConfigFile::add_bases(fs::path file) {
 std::optional<ConfigFile> ConfigFile::read(const fs::path& file) {
   ConfigFile config;
   config.add_file(file);
+  if (config.values_.empty()) {
+    throw InputError(
+        "{} holds no key, so the settings of the weights beside it are unknown.\nCopy all of it again, or move it away to assume those of detectron2's zoo.",
+        file.string());
+  }
   if (config.text("model._target_", "").find("detectron2.") != std::string::npos)
     config.refuse("model._target_", "Goshawk does not read a LazyConfig");
   if (!seems_theirs(config.values_)) {

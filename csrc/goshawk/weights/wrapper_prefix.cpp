@@ -70,7 +70,7 @@ NamedTensors unwrapped(const NamedTensors& tensors) {
   for (size_t i = 1; i < prefixes.size(); ++i) {
     if (are_equal(model, under(plain, prefixes[i]))) continue;  // as a model and its compiled self
     throw InputError(
-        "it holds two models, under \"{}\" and \"{}\". In Python, save the state_dict() of one",
+        R"(it holds two models, under "{}" and "{}". In Python, save the state dict of one)",
         excerpt(prefixes.front()), excerpt(prefixes[i]));
   }
   log::info("Taking the {} of {} tensors whose names start with \"{}\"", model.size(), plain.size(),
