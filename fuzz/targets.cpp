@@ -24,6 +24,7 @@
 #include "goshawk/data/read_labels.h"
 #include "goshawk/data/tiff.h"
 #include "goshawk/evaluation/voc_scores.h"
+#include "goshawk/weights/detectron2_config.h"
 #include "goshawk/weights/weight_file.h"
 
 namespace goshawk {
@@ -175,6 +176,15 @@ void fuzz_pickle(std::string_view bytes) {
   read_torch_training_state(file);
 }
 
+void fuzz_detectron2(std::string_view bytes) {
+  // A base outside the folder would have this read the machine's own files.
+  if (bytes.find_first_of("/\\") != std::string_view::npos) return;
+  const auto config =
+      detectron2::ConfigFile::find(written("model.yaml", bytes).replace_extension());
+  detectron2::require_supported(config);
+  for (const auto& entry : config.values()) config.lists(entry.first, 5);
+}
+
 using Target = void (*)(std::string_view);
 
 Target target_named(const char* name) {
@@ -184,6 +194,7 @@ Target target_named(const char* name) {
       {"coco", [](std::string_view bytes) { use_labels(written("coco.json", bytes)); }},
       {"config", [](std::string_view bytes) { load_config(written("config.yaml", bytes)); }},
       {"cvat", [](std::string_view bytes) { fuzz_tool(Format::kCvat, bytes); }},
+      {"detectron2", fuzz_detectron2},
       {"image_header", [](std::string_view bytes) { read_image_header(written("image", bytes)); }},
       {"label_lists", fuzz_label_lists},
       {"label_studio", [](std::string_view bytes) { fuzz_tool(Format::kLabelStudio, bytes); }},

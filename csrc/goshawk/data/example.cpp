@@ -51,6 +51,7 @@ struct Projection {
   Projection(const Image& image, const View& view)
       : window(window_of(image, view.crop)),
         edge(far_edge(view.conventions)),
+        keypoint_shift(view.conventions == Conventions::kDetectron2 ? 0.5 : 0),
         x(placement_of(window.x, window.width, view.size.width, view.mirrored, edge)),
         y(placement_of(window.y, window.height, view.size.height, view.upside_down, edge)) {}
 
@@ -63,6 +64,7 @@ struct Projection {
 
   cv::Rect window;
   float edge;
+  double keypoint_shift;
   Placement x;
   Placement y;
 };
@@ -82,7 +84,7 @@ InstanceMask place_mask(const Segmentation& segmentation, const Placement& x, co
 }
 
 /// One reflection turns each left joint into its right one, and a second turns it back. A keypoint
-/// names a pixel, whose middle is half a pixel further where boxes run between pixels.
+/// names a pixel, whose middle is half a pixel further in detectron2.
 std::vector<float> place_keypoints(std::span<const double> stated, const Skeleton& skeleton,
                                    const Projection& project) {
   const bool reflected = (project.x.scale < 0) != (project.y.scale < 0);
@@ -90,8 +92,8 @@ std::vector<float> place_keypoints(std::span<const double> stated, const Skeleto
   for (size_t joint = 0; joint < stated.size() / 3; ++joint) {
     const auto source = stated.subspan(3 * (reflected ? skeleton.mirrored[joint] : joint), 3);
     if (source[2] <= 0) continue;
-    keypoints[3 * joint] = placed(source[0] + project.edge / 2, project.x);
-    keypoints[3 * joint + 1] = placed(source[1] + project.edge / 2, project.y);
+    keypoints[3 * joint] = placed(source[0] + project.keypoint_shift, project.x);
+    keypoints[3 * joint + 1] = placed(source[1] + project.keypoint_shift, project.y);
     keypoints[3 * joint + 2] = 1;
   }
   return keypoints;

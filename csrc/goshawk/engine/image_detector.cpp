@@ -24,7 +24,7 @@ LabelMap labels_of(const Checkpoint& weights, const Config& config) {
   }
   std::vector<Category> classes = likely_classes(config.model, outputs);
   if (outputs == 2 && joints == coco_person().skeleton.size()) classes = {coco_person()};
-  const int first = config.model.segments() ? 0 : 1;
+  const int first = config.model.segments() || config.model.counts_from_zero(outputs) ? 0 : 1;
   if (classes.empty()) {
     log::info("The weights name no classes; numbering them from {}", first);
   } else {

@@ -102,11 +102,12 @@ std::vector<Result> results_of(const Detections& found, int64_t row, const Sight
                             corners[i][3] + edge - corners[i][1]);
       const int64_t joints =
           std::min<int64_t>(categories[*category].skeleton.size(), found.heat_maps.size(2));
+      const double shift = sight.conventions == Conventions::kDetectron2 ? 0.5 : 0;
       for (int64_t joint = 0; joint < joints; ++joint) {
         Keypoint& point =
             result.keypoints.emplace_back(peak_of(found.heat_maps[row][i][joint], seen));
-        point.x = origin.x + point.x * scale_x - edge / 2;
-        point.y = origin.y + point.y * scale_y - edge / 2;
+        point.x = origin.x + point.x * scale_x - shift;
+        point.y = origin.y + point.y * scale_y - shift;
       }
     }
     results.push_back(std::move(result));

@@ -80,7 +80,7 @@ void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   const auto joints = static_cast<int>(ranks.most(joints_of(weights.content.model).value_or(0)));
   if (!config.model.keypoint_head.joints && joints > 0) config.model.keypoint_head.joints = joints;
   adopt_label_values(config, about.config);
-  RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice));
+  RunData data = open_test_data(config, LabelMap(about.classes, about.class_choice), outputs);
   require_same_data(ranks, data);
   const Detector detector(config, device, data.labels, Detector::Weights::kToBeLoaded);
   RunFolder folder(ranks.leads() ? config.output_dir : "", config);
