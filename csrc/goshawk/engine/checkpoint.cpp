@@ -7,6 +7,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/text.h"
+#include "goshawk/engine/category_json.h"
 #include "goshawk/weights/foreign.h"
 #include "goshawk/weights/safetensors.h"
 
@@ -43,33 +44,10 @@ std::string checksum_of(const WeightFile& file) {
   return fmt::format("{:08x}", crc);
 }
 
-/// Further members of a class's object, if it has joints. They are named and counted as in COCO.
-std::string skeleton_to_json(const Skeleton& skeleton) {
-  if (skeleton.size() == 0) return {};
-  json limbs = json::array();
-  for (const auto& [from, to] : skeleton.limbs) limbs.push_back({from + 1, to + 1});
-  return fmt::format(R"(, "keypoints": {}, "skeleton": {})", json(skeleton.joints).dump(),
-                     limbs.dump());
-}
-
-Skeleton skeleton_in(const json& entry) {
-  if (!entry.contains("keypoints")) return {};
-  Skeleton skeleton = skeleton_of(entry.at("keypoints").get<std::vector<std::string>>());
-  for (const auto& [from, to] : entry.at("skeleton").get<std::vector<std::pair<int, int>>>()) {
-    if (std::min(from, to) >= 1 && std::max(from, to) <= skeleton.size())
-      skeleton.limbs.emplace_back(from - 1, to - 1);
-  }
-  return skeleton;
-}
-
 std::string classes_to_json(const std::vector<Category>& classes) {
-  std::string text;
-  for (const Category& category : classes) {
-    text +=
-        fmt::format(R"({}{{"id": {}, "name": {}{}}})", text.empty() ? "" : ", ", category.id.json(),
-                    json_string(category.name), skeleton_to_json(category.skeleton));
-  }
-  return "[" + text + "]";
+  json list = json::array();
+  for (const Category& category : classes) list.push_back(category_json(category));
+  return list.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 Metadata metadata_of(const Checkpoint& checkpoint) {
@@ -117,13 +95,7 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
     choice.at("classes").get_to(checkpoint.class_choice.keep);
     choice.at("class_map").get_to(checkpoint.class_choice.renames);
   }
-  for (const json& entry : field("classes")) {
-    const json& id = entry.at("id");
-    checkpoint.classes.push_back({.id = {.text = id.is_string() ? id.get<std::string>() : id.dump(),
-                                         .quoted = id.is_string()},
-                                  .name = normal_name(entry.at("name").get<std::string>()),
-                                  .skeleton = skeleton_in(entry)});
-  }
+  for (const json& entry : field("classes")) checkpoint.classes.push_back(category_in(entry));
 }
 
 }  // namespace
