@@ -11,6 +11,7 @@
 #include "goshawk/base/digest.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/parallel.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -32,6 +33,26 @@ bool may_share_a_box(const std::vector<Object>& objects) {
   }
   std::ranges::sort(keys);
   return std::ranges::adjacent_find(keys) != keys.end();
+}
+
+/// Likewise. Most ids are small numbers, which need only a bit each, and no sort.
+bool may_share_an_id(const Dataset& dataset) {
+  constexpr int64_t kSmall = int64_t{1} << 24;
+  std::vector<bool> taken(kSmall);
+  std::vector<size_t> hashes;
+  for (const Image& image : dataset.images) {
+    for (const Object& object : image.objects) {
+      const int64_t number = parse_integer(object.id.text).value_or(-1);
+      if (number < 0 || number >= kSmall) {
+        hashes.push_back(std::hash<std::string>()(object.id.text));
+        continue;
+      }
+      if (taken[number]) return true;
+      taken[number] = true;
+    }
+  }
+  std::ranges::sort(hashes);
+  return std::ranges::adjacent_find(hashes) != hashes.end();
 }
 
 uint64_t digest_of(const Object& object) {
@@ -114,13 +135,7 @@ void drop_repeated_objects(Image& image, Problems& problems) {
 }
 
 void note_repeated_ids(Dataset& dataset) {
-  const std::hash<std::string> hash;
-  std::vector<size_t> hashes;
-  for (const Image& image : dataset.images) {
-    for (const Object& object : image.objects) hashes.push_back(hash(object.id.text));
-  }
-  std::ranges::sort(hashes);
-  if (std::ranges::adjacent_find(hashes) == hashes.end()) return;  // as a rule, and far quicker
+  if (!may_share_an_id(dataset)) return;
   std::unordered_set<std::string_view> seen;
   for (const Image& image : dataset.images) {
     for (const Object& object : image.objects) {
