@@ -105,7 +105,7 @@ TEST(Checkpoints, OfANewerFormatAreRefusedWithBothVersions) {
   write_safetensors(scratch / "a",
                     {.tensors = {{"weight", floats({1})}}, .metadata = {{"goshawk_format", "99"}}});
   EXPECT_THAT(error_of([&] { load_checkpoint(scratch / "a"); }),
-              Mentions("of format 99", "up to format 2"));
+              Mentions("of format 99", fmt::format("up to format {}", Checkpoint::kFormat)));
 }
 
 }  // namespace

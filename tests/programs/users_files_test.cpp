@@ -250,7 +250,8 @@ TEST_F(UsersFiles, EveryPageOfATiffIsPredictedOn) {
   ASSERT_EQ(found.size(), 3U);
   EXPECT_EQ(found[1]["page"], 1);
   EXPECT_EQ(found[1]["detections"], found[2]["detections"]);
-  EXPECT_EQ(cv::imread(scratch / "out/overlays/scan_page1.jpg").size(), pages[1].size());
+  EXPECT_EQ(read_bytes(scratch / "out/overlays/scan_page1.jpg"),
+            read_bytes(scratch / "out/overlays/12.jpg"));
 }
 
 TEST_F(UsersFiles, PredictingNamesWhatItPassesOver) {

@@ -56,7 +56,12 @@ Tensor copy_from_and_resize(const Tensor& source, const Tensor& target) {
 /// LibTorch has no CPU kernels by these two names. It sends a plug-in's convolutions to them.
 void convolve(const c10::OperatorHandle& op, Stack& stack) {
   const bool backward = op.schema().name().find("backward") != std::string::npos;
-  if (backward) stack.insert(stack.begin() + 3, c10::IValue());  // the bias's sizes
+  if (backward) {
+    // On channels-last tensors with few channels, oneDNN's weight gradient of a strided 1×1 writes
+    // past its buffer.
+    for (const int index : {0, 1, 2}) stack[index] = stack[index].toTensor().contiguous();
+    stack.insert(stack.begin() + 3, c10::IValue());  // the bias's sizes
+  }
   at::native::cpu_fallback(c10::Dispatcher::singleton().findSchemaOrThrow(
                                backward ? "aten::convolution_backward" : "aten::convolution", ""),
                            &stack);

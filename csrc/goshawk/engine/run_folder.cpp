@@ -35,7 +35,7 @@ void RunFolder::adopt_files(const Checkpoint& last) {
     if (holds(path() / named(kConfig), last.config)) files_.adopt(named(kConfig));
     if (has(named("report.html"), "<dt>Goshawk</dt>")) files_.adopt(named("report.html"));
     if (has(named(kLog), " goshawk INFO: Plan")) files_.reserve(named(kLog));
-    if (has(named(kMetrics), R"(,"grad_norm":)")) files_.reserve(named(kMetrics));
+    if (has(named(kMetrics), R"({"iter":)")) files_.reserve(named(kMetrics));
   }
   for (const fs::path& results : entries_of(path() / "inference")) {
     if (!is_file(results / "metrics.json")) continue;
