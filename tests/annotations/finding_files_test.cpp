@@ -221,6 +221,35 @@ TEST_F(FindingFiles, StrayFilesDoNotHideTheSplits) {
   }
 }
 
+std::string labelme(const std::string& image) {
+  return fmt::format(
+      R"({{"version": "5.0", "flags": {{}}, "shapes": [{{"label": "dog", "shape_type": "rectangle", "points": [[1, 1], [9, 9]]}}], "imagePath": "{}"}})",
+      image);
+}
+
+TEST_F(FindingFiles, AStrayLabelMeFileOrListOfClassesHidesNoDataSet) {
+  const Files stray = {{"z.jpg", ""}, {"z.json", labelme("z.jpg")}};
+  const fs::path whole =
+      export_of(stray + Files{{"train.json", coco("a.jpg")}, {"a.jpg", ""}, {"b.jpg", ""}});
+  EXPECT_THAT(records_of(located(whole)), ElementsAre(HasSubstr("a.jpg")));
+  EXPECT_THAT(problems_of(located(whole)), ElementsAre("stray_labels 1"));
+  for (const std::string& labels : {coco("a.jpg"), labelme("a.jpg")}) {
+    const Files splits = {
+        {"train/a.json", labels}, {"train/a.jpg", ""}, {"val/a.json", labels}, {"val/a.jpg", ""}};
+    for (const Files& more : {stray, Files{{"classes.txt", kNames}, {"README.txt", "x"}}})
+      EXPECT_THAT(counts_at(export_of(splits + more)), ElementsAre("train 1 1", "val 1 1"));
+    EXPECT_THAT(problems_of(located(export_of(splits + Files{{"more/z.json", labelme("z.jpg")}}))),
+                ElementsAre("stray_labels 1"));
+  }
+}
+
+TEST_F(FindingFiles, LabelMeFilesApartFromTheirImagesGoByTheirOwnNames) {
+  const Dataset dataset = located(export_of(
+      {{"labels/a.json", labelme("../images/b.jpg")}, {"images/a.jpg", ""}, {"images/b.jpg", ""}}));
+  EXPECT_THAT(records_of(dataset), ElementsAre(HasSubstr("a.jpg")));
+  EXPECT_THAT(dataset.problems.summary(9), Mentions("1 × an image has no JSON file", "b.jpg"));
+}
+
 TEST_F(FindingFiles, PoseLinesWithoutTheirShapeAreRefused) {
   const auto read = [&](const std::string& lines) {
     return open(export_of({{"data.yaml", kYaml}, {"images/a.jpg", ""}, {"labels/a.txt", lines}}));

@@ -170,6 +170,8 @@ TEST_F(Images, TakeTheOnlyFrameThatHoldsTheirBoxes) {
   EXPECT_THAT(error_of([&] { frame_for(0, 0, {10, 10, 20, 20}); }), Mentions("DATASETS.EXIF"));
   EXPECT_THAT(frame_for(160, 80, {10, 100, 20, 20}), ElementsAre(6, 80, 160));
   EXPECT_THAT(frame_for(160, 80, {10, 10, 20, 20}), ElementsAre(1, 160, 80));
+  EXPECT_THAT(frame_for(160, 80, {10, 66, 20, 20}),
+              ElementsAre(1, 160, 80));  // drawn past the edge
   options.exif = Exif::kApply;
   EXPECT_THAT(frame_for(160, 80, {10, 10, 20, 20}), ElementsAre(6, 80, 160));
 }

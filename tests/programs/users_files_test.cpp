@@ -254,6 +254,32 @@ TEST_F(UsersFiles, EveryPageOfATiffIsPredictedOn) {
             read_bytes(scratch / "out/overlays/12.jpg"));
 }
 
+TEST_F(UsersFiles, TheDataReadersNameWhatTheyPassOver) {
+  scratch.write("yolo/classes.txt", "disc\n");
+  for (const std::string stem : {"a", "private/b"})
+    scratch.write("yolo/images/" + stem + ".png", image);
+  for (const std::string stem : {"a", "private/b", "scan"})
+    scratch.write("yolo/labels/" + stem + ".txt", "0 0.5 0.5 0.2 0.2\n");
+  scratch.write("yolo/images/phone.heic", "x");
+  cv::imwritemulti(scratch / "yolo/images/scan.tif",
+                   std::vector(2, cv::imread(shapes("images/12.png"))));
+  const Words words = {"--config-file",
+                       source_path("tests/data/tiny_recipe.yaml"),
+                       "--dry-run",
+                       "DATASETS.TRAIN",
+                       "yolo",
+                       "DATASETS.VAL_FRACTION",
+                       "0"};
+  EXPECT_THAT(run("train_net", words, scratch.folder()).out,
+              Mentions("3 images", "phone.heic", "scan.tif"));
+  for (const std::string folder : {"yolo/images/private", "yolo/labels/private"}) {
+    fs::permissions(scratch / folder, fs::perms::none);
+    const Finished finished = run("train_net", words, scratch.folder(), without_privileges());
+    fs::permissions(scratch / folder, fs::perms::owner_all);
+    EXPECT_THAT(failure(finished), Mentions(folder, "Permission denied"));
+  }
+}
+
 TEST_F(UsersFiles, PredictingNamesWhatItPassesOver) {
   photos(1);
   scratch.write("photos/phone.HEIC", "x");

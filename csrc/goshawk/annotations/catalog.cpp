@@ -173,6 +173,10 @@ Dataset read_dataset(const DatasetSource& source, PngDecoder decode_png) {
     log::info("Reading {} from its unpacked copy, {}", source.archive.string(), path_of(source));
   Dataset dataset = read_format(source, decode_png);
   dataset.name = source.name;
+  for (const Problem& problem : source.problems.all()) {
+    for (size_t i = 0; std::cmp_less(i, problem.count); ++i)
+      dataset.problems.add(problem.fault, [&] { return problem.places.at(i); });
+  }
   if (dataset.images.empty()) {
     throw InputError("{} lists no images.{}\nExport the data set again, with its images.",
                      dataset.file.string(), dataset.problems.summary(3));

@@ -21,6 +21,9 @@ namespace {
 
 using Sources = std::vector<DatasetSource>;
 
+constexpr Fault kStrayLabels{
+    "stray_labels", "LabelMe's labels lie outside the sets that are read, and are left out"};
+
 DatasetSource file_source(const fs::path& file, Format format) {
   const std::string stem = file.stem();
   return {.name = stem,
@@ -66,8 +69,16 @@ Sources json_sources_among(const std::vector<fs::path>& files) {
 Sources json_sources(const fs::path& folder) {
   for (const fs::path& place : {folder / "annotations", folder}) {
     const std::vector<fs::path> files = files_in(place, ".json");
-    if (has_labelme_files(files)) return {labelme_source(folder, place)};
-    if (Sources sources = json_sources_among(files); !sources.empty()) return sources;
+    Sources sources = json_sources_among(files);
+    const auto stray = std::ranges::find(sources, Format::kLabelMe, &DatasetSource::format);
+    const fs::path first = stray == sources.end() ? fs::path() : stray->file;
+    const size_t labelme = std::erase_if(
+        sources, [](const DatasetSource& source) { return source.format == Format::kLabelMe; });
+    // Beside a file for the whole set, LabelMe's files are strays unless most images have one.
+    if (labelme > 0 && (sources.empty() || 2 * labelme >= walk_folder(place, 0).images().size()))
+      return {labelme_source(folder, place)};
+    if (labelme > 0) sources.front().problems.add(kStrayLabels, [&] { return first.string(); });
+    if (!sources.empty()) return sources;
   }
   return {};
 }
@@ -195,6 +206,19 @@ Sources yolo_sources(const fs::path& folder, const fs::path& classes) {
   return splits;
 }
 
+/// A list of classes makes no YOLO set by itself, since other tools keep one too.
+bool has_yolo_labels(const fs::path& folder, const fs::path& classes) {
+  if (has_extension(classes, ".yaml") || has_extension(classes, ".yml")) return true;
+  const FolderWalk walk = walk_folder(folder, 3);
+  std::set<fs::path> stems;
+  for (const fs::path& image : walk.images()) stems.insert(image.stem());
+  return std::ranges::any_of(walk.files, [&](const fs::path& file) {
+    return has_extension(file, ".txt") && file != classes &&
+           (stems.contains(file.stem()) || purpose_of(file.stem().native()) ||
+            std::ranges::count(file.lexically_relative(folder), fs::path("labels")) > 0);
+  });
+}
+
 /// Tools leave stray JSON and classes.txt files in folders of the other formats, hence the order.
 Sources sources_in(const fs::path& folder) {
   require_listable(folder);
@@ -215,7 +239,8 @@ Sources sources_in(const fs::path& folder) {
           has_others || is_folder(folder / "gtFine") ? Sources() : pair_lists_in(folder);
       !lists.empty())
     return lists;
-  if (!classes.empty() && (has_labels || !has_others)) return yolo_sources(folder, classes);
+  if (!classes.empty() && (has_labels || !has_others) && has_yolo_labels(folder, classes))
+    return yolo_sources(folder, classes);
   const bool stray_xml =
       xml_folder_in(folder) == folder && files_in(folder, ".xml").size() <= files.size();
   return voc.empty() || stray_xml ? files : voc;
@@ -225,6 +250,14 @@ Sources sources_in(const fs::path& folder) {
 Sources labelme_sources_below(const fs::path& folder) {
   if (!has_labelme_files(walk_folder(folder, 2).files)) return {};
   return {labelme_source(folder, folder)};
+}
+
+void note_labels_beside_splits(const fs::path& parent, DatasetSource& first) {
+  for (const fs::path& entry : entries_of(parent)) {
+    if (is_folder(entry) && purpose_of(entry.filename().string())) continue;
+    if (has_labelme_files(is_folder(entry) ? walk_folder(entry, 1).files : std::vector{entry}))
+      first.problems.add(kStrayLabels, [&] { return entry.string(); });
+  }
 }
 
 /// The data sets in those folders of `parent` that are named as splits.
@@ -242,6 +275,7 @@ Sources sources_of_splits(const fs::path& parent) {
       sources.push_back(std::move(source));
     }
   }
+  if (!sources.empty()) note_labels_beside_splits(parent, sources.front());
   if (sources.empty() || sources.front().format != Format::kYolo) return sources;
   for (const fs::path& inner : unnamed) {
     sources.push_back({.name = inner.filename(),
@@ -254,7 +288,15 @@ Sources sources_of_splits(const fs::path& parent) {
 }
 
 Sources sources_of_folder(const fs::path& folder) {
-  if (Sources own = sources_in(folder); !own.empty()) return own;
+  if (Sources own = sources_in(folder); !own.empty()) {
+    // LabelMe's reader takes in every folder below, and would merge the splits.
+    const Sources splits =
+        own.front().format == Format::kLabelMe ? sources_of_splits(folder) : Sources();
+    const auto trains = [](const DatasetSource& source) {
+      return purpose_of(source.split) == Purpose::kTrain;
+    };
+    return std::ranges::any_of(splits, trains) ? splits : own;
+  }
   if (Sources cities = cityscapes_splits(folder); !cities.empty()) return cities;
   for (const fs::path& parent : {folder, folder / "annotations", folder / "Annotations",
                                  folder / "images", folder / "labels"}) {
@@ -270,7 +312,9 @@ Sources sources_of_folder(const fs::path& folder) {
   if (Sources within = inner.size() == 1 ? sources_of_folder(inner.front()) : Sources();
       !within.empty())
     return within;
-  return labelme_sources_below(folder);
+  if (Sources below = labelme_sources_below(folder); !below.empty()) return below;
+  const fs::path classes = yolo_classes_file(folder);  // whose reader says what is missing
+  return classes.empty() ? Sources() : yolo_sources(folder, classes);
 }
 
 Sources sources_of(const fs::path& path, Labels wanted) {

@@ -266,8 +266,7 @@ Dataset read_yolo(const DatasetSource& source) {
   const fs::path& first = source.parts.front();
   Dataset dataset{.name = source.name,
                   .file = has_image_extension(first) ? source.file : first,
-                  .format = Format::kYolo,
-                  .problems = source.problems};
+                  .format = Format::kYolo};
   for (size_t index = 0; index < classes.names.size(); ++index) {
     dataset.categories.push_back(
         {.id = {fmt::to_string(index)},

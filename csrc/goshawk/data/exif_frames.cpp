@@ -116,14 +116,16 @@ class Frames {
            });
   }
 
-  /// The frame that holds all the boxes, if only one does.
+  /// The frame that holds all the boxes, if only one does. People draw past the border, so a box
+  /// that is mostly inside is held.
   Verdict by_boxes(const Image& image, const ImageHeader& header) const {
+    constexpr double kInside = 2.0 / 3;
     const auto fits = [&](cv::Size size) {
       const double margin = 1 + 0.02 * std::max(size.width, size.height);
       return std::ranges::all_of(image.objects, [&](const Object& object) {
         return (label_studio_ && object.has_mask()) ||
-               (object.box.x + object.box.width <= size.width + margin &&
-                object.box.y + object.box.height <= size.height + margin);
+               (object.box.x + kInside * object.box.width <= size.width + margin &&
+                object.box.y + kInside * object.box.height <= size.height + margin);
       });
     };
     const bool upright = fits(size_of(header, true));
@@ -134,7 +136,8 @@ class Frames {
     if (image.unreadable || size_of(header, true) == size_of(header, false)) return {};
     if (stated_size(image) == size_of(header, true)) return true;
     if (states_stored_size(image, header))
-      return stored_size_is_upright_ && !has_labelled_pixels(image);
+      return by_boxes(image, header).value_or(stored_size_is_upright_) &&
+             !has_labelled_pixels(image);
     return by_boxes(image, header);
   }
 

@@ -36,8 +36,10 @@ class PredictionOutput {
 
  private:
   struct Video {
-    Video(const OutputFolder& folder, const fs::path& video_name, double frames_per_second)
-        : name(video_name), file(folder.open(name)), writer(file.draft(), frames_per_second) {}
+    Video(const OutputFolder& folder, fs::path video_name, double frames_per_second)
+        : name(std::move(video_name)),
+          file(folder.open(name)),
+          writer(file.draft(), frames_per_second) {}
 
     fs::path name;
     AtomicFile file;

@@ -231,7 +231,8 @@ class Training {
       const RunIdentity identity{.data = fingerprint_of(data_.training),
                                  .classes = data_.labels.names()};
       if (searches && !weights_first)
-        use_folder(folder_for_training(config_, [&](const SavedCheckpoint&) { return identity; }));
+        use_folder(folder_for_training(
+            config_, [&](const SavedCheckpoint&) { return std::optional(identity); }));
       compare_with_run(identity.data);
     }
     if (!weights_first)

@@ -85,8 +85,7 @@ class Reader {
   Dataset run() {
     const bool whole_folder = is_folder(source_->file);
     const FolderWalk walk = walk_folder(source_->parts.front(), whole_folder ? kMaxFolderDepth : 0);
-    const std::vector<fs::path> images = walk.images();
-    for (const fs::path& image : images) images_by_stem_.emplace(stem_key(image), image);
+    add_images(walk);
     if (!whole_folder) {
       read_file(source_->file);
       return builder_.finish();
@@ -95,16 +94,23 @@ class Reader {
     for (const fs::path& file : walk.files) {
       if (has_extension(file, ".json")) read_if_own(file);
     }
-    for (const fs::path& image : images) {
-      if (!used_.contains(normal_name(image.stem().native())))
-        builder_.problems().add(kNotLabelled, [&] { return image.string(); });
+    for (const auto& entry : images_by_stem_) {
+      if (!used_.contains(entry.first) && !used_.contains(entry.first.filename()))
+        builder_.problems().add(kNotLabelled, [&] { return entry.second.string(); });
     }
     return builder_.finish();
   }
 
  private:
   static fs::path stem_key(const fs::path& file) {
-    return file.parent_path() / normal_name(file.stem().native());
+    return file.parent_path().lexically_normal() / normal_name(file.stem().native());
+  }
+
+  void add_images(const FolderWalk& walk) {
+    for (const fs::path& image : walk.images()) {
+      images_by_stem_.emplace(stem_key(image), image);
+      image_folders_.insert(stem_key(image).parent_path());
+    }
   }
 
   /// A file that is named as an image is read in any case, so that damage is not passed over.
@@ -139,7 +145,8 @@ class Reader {
     } catch (const InputError& error) {
       throw InputError("{}{}: {}.", file.string(), place, error.what());
     }
-    used_.insert(normal_name(fs::path(image.file).stem().native()));
+    used_.insert(
+        stem_key(is_file(image.file) ? image.file : fs::path(image.file).filename().native()));
     builder_.add_image(std::move(image), std::move(shapes));
   }
 
@@ -150,8 +157,11 @@ class Reader {
     std::ranges::replace(stated, '\\', '/');
     auto path = finder_.find(file.parent_path() / stated);
     if (path && !is_file(*path)) path.reset();
+    const fs::path folder = stem_key(path.value_or(file.parent_path() / stated)).parent_path();
+    if (image_folders_.insert(folder).second) add_images(walk_folder(folder, 0));
     if (path && stem_key(path->filename()) == stem_key(file.filename())) return *path;
-    const auto [first, end] = images_by_stem_.equal_range(stem_key(file));
+    const auto [first, end] = images_by_stem_.equal_range(
+        stem_key(images_by_stem_.contains(stem_key(file)) ? file : folder / file.filename()));
     const auto alike = std::find_if(first, end, [&](const auto& entry) {
       return entry.second.extension() == fs::path(stated).extension();
     });
@@ -167,7 +177,8 @@ class Reader {
   DatasetBuilder builder_;
   FileFinder finder_;
   std::multimap<fs::path, fs::path> images_by_stem_;
-  std::set<std::string> used_;  // stems
+  std::set<fs::path> image_folders_;
+  std::set<fs::path> used_;  // keys of those; only the stem, where the folder is not known yet
 };
 
 }  // namespace
