@@ -234,5 +234,10 @@ TEST_F(Tiff, ThatIsDamagedOrPastALimitIsRefused) {
               Mentions("4 GiB"));
 }
 
+TEST(TiffHeader, ThatClaimsGibibytesIsRefusedBeforeTheyAreAllocated) {
+  EXPECT_THAT(error_of([] { decode_file(source_path("tests/fixtures/huge_strip.tif")); }),
+              Mentions("huge_strip.tif", "720 bytes cannot hold"));
+}
+
 }  // namespace
 }  // namespace goshawk::test

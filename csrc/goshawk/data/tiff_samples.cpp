@@ -11,6 +11,8 @@ namespace goshawk {
 namespace {
 
 constexpr uint64_t kMaxBlockBytes = uint64_t{1} << 32;
+constexpr uint64_t kTrustedBlockBytes = uint64_t{1} << 28;
+constexpr uint64_t kMaxCompression = 4096;
 
 /// Where one band's samples are in a row of a strip or tile, and where they go in a row of pixels.
 struct Run {
@@ -97,6 +99,11 @@ class Blocks {
     if (bytes_ > kMaxBlockBytes)
       throw InputError("one of its strips or tiles holds more than 4 GiB, which is the limit");
     if (bytes_ == 0 || width_ == 0 || height_ == 0) throw InputError("it is damaged");
+    // libtiff clears the whole buffer when it meets damage, so a header must not be taken on trust.
+    const uint64_t file_bytes = TIFFGetSizeProc(tiff)(TIFFClientdata(tiff));
+    if (bytes_ > std::max(kTrustedBlockBytes, kMaxCompression * file_bytes))
+      throw InputError("it is damaged, as its {} bytes cannot hold a strip or tile of {}",
+                       file_bytes, bytes_);
     // Unlike a vector, calloc touches no page that a damaged header only claims.
     buffer_.reset(static_cast<uint8_t*>(std::calloc(bytes_, 1)));
     if (!buffer_) throw std::bad_alloc();
