@@ -39,13 +39,17 @@ def read_checkpoint(path):
     return iteration, digest(b"".join(data[start + begin : start + end] for begin, end in spans))
 
 
+def weights_in(folder):
+    return {read_checkpoint(file)[1] for file in folder.glob("model_*.safetensors")}
+
+
 def last_checkpoint(folder):
     pointer = folder / "last_checkpoint"
     return read_checkpoint(folder / Path(pointer.read_text()).name) if pointer.exists() else (0, "")
 
 
 class DataSet:
-    """All have the same file names, sizes, classes and boxes, and other bytes in their images."""
+    """All have the same file names, sizes and classes, and other bytes in their images."""
 
     def __init__(self, number, folder):
         self.number, self.folder = number, folder
@@ -61,11 +65,13 @@ class DataSet:
 
     def save(self, split):
         content = json.loads((SHAPES / f"{split}.json").read_text())
-        content["annotations"][0]["bbox"][0] += self.versions[split] / 8
         for image in content["images"]:
             image["id"] += self.first_id(split)
         for annotation in content["annotations"]:
             annotation["image_id"] += self.first_id(split)
+            # So that no two versions, of any set, train to the same weights.
+            annotation["bbox"][2] -= self.versions[split] / 4
+            annotation["bbox"][3] -= self.number
         (self.folder / f"{split}.json").write_text(json.dumps(content))
 
 
@@ -146,8 +152,7 @@ class User:
         for path, expected in self.own.items():
             self.check(path.exists() and digest(path.read_bytes()) == expected, f"{path} changed")
         for run in self.runs():
-            weights = [read_checkpoint(file)[1] for file in run.glob("model_*.safetensors")]
-            sets = {self.origins[each].data for each in weights}
+            sets = {self.origins[each].data for each in weights_in(run)}
             self.check(len(sets) == 1, f"{run} has weights of the sets {sets}")
             for file in run.glob("inference/*/bbox.json"):
                 number = json.loads(file.read_text())[0]["image_id"] // IDS_PER_SET
@@ -185,7 +190,7 @@ class User:
             data.number, data.versions["train"], validation and validation.first_id("val")
         )
         owner = self.owner(folder)
-        known = set(self.origins)
+        known = {run: weights_in(run) for run in self.runs()}
         latest = {run: last_checkpoint(run)[1] for run in self.runs()}
         planned, _, changed = self.call("train_net", "--dry-run", *words)
         self.check(not changed, "a dry run wrote")
@@ -193,9 +198,9 @@ class User:
         status, output, changed = self.call("train_net", *words, stop_at=stop_at)
         self.check(planned == (0 if status == 1 else status), "the dry run had another verdict")
         self.check(not folder or changed in (None, folder), f"it wrote into {changed}")
-        for file in changed.glob("model_*.safetensors") if changed else []:
-            self.origins.setdefault(read_checkpoint(file)[1], origin)
-        new = set(self.origins) - known
+        new = weights_in(changed) - known.get(changed, set()) if changed else set()
+        for each in new:
+            self.origins.setdefault(each, origin)
         self.candidates |= {(each, origin.validation) for each in {*new, latest.get(changed)}}
         if owner and owner.data != data.number:
             self.check(status == 2 and not changed, "another set was let into a named folder")
