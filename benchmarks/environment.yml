@@ -15,3 +15,7 @@ dependencies:
   - pip:
       - hotcoco
       - ultrafast-pycocotools
+      - rfdetr==1.13.*
+      - scipy
+      - timm
+      - transformers==5.27.*

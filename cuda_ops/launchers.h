@@ -10,6 +10,7 @@
 namespace goshawk::ops::cuda {
 
 cudaError_t launch(const AnchorArgs& args, cudaStream_t stream);
+cudaError_t launch(const AttentionArgs& args, cudaStream_t stream);
 cudaError_t launch(const BiasGradientArgs& args, cudaStream_t stream);
 cudaError_t launch(const BitHistogramArgs& args, cudaStream_t stream);
 cudaError_t launch(const BoxProbabilityArgs& args, cudaStream_t stream);

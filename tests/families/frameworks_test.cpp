@@ -26,7 +26,7 @@ TEST(Frameworks, AnExportedDetectorComesBackThroughAFile) {
     for (const Conventions framework : {Conventions::kDetectron2, Conventions::kTorchvision}) {
       const NamedTensors own = reference(model);
       write_torch_file(scratch / "model.pth", export_tensors(own, framework, *heads), "model");
-      const auto [tensors, settings] =
+      const auto [tensors, settings, classes] =
           import_weights(read_weight_file(scratch / "model.pth").tensors, scratch / "model.pth");
       EXPECT_THAT(
           settings_text(settings),

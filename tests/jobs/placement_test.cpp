@@ -261,6 +261,9 @@ TEST_F(Steps, ReadTheDeviceAtMostTwiceWhateverTheBatch) {
        {"faster_fpn", "faster_mdconv", "rpn_fpn", "retinanet", "free_anchor"})
     EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(1, 1)) << model;
   EXPECT_THAT(waits_of({}, {}, "bisenetv2.yaml"), ElementsAre(1, 1));
+  // All matchings take one read, and one copy back. Masks take another read.
+  for (const auto& [model, waits] : {std::pair("detr", 3), {"rf_detr", 3}, {"rf_detr_seg", 4}})
+    EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(waits, waits)) << model;
   for (const std::string model : {"mask_c4", "keypoint_fpn"})
     EXPECT_THAT(waits_of({}, {}, config_file_of(model)), ElementsAre(2, 2)) << model;
 }

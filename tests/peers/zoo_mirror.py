@@ -26,6 +26,7 @@ def mirror_in(folder):
             TORCH_MODEL_ZOO=str(folder / "cache"),
             TORCH_HOME=str(folder / "torch"),
             FVCORE_CACHE=str(folder / "iopath"),
+            RF_HOME=str(folder / "roboflow"),
         )
         yield
         server.shutdown()
@@ -38,7 +39,8 @@ def place_of(url, folder):
     return file
 
 
-def vouch_for(file, folder):
+def vouch_for(file, folder, name=None):
     """The peers' files here are not the published ones, so their hashes must be listed."""
-    (folder / "sums").write_text(f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n")
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    (folder / "sums").write_text(f"{digest}  {name or file.name}\n")
     os.environ["GOSHAWK_ZOO_SHA256"] = str(folder / "sums")

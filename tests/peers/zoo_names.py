@@ -16,10 +16,13 @@ from detectron2.model_zoo.model_zoo import _ModelZooUrls
 from iopath.common.file_io import get_cache_dir
 from narrow import narrow_config, narrow_detectron2
 from programs import run
+from rfdetr.assets.model_weights import ModelWeights
 from torchvision.models import detection, get_model_weights, list_models
 from zoo_mirror import mirror_in, place_of
 
 CANNOT_RUN = r"cascade|panoptic|regnet|/rpn_|/fast_rcnn|mobilenet|fcos|ssd"
+# Previews, a model with two feature maps, and two that no class of rfdetr names.
+CANNOT_RUN += r"|preview|rf-detr-large$|rf-detr-base-"
 
 
 def published_addresses():
@@ -29,13 +32,15 @@ def published_addresses():
     }
     for name in _ModelZooUrls.CONFIG_PATH_TO_URL_SUFFIX:
         addresses[f"detectron2://{name}"] = model_zoo.get_checkpoint_url(name)
+    for weights in ModelWeights:
+        addresses[f"rfdetr://{Path(weights.filename).stem}"] = weights.url
     return {name: url for name, url in addresses.items() if not re.search(CANNOT_RUN, name)}
 
 
 def check_table(addresses):
     rows = [line.split() for line in run("predict_net", "--list-models").splitlines()]
     rows = {row[0]: row[1:5] for row in rows if row and "://" in row[0]}
-    assert set(rows) == set(addresses)
+    assert set(rows) == {*addresses, "hf://facebook/detr-resnet-50"}
     for name, url in addresses.items():
         words = ["--config-file", "finetune/from_weights.yaml", "--dry-run", "MODEL.WEIGHT", name]
         assert f"downloaded from {url}\n" in run("train_net", *words), name

@@ -37,10 +37,14 @@ TEST_P(EveryModel, EndsWithADiagnosisAtAHopelessLearningRate) {
 }
 
 TEST_P(EveryModel, ResumesToTheSameBits) {
-  const Words random = {"--skip-test", "INPUT.HORIZONTAL_FLIP_PROB_TRAIN",
-                        "0.5",         "INPUT.MIN_SIZE_TRAIN",
-                        "(100, 128)",  "MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE",
-                        "16",          "MODEL.RPN.BATCH_SIZE_PER_IMAGE",
+  const Words random = {"--skip-test",
+                        "INPUT.HORIZONTAL_FLIP_PROB_TRAIN",
+                        "0.5",
+                        "INPUT.MIN_SIZE_TRAIN",
+                        is_query_based(GetParam()) ? "(96, 128)" : "(100, 128)",
+                        "MODEL.ROI_HEADS.BATCH_SIZE_PER_IMAGE",
+                        "16",
+                        "MODEL.RPN.BATCH_SIZE_PER_IMAGE",
                         "32"};
   for (const auto& [folder, iterations] : {std::pair("unbroken", "4"), {"run", "2"}, {"run", "4"}})
     ASSERT_TRUE(
@@ -77,9 +81,10 @@ TEST_P(EveryModel, PredictsFromItsCheckpointAndFromAnExport) {
   };
   const Json found = predictions({"--ckpt", "run"});
   EXPECT_GT(found.at(0)[1], 0.3);
-  ASSERT_TRUE(succeeded(run("export_net", {"--ckpt", "run", "--format", "pth", "--output", "m.pth"},
-                            scratch.folder())));
-  EXPECT_EQ(predictions({"--ckpt", "m.pth", "--config-file", "run/config.yml"}), found);
+  const char* const format = is_query_based(GetParam()) ? "safetensors" : "pth";
+  ASSERT_TRUE(succeeded(run(
+      "export_net", {"--ckpt", "run", "--format", format, "--output", "model"}, scratch.folder())));
+  EXPECT_EQ(predictions({"--ckpt", "model", "--config-file", "run/config.yml"}), found);
 }
 
 }  // namespace

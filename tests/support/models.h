@@ -14,12 +14,17 @@ inline std::vector<std::string> reference_models() {
 
 inline std::vector<std::string> every_model() {
   std::vector<std::string> models = reference_models();
-  models.emplace_back("rpn_fpn");
+  models.insert(models.end(), {"rpn_fpn", "detr", "rf_detr", "rf_detr_seg"});
   return models;
+}
+
+inline bool is_query_based(const std::string& model) {
+  return model.find("detr") != std::string::npos;
 }
 
 /// Its config, under tests/fixtures.
 inline std::string config_file_of(const std::string& model) {
+  if (is_query_based(model)) return "query_models/" + model + ".yaml";
   return model == "rpn_fpn" ? "rpn_fpn.yaml" : "reference/" + model + "/config.yaml";
 }
 

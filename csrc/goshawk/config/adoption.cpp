@@ -95,7 +95,7 @@ void adopt_model(Config& config, const Schema& schema, const std::string& yaml,
   }
   if (!config.model.awaits_weights()) return;
   throw ConfigError(
-      "{}\nOnly Goshawk's checkpoints and whole detectors of detectron2 and torchvision describe themselves. For other weights, give a config that names the model.",
+      "{}\nOnly Goshawk's checkpoints and whole detectors of detectron2, torchvision, transformers and rfdetr describe themselves. For other weights, give a config that names the model.",
       source.empty() ? cited + " is auto, but MODEL.WEIGHT is empty."
                      : source + " does not say what model it is for.");
 }

@@ -28,6 +28,21 @@ void check_crops(const Config& config) {
                      config.cite("INPUT.TILE_SIZE"), side);
 }
 
+/// Each of these would give the images of a batch different sizes.
+void check_square(const Config& config) {
+  const InputOptions& input = config.input;
+  if (!input.is_square()) return;
+  for (const auto& [key, is_set] :
+       {std::pair("INPUT.SCALE_JITTER", !input.scale_jitter.empty()),
+        {"INPUT.MAX_CROP_TRAIN", !input.largest_crop.empty()},
+        {"INPUT.PAD_TO_SHAPES", !input.padded_shapes_are_auto && !input.padded_shapes.empty()}}) {
+    if (!is_set) continue;
+    throw InputError(
+        "{} is set, but with INPUT.RESIZE square the images of a batch have one size.\nSet it to (). For several sizes, list them in INPUT.MIN_SIZE_TRAIN.",
+        config.cite(key));
+  }
+}
+
 void check_schedule(const Config& config) {
   const auto check = [&](const char* key, const std::vector<double>& points, bool in_iterations) {
     const auto is_fraction = [](double point) { return point > 0 && point < 1; };
@@ -96,6 +111,7 @@ void check_pixel_range(const Config& config) {
 void check_consistency(const Config& config) {
   check_scale_jitter(config);
   check_crops(config);
+  check_square(config);
   check_schedule(config);
   check_lr_factors(config);
   check_shapes(config);

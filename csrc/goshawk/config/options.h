@@ -90,6 +90,8 @@ struct InputOptions {
   int train_long_side{};
   int test_short_side{};
   int test_long_side{};
+  std::string resize_rule;
+  double square_crop_probability{};
   double flip_probability{};
   double vertical_flip_probability{};
   double least_crop{};
@@ -104,6 +106,8 @@ struct InputOptions {
   std::vector<double> pixel_range;
   PixelOptions pixels;
   Conventions conventions{};
+
+  bool is_square() const { return resize_rule == "square"; }
 };
 
 struct DatasetOptions {
@@ -145,6 +149,7 @@ struct OptimizerOptions {
   double bias_lr_factor{};
   bool decays_norms = true;
   NameMap lr_factors;
+  double layer_decay = 1;
   double max_gradient_norm{};
 };
 

@@ -20,9 +20,10 @@ struct ExportRequest {
 /// What is written for it.
 struct ExportedWeights {
   NamedTensors tensors;
-  std::string wrapper;  // the entry that holds them, if any
-  std::string config;   // only for detectron2
-  std::string notes;    // for the log
+  std::string wrapper;              // the entry that holds them, if any
+  std::string more_entries = "{}";  // beside it, as a JSON object
+  std::string config;               // only for detectron2
+  std::string notes;                // for the log
 };
 
 }  // namespace goshawk

@@ -91,6 +91,10 @@ class Family {
   virtual void check_weights(const Config& /*config*/, const NamedTensors& /*tensors*/,
                              const std::filesystem::path& /*file*/) const {}
 
+  /// Fits the tensors that training starts from to the config, in whatever but their classes may
+  /// differ.
+  virtual void fit_weights(NamedTensors& /*tensors*/, const Config& /*config*/) const {}
+
   // Its weights in other frameworks.
 
   /// Nothing unless the tensors are another framework's model of this family. The families are

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "goshawk/families/bisenet/family.h"
+#include "goshawk/families/detr/family.h"
 #include "goshawk/families/rcnn/family.h"
 #include "goshawk/families/retinanet/family.h"
 
@@ -9,8 +10,7 @@ namespace goshawk {
 
 std::vector<const Family*> families() {
   return {
-      &bisenet_family(),
-      &retinanet_family(),
+      &bisenet_family(), &detr_family(), &rf_detr_family(), &retinanet_family(),
       &rcnn_family(),  // last, as it is the default
   };
 }

@@ -65,8 +65,9 @@ void run_export(const ExportJob& job, const SavedCheckpoint& saved, const Config
     require_name_for_detectron2(job.output);
     folder.require_writable(config_name);
   }
-  folder.write_with(
-      name, [&](const fs::path& file) { write_torch_file(file, result.tensors, result.wrapper); });
+  folder.write_with(name, [&](const fs::path& file) {
+    write_torch_file(file, result.tensors, result.wrapper, result.more_entries);
+  });
   log::info("Wrote {}", job.output.string());
   if (!result.config.empty()) {
     folder.write(config_name, result.config);

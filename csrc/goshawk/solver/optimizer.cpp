@@ -15,6 +15,7 @@ double lr_factor_of(const Parameter& parameter, const OptimizerOptions& options)
   for (const auto& [start, text] : options.lr_factors) {
     if (parameter.name.starts_with(start)) factor = parse_real(text).value_or(1);
   }
+  factor *= std::pow(options.layer_decay, parameter.tags.depth);
   return parameter.tags.kind == Tags::Kind::kBias ? factor * options.bias_lr_factor : factor;
 }
 

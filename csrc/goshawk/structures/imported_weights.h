@@ -13,8 +13,9 @@ namespace goshawk {
 using Settings = std::map<std::string, std::string>;
 
 struct ImportedWeights {
-  NamedTensors tensors;  // under Goshawk's names
-  Settings settings;     // those that they need
+  NamedTensors tensors;              // under Goshawk's names
+  Settings settings;                 // those that they need
+  std::vector<std::string> classes;  // if the file names them, with ids from 0
 };
 
 /// A layer's name in Goshawk, and in another framework.

@@ -92,6 +92,12 @@ Scope Scope::by_keypoint() const {
   return same;
 }
 
+Scope Scope::at_depth(int depth) const {
+  Scope same = *this;
+  same.tags_.depth = depth;
+  return same;
+}
+
 Scope Scope::by_class(const ClassRows& layout) const {
   Scope same = *this;
   same.tags_.class_rows = layout;

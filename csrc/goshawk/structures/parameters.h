@@ -36,6 +36,7 @@ struct Tags {
   bool pretrained = false;     // of the backbone: weights to start from must have it
   bool training_only = false;  // a trained model may come without it
   bool by_keypoint = false;    // its shape depends on the number of keypoints
+  int depth = 0;               // layers between it and the backbone's output, for layer-wise decay
   std::optional<ClassRows> class_rows;
   std::string backbone_name;  // its name within a plain backbone, if that has such a tensor
 };
@@ -94,6 +95,10 @@ struct Init {
     return {.kind = Kind::kUniformFanIn, .value = reach};
   }
   static Init normal_fan_out() { return {.kind = Kind::kNormalFanOut}; }
+  /// Glorot and Bengio's.
+  static Init xavier(int64_t in, int64_t out) {
+    return uniform_fan_in(6.0 * static_cast<double>(in) / static_cast<double>(in + out));
+  }
 };
 
 /// A prefix under which layers make their tensors: `(scope / "stem" / "conv1").weight(...)`.
@@ -111,6 +116,7 @@ class Scope {
   Scope pretrained(bool value = true) const;
   Scope training_only() const;
   Scope by_keypoint() const;
+  Scope at_depth(int depth) const;
   Scope by_class(const ClassRows& layout) const;
 
   /// The same scope, under which tensors have the names that they have in a plain backbone. It is

@@ -35,6 +35,13 @@ void declare_input(const Section& input, InputOptions& o) {
       .travels(Travel::kWithModel)
       .for_inference();
   input
+      .add(
+          "RESIZE", &o.resize_rule, "short_side",
+          "`short_side` keeps an image's proportions, and so does `transformers`, with that library's rounding. `square` stretches it to MIN_SIZE by MIN_SIZE, with one size for each training batch")
+      .one_of({"short_side", "transformers", "square"})
+      .travels(Travel::kWithModel)
+      .for_inference();
+  input
       .add("HORIZONTAL_FLIP_PROB_TRAIN", &o.flip_probability, "0.5",
            "Chance that a training image is mirrored")
       .between(0, 1);
@@ -64,6 +71,11 @@ void declare_input(const Section& input, InputOptions& o) {
            "Least fraction of each side that a random crop keeps, before resizing; 1 never crops")
       .above(0)
       .at_most(1);
+  input
+      .add(
+          "SQUARE_CROP_PROB_TRAIN", &o.square_crop_probability, "0.0",
+          "Chance that a training image is cropped to a square of 64% to 100% of its short side, before resizing")
+      .between(0, 1);
   input
       .add(
           "MAX_CROP_TRAIN", &o.largest_crop, "()",

@@ -12,8 +12,9 @@ void declare_backbone(const Section& model, ModelOptions& o) {
            "The backbone and its neck; auto takes the whole model from the weights")
       .one_of({"auto"}, {"FBNet"});
   (model / "BACKBONE")
-      .add("FREEZE_CONV_BODY_AT", &o.frozen_stages, "2",
-           "Stages that do not train: 0 none, 1 the stem, 2 the stem and layer1, and so on")
+      .add(
+          "FREEZE_CONV_BODY_AT", &o.frozen_stages, "2",
+          "Stages that do not train: 0 none, 1 the stem, 2 the stem and layer1, and so on. A ViT trains whole unless it is 5")
       .at_most(5);
   (model / "RESNETS")
       .add(
@@ -54,7 +55,7 @@ void declare_model(const Section& model, Config& config) {
   model
       .add(
           "WEIGHT", &config.weight, "",
-          "Weights to start from: a file, a URL, hf://owner/name, or a torchvision://, detectron2:// or catalog:// name; empty is random")
+          "Weights to start from: a file, a URL, hf://owner/name, or a torchvision://, detectron2://, rfdetr:// or catalog:// name; empty is random")
       .paths()
       .travels(Travel::kNever);
   model

@@ -70,6 +70,12 @@ void declare_optimizer(const Section& solver, OptimizerOptions& optimizer) {
       "LR_FACTORS", &optimizer.lr_factors, "{}",
       "Factors on the learning rate of the tensors whose names start so, as `{backbone: 0.1}`; the longest match counts");
   solver
+      .add(
+          "LAYER_DECAY", &optimizer.layer_decay, "1.0",
+          "Factor on the learning rate for each block of a ViT, or stage of a ResNet, below the backbone's output")
+      .above(0)
+      .at_most(1);
+  solver
       .add("CLIP_GRAD_NORM", &optimizer.max_gradient_norm, "0",
            "Clip the gradient norm to this; 0 never does")
       .at_least(0);

@@ -135,11 +135,15 @@ Random TrainingBatches::random_at(int64_t position) const {
   return Random(options_.seed).fork("example").fork(position);
 }
 
+Sample TrainingBatches::sample_of(const Source& source, int64_t position) const {
+  const Random of_batch = Random(options_.seed).fork("batch").fork(position / options_.batch_size);
+  return pipeline_.transforms(Sample(*source.image, of_batch), random_at(position));
+}
+
 cv::Size TrainingBatches::canvas_of(int64_t index) const {
   cv::Size canvas;
   for (int64_t i = index * options_.batch_size; i < (index + 1) * options_.batch_size; ++i) {
-    const cv::Size size = pipeline_.transforms(Sample(*sources_[order_[i]].image), random_at(i))
-                              .transform.output_size();
+    const cv::Size size = sample_of(sources_[order_[i]], i).transform.output_size();
     canvas = {std::max(canvas.width, size.width), std::max(canvas.height, size.height)};
   }
   return canvas_for(canvas);
@@ -160,9 +164,8 @@ Labelling TrainingBatches::labelling_of(const Source& source) const {
   return {.label_of = labels_[source.dataset], .categories = datasets_[source.dataset].categories};
 }
 
-Example TrainingBatches::example_of(const Source& source, const Random& random,
-                                    cv::Size canvas) const {
-  Sample sample = pipeline_.transforms(Sample(*source.image), random);
+Example TrainingBatches::example_of(const Source& source, int64_t position, cv::Size canvas) const {
+  Sample sample = sample_of(source, position);
   // The other ranks know of no stand-in, so it must fit the canvas that they expect.
   if (!sample.transform.window)
     sample.transform.size = shrunk_to_fit(sample.transform.size, canvas);
@@ -177,7 +180,7 @@ Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
   Source source = sources_[order_[position]];
   for (int tries = 1;; ++tries) {
     try {
-      Example example = example_of(source, random, canvas);
+      Example example = example_of(source, position, canvas);
       example.seed = random.fork("sampling").bits();
       return example;
     } catch (const InputError& failure) {

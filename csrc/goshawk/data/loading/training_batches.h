@@ -69,7 +69,8 @@ class TrainingBatches {
   cv::Size canvas_for(cv::Size size) const;
   Labelling labelling_of(const Source& source) const;
   Example example_at(int64_t position, cv::Size canvas) const;
-  Example example_of(const Source& source, const Random& random, cv::Size canvas) const;
+  Sample sample_of(const Source& source, int64_t position) const;
+  Example example_of(const Source& source, int64_t position, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
   std::vector<double> repeats() const;
 

@@ -1,6 +1,7 @@
 #include "goshawk/data/transforms/augmentation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include "goshawk/data/transforms/objects.h"
 #include "goshawk/data/transforms/resize.h"
@@ -66,6 +67,20 @@ Sample RandomCrop::operator()(Sample sample, const Random& random) const {
   return sample;
 }
 
+Sample RandomSquareCrop::operator()(Sample sample, const Random& random) const {
+  // RF-DETR's: at least 384 pixels of a short side of 400, 500 or 600.
+  constexpr std::array kLeastFractions = {0.96, 0.768, 0.64};
+  Random draws = random.fork("square");
+  if (!draws.chance(probability_)) return sample;
+  ImageTransform& transform = sample.transform;
+  const double least = kLeastFractions.at(draws.below(kLeastFractions.size()));
+  const auto side = static_cast<int>(
+      std::ceil(draws.uniform(least, 1) * std::min(transform.crop.width, transform.crop.height)));
+  transform.size = {side, side};
+  transform.crop = crop_around(std::nullopt, transform.size, transform.crop, draws);
+  return sample;
+}
+
 Sample RandomSlice::operator()(Sample sample, const Random& random) const {
   constexpr double kRoom = 1.5;
   ImageTransform& transform = sample.transform;
@@ -119,6 +134,16 @@ Sample ResizeShortSide::largest(Sample sample) const {
 
 Sample ResizeShortSide::resized(Sample sample, int short_side) const {
   sample.transform.size = resized_size(sample.transform.size, short_side, long_side_, conventions_);
+  sample.transform.conventions = conventions_;
+  return sample;
+}
+
+Sample ResizeToSquare::operator()(Sample sample, const Random& /*random*/) const {
+  return resized(sample, sides_[sample.of_batch.fork("size").below(sides_.size())]);
+}
+
+Sample ResizeToSquare::resized(Sample sample, int side) const {
+  sample.transform.size = {side, side};
   sample.transform.conventions = conventions_;
   return sample;
 }
@@ -183,8 +208,14 @@ Compose object_augmentation(const InputOptions& options) {
   Compose steps;
   if (options.tile_side > 0) steps.then(RandomSlice(options.tile_side));
   if (options.least_crop < 1) steps.then(RandomCrop(options.least_crop));
-  steps.then(
-      ResizeShortSide(options.train_short_sides, options.train_long_side, options.conventions));
+  if (options.square_crop_probability > 0)
+    steps.then(RandomSquareCrop(options.square_crop_probability));
+  if (options.is_square()) {
+    steps.then(ResizeToSquare(options.train_short_sides, options.conventions));
+  } else {
+    steps.then(
+        ResizeShortSide(options.train_short_sides, options.train_long_side, options.conventions));
+  }
   if (const std::vector<double>& range = options.scale_jitter; !range.empty())
     steps.then(ScaleJitter(range[0], range[1]));
   if (const std::vector<int>& sides = options.largest_crop; !sides.empty())

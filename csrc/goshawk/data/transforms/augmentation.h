@@ -16,6 +16,16 @@ class RandomCrop final : public Transform {
   double min_fraction_;
 };
 
+/// With this probability, keeps a random square that has most of the short side.
+class RandomSquareCrop final : public Transform {
+ public:
+  explicit RandomSquareCrop(double probability) : probability_(probability) {}
+  Sample operator()(Sample sample, const Random& random) const override;
+
+ private:
+  double probability_;
+};
+
 /// Keeps a square of this side, mostly around an object. It is larger for an object that needs
 /// that.
 class RandomSlice final : public Transform {
@@ -53,6 +63,21 @@ class ResizeShortSide final : public Transform {
 
   std::vector<int> short_sides_;
   int long_side_;
+  Conventions conventions_;
+};
+
+/// Stretches all images of a batch to a square with one of these sides.
+class ResizeToSquare final : public Transform {
+ public:
+  ResizeToSquare(std::vector<int> sides, Conventions conventions)
+      : sides_(std::move(sides)), conventions_(conventions) {}
+  Sample operator()(Sample sample, const Random& random) const override;
+  Sample largest(Sample sample) const override { return resized(sample, std::ranges::max(sides_)); }
+
+ private:
+  Sample resized(Sample sample, int side) const;
+
+  std::vector<int> sides_;
   Conventions conventions_;
 };
 

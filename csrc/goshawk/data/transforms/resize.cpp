@@ -63,6 +63,18 @@ cv::Size resized_size(cv::Size size, int short_side, int long_limit, Conventions
   return size.width < size.height ? cv::Size(new_short, new_long) : cv::Size(new_long, new_short);
 }
 
+cv::Size resized_size_of_transformers(cv::Size size, int short_side, int long_limit) {
+  const double shorter = std::min(size.width, size.height);
+  const double longer = std::max(size.width, size.height);
+  // The long side follows from the short one before that is rounded.
+  const double exact =
+      longer / shorter * short_side > long_limit ? long_limit * shorter / longer : short_side;
+  const int new_short = std::max(static_cast<int>(std::nearbyint(exact)), 1);
+  if (new_short == shorter && exact >= 1) return size;
+  const int new_long = std::max(static_cast<int>(exact * longer / shorter), 1);
+  return size.width < size.height ? cv::Size(new_short, new_long) : cv::Size(new_long, new_short);
+}
+
 cv::Mat resize_image(const cv::Mat& image, cv::Size size, bool mirrored) {
   return resize_window(image, cv::Rect(0, 0, image.cols, image.rows), size, mirrored);
 }

@@ -10,6 +10,9 @@ namespace goshawk {
 /// maskrcnn-benchmark's rounding can pass the limit by a few pixels. No side becomes 0.
 cv::Size resized_size(cv::Size size, int short_side, int long_limit, Conventions conventions = {});
 
+/// The same as Hugging Face's transformers has it.
+cv::Size resized_size_of_transformers(cv::Size size, int short_side, int long_limit);
+
 /// Resizes an 8-bit, 3-channel image with exactly the pixels of Pillow's bilinear filter, which
 /// imported weights were trained on. Unlike OpenCV's, it averages when it shrinks.
 cv::Mat resize_image(const cv::Mat& image, cv::Size size, bool mirrored = false);

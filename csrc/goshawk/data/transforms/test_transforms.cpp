@@ -34,8 +34,13 @@ cv::Mat stretched(const cv::Mat3f& pixels, cv::Size size) {
 }  // namespace
 
 ImageTransform TestTransforms::resized(cv::Size size, int short_side, int long_side) const {
-  return {.size = resized_size(size, short_side, long_side, options_.conventions),
-          .conventions = options_.conventions};
+  ImageTransform transform{.size = {short_side, short_side}, .conventions = options_.conventions};
+  if (options_.resize_rule == "transformers") {
+    transform.size = resized_size_of_transformers(size, short_side, long_side);
+  } else if (!options_.is_square()) {
+    transform.size = resized_size(size, short_side, long_side, options_.conventions);
+  }
+  return transform;
 }
 
 ImageTransform TestTransforms::usual(cv::Size size) const {

@@ -30,12 +30,14 @@ struct ImageTransform {
 /// An image with its labels, on its way to the network.
 struct Sample {
   /// The image as it is.
-  explicit Sample(const Image& source)
+  explicit Sample(const Image& source, Random shared = Random(0))
       : image(&source),
+        of_batch(shared),
         transform{.crop = {0, 0, source.width, source.height},
                   .size = {source.width, source.height}} {}
 
   const Image* image;
+  Random of_batch;  // the same for all images of a batch
   ImageTransform transform;
 };
 

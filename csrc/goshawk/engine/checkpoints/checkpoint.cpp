@@ -194,8 +194,12 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
   }
   const auto format = file.metadata.find("goshawk_format");
   if (format == file.metadata.end()) {
-    auto [tensors, settings] = import_weights(std::move(checkpoint.model), path);
-    return {.model = std::move(tensors), .config = settings_text(settings)};
+    auto [tensors, settings, names] = import_weights(std::move(checkpoint.model), path);
+    Checkpoint imported{.model = std::move(tensors), .config = settings_text(settings)};
+    for (const std::string& name : names)
+      imported.classes.push_back(
+          {.id = {.text = fmt::to_string(imported.classes.size())}, .name = name});
+    return imported;
   }
   const int64_t number = parse_integer(format->second).value_or(0);
   if (number > Checkpoint::kFormat) {

@@ -54,6 +54,37 @@ void choose_sizes(Fitting& fitting, int short_side, int long_side, const std::ve
                  reason);
 }
 
+/// The factor by which tiles are enlarged.
+double scale_of_tiles(const Fitting& fitting, double least) {
+  const double own_size = quantile(
+      fitting.of_objects([](const Image&, const Rect& box) { return size_of(box); }), kSmall);
+  return std::min(std::clamp(own_size, least, 2 * least) / own_size, kMostZoom);
+}
+
+std::string reason_for_tiles(double small) {
+  return fmt::format(
+      "A quarter of the objects would be under {:.1f} pixels in a whole image, so it trains on slices and predicts in tiles",
+      small);
+}
+
+/// Such a model is made for its resolution, so that stays.
+void fit_square(Fitting& fitting) {
+  InputOptions whole = fitting.config.input;
+  whole.tile_side = 0;
+  const double small = quantile(object_sizes(fitting, whole), kSmall);
+  const double scale = scale_of_tiles(fitting, kInTiles);
+  const double usual_scale = quantile(
+      fitting.of_objects([&](const Image& image, const Rect&) { return test_scale(image, whole); }),
+      0.5);
+  if (small < kTiny && scale > kMostZoom * usual_scale) {
+    fitting.choose(
+        {{"INPUT.TILE_SIZE", fmt::to_string(static_cast<int>(whole.test_short_side / scale))}},
+        reason_for_tiles(small));
+  } else {
+    fitting.choose({{"INPUT.TILE_SIZE", "0"}}, "The objects are large enough in whole images");
+  }
+}
+
 }  // namespace
 
 void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
@@ -65,6 +96,7 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
   if (!fitting.is_open({"INPUT.MIN_SIZE_TRAIN", "INPUT.MAX_SIZE_TRAIN", "INPUT.MIN_SIZE_TEST",
                         "INPUT.MAX_SIZE_TEST", "INPUT.MAX_CROP_TRAIN", "INPUT.TILE_SIZE"}))
     return;
+  if (fitting.config.input.is_square()) return fit_square(fitting);
   // Weights of an earlier run bring that run's choices, whose crop was the size that it could
   // afford.
   InputOptions usual = fitting.config.input;
@@ -87,17 +119,12 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
       std::max(std::min({kAmple / small, kMostUpsampling * own_zoom, kMostZoom}), 1.0);
 
   if (small * zoom < kTiny && own_zoom > zoom) {
-    const double own_size = quantile(
-        fitting.of_objects([](const Image&, const Rect& box) { return size_of(box); }), kSmall);
-    const double least =
-        std::max(kInTiles, has_trained_anchors ? 0.75 * smallest_anchor(fitting.config) : 0);
-    const double scale = std::min(std::clamp(own_size, least, 2 * least) / own_size, kMostZoom);
+    const double scale = scale_of_tiles(
+        fitting,
+        std::max(kInTiles, has_trained_anchors ? 0.75 * smallest_anchor(fitting.config) : 0));
     const int side = rounded(base * std::sqrt(4.0 / 3));
-    choose_sizes(
-        fitting, side, long_side(side), {}, static_cast<int>(side / scale),
-        fmt::format(
-            "A quarter of the objects would be under {:.1f} pixels in a whole image, so it trains on slices and predicts in tiles",
-            small * zoom));
+    choose_sizes(fitting, side, long_side(side), {}, static_cast<int>(side / scale),
+                 reason_for_tiles(small * zoom));
     return;
   }
 

@@ -11,7 +11,8 @@ double training_pixels(const InputOptions& input) {
   if (!input.largest_crop.empty())
     return static_cast<double>(input.largest_crop[0]) * input.largest_crop[1];
   const double side = std::ranges::max(input.train_short_sides);
-  return side * std::min<double>(input.tile_side > 0 ? side : side * 4 / 3, input.train_long_side);
+  return side * std::min<double>(input.tile_side > 0 || input.is_square() ? side : side * 4 / 3,
+                                 input.train_long_side);
 }
 
 /// In `bytes` of a GPU. A cautious guess for a ResNet-50; a batch that still does not fit runs in

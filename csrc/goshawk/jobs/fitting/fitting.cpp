@@ -57,6 +57,7 @@ double test_scale(const Image& image, const InputOptions& input) {
     return input.tile_side > 0 ? std::min(side, input.tile_side) : side;
   };
   const auto [shorter, longer] = std::minmax({seen(image.width), seen(image.height)});
+  if (input.is_square()) return input.test_short_side / std::sqrt(shorter * longer);
   return std::min(input.test_short_side / shorter, input.test_long_side / longer);
 }
 

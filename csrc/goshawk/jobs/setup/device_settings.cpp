@@ -71,7 +71,7 @@ void settle_shapes(Config& config, at::Device device, std::span<const Dataset> t
                    const ClassTable& labels) {
   if (device.is_cpu()) return;
   InputOptions& input = config.input;
-  if (input.padded_shapes_are_auto && !training.empty())
+  if (input.padded_shapes_are_auto && !training.empty() && !input.is_square())
     input.padded_shapes = shapes_for(config, training, labels);
   if (!config.model.cuda_graphs_are_auto) return;
   const BackboneType* const backbone = find_backbone_type(config);

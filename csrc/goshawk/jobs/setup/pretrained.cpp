@@ -23,6 +23,7 @@ namespace {
 fs::path checkpoint_of_run(const fs::path& folder, const std::string& cited_key) {
   if (fs::path best = folder / "model_best.safetensors"; is_file(best)) return best;
   if (auto last = last_checkpoint_in(folder)) return std::move(*last);
+  if (fs::path of_hub = folder / "model.safetensors"; is_file(of_hub)) return of_hub;
   throw InputError(
       "{} is the folder {}, which holds no checkpoint.\nGive a file of weights, or the OUTPUT_DIR of a run.",
       cited_key, folder.string());
@@ -214,6 +215,7 @@ void load_weights(const Network& network, const Config& config, SavedCheckpoint 
     if (use == WeightUse::kStartingPoint) {
       fit_to_classes(weights.content, network, config);
       fit_to_keypoints(weights.content.model, network);
+      family_of(config).fit_weights(weights.content.model, config);
     } else {
       drop_label_zero(weights.content.model, network, config);
     }

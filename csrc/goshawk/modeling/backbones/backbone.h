@@ -16,6 +16,8 @@ class Backbone {
   virtual Features operator()(const Tensor& images) const = 0;
   /// Of each feature map.
   virtual std::vector<int64_t> channels() const = 0;
+  /// The images' sides must be multiples of this.
+  virtual int size_divisibility() const { return 1; }
 };
 
 }  // namespace goshawk

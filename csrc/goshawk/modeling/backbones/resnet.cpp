@@ -82,12 +82,15 @@ BlockSpec ResNetDepth::first_block(int stage, int64_t in, const ResNetOptions& o
 
 ResNet::ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions& options,
                int frozen_stages, const Norm& stem_norm, const Norm& block_norm)
-    : stem_(make_stem(scope.frozen_if(frozen_stages >= 1) / "stem", options.stem_channels,
-                      stem_norm)) {
+    : stem_(make_stem(
+          scope.frozen_if(frozen_stages >= 1).at_depth(static_cast<int>(depth.blocks.size()) + 1) /
+              "stem",
+          options.stem_channels, stem_norm)) {
   int64_t channels = options.stem_channels;
   for (int stage = 0; stage < std::ssize(depth.blocks); ++stage) {
-    const Scope layer =
-        scope.frozen_if(frozen_stages >= stage + 2) / ("layer" + std::to_string(stage + 1));
+    const Scope layer = scope.frozen_if(frozen_stages >= stage + 2)
+                            .at_depth(static_cast<int>(depth.blocks.size()) - stage) /
+                        ("layer" + std::to_string(stage + 1));
     BlockSpec first = depth.first_block(stage, channels, options);
     if (options.deformable_stages[stage]) first.deformation = options.deformation;
     if (stage == 3 && options.c5_dilation > 1) {

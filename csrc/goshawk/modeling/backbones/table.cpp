@@ -3,12 +3,14 @@
 #include <algorithm>
 #include "goshawk/base/error.h"
 #include "goshawk/modeling/backbones/resnet_type.h"
+#include "goshawk/modeling/backbones/vit_type.h"
 
 namespace goshawk {
 
 std::vector<const BackboneType*> backbone_types() {
   return {
       &resnet_type(),
+      &vit_type(),
   };
 }
 

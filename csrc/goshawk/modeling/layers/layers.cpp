@@ -142,6 +142,11 @@ Linear::Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Nor
   }
 }
 
+Linear::Linear(const Scope& scope, int64_t in, Init init, const Tensor& initial_bias)
+    : Linear(scope, in, initial_bias.size(0), init) {
+  bias_.detach().copy_(initial_bias);
+}
+
 Tensor Linear::operator()(const Tensor& input, const ops::Epilogue& epilogue) const {
   const ops::Weights weights{.weight = weight_, .bias = bias_};
   if (!group_norm_) return ops::linear(input, weights, epilogue);

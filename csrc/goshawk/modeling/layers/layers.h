@@ -115,6 +115,8 @@ class ConvStack {
 class Linear {
  public:
   Linear(const Scope& scope, int64_t in, int64_t out, Init init, const Norm& norm = {});
+  /// The bias starts as `initial_bias` [out].
+  Linear(const Scope& scope, int64_t in, Init init, const Tensor& initial_bias);
 
   Tensor operator()(const Tensor& input, const ops::Epilogue& epilogue = {}) const;
 

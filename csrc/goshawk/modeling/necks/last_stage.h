@@ -14,7 +14,7 @@ class LastStage final : public Neck {
     return {(*backbone_)(images.to(precision_)).back()};
   }
   int64_t channels() const override { return backbone_->channels().back(); }
-  int size_divisibility() const override { return 1; }
+  int size_divisibility() const override { return backbone_->size_divisibility(); }
 
  private:
   std::unique_ptr<Backbone> backbone_;

@@ -30,6 +30,15 @@ struct Stretch {
           [&](int pixel) { return step * (static_cast<float>(pixel - start) + 0.5F) - 0.5F; });
   }
 
+  /// Of a mask with no ring that covers all from `low` to `high`, the pixels that read any of the
+  /// cells from `first` to `last`.
+  Stretch(float low, float high, int side, int pixels, int first, int last) {
+    const float step = static_cast<float>(side) / (high - low);
+    cover(whole(low + fmaxf(static_cast<float>(first) - 1, 0) / step),
+          std::min(whole(low + static_cast<float>(last + 2) / step) + 1, whole(high)), pixels, side,
+          [&](int pixel) { return step * (static_cast<float>(pixel) + 0.5F - low) - 0.5F; });
+  }
+
  private:
   static int whole(float edge) {
     constexpr float kFarthest = 1e9;
@@ -44,25 +53,20 @@ struct Stretch {
   }
 };
 
-}  // namespace
-
-Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width,
-               Conventions conventions) {
-  const Stretch across(box.x1, box.x2, side, width, conventions);
-  const Stretch down(box.y1, box.y2, side, height, conventions);
-  const auto cell = [&](int row, int column) {
-    return column >= 1 && column <= side ? probabilities[(row - 1) * side + column - 1] : 0;
-  };
+/// Keeps the pixels at which `cell(row, column)`, of so many rows, is interpolated to above
+/// `level`.
+template <class Cell>
+Rle paste(const Cell& cell, int rows, float level, const Stretch& across, const Stretch& down,
+          int height, int width) {
   std::vector<uint32_t> toggles;
-  std::vector<float> column(side + 2);
+  std::vector<float> column(rows);
   for (uint32_t x = across.first_pixel; const Tap& tap : across.taps) {
-    for (int row = 1; row <= side; ++row) {
+    for (int row = 0; row < rows; ++row)
       column[row] = tap.low_weight * cell(row, tap.low) + tap.high_weight * cell(row, tap.high);
-    }
     uint32_t index = x++ * height + down.first_pixel;
     bool inside = false;
     for (const Tap& y : down.taps) {
-      const bool set = y.low_weight * column[y.low] + y.high_weight * column[y.high] > 0.5F;
+      const bool set = y.low_weight * column[y.low] + y.high_weight * column[y.high] > level;
       if (set != inside) toggles.push_back(index);
       inside = set;
       ++index;
@@ -70,6 +74,35 @@ Rle paste_mask(const float* probabilities, int side, const Box& box, int height,
     if (inside) toggles.push_back(index);
   }
   return rle_from_toggles(toggles, height, width);
+}
+
+}  // namespace
+
+Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width,
+               Conventions conventions) {
+  const auto cell = [&](int row, int column) {
+    const bool is_ring = std::min(row, column) < 1 || std::max(row, column) > side;
+    return is_ring ? 0 : probabilities[(row - 1) * side + column - 1];
+  };
+  return paste(cell, side + 2, 0.5F, Stretch(box.x1, box.x2, side, width, conventions),
+               Stretch(box.y1, box.y2, side, height, conventions), height, width);
+}
+
+Rle paste_image_mask(const float* logits, int side, const Box& window, int height, int width) {
+  const auto cell = [&](int row, int column) { return logits[row * side + column]; };
+  int top = side;
+  int left = side;
+  int bottom = 0;
+  int right = 0;
+  for (int index = 0; index < side * side; ++index) {
+    if (logits[index] <= 0) continue;
+    top = std::min(top, index / side);
+    bottom = index / side;
+    left = std::min(left, index % side);
+    right = std::max(right, index % side);
+  }
+  return paste(cell, side, 0, Stretch(window.x1, window.x2, side, width, left, right),
+               Stretch(window.y1, window.y2, side, height, top, bottom), height, width);
 }
 
 }  // namespace goshawk::ops

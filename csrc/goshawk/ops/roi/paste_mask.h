@@ -12,4 +12,7 @@ namespace goshawk::ops {
 Rle paste_mask(const float* probabilities, int side, const Box& box, int height, int width,
                Conventions conventions = {});
 
+/// The same for logits that cover `window` from edge to edge. It keeps the pixels above 0.
+Rle paste_image_mask(const float* logits, int side, const Box& window, int height, int width);
+
 }  // namespace goshawk::ops

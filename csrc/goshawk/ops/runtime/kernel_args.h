@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "goshawk/ops/attention/deformable_attention_args.h"
 #include "goshawk/ops/boxes/anchors_args.h"
 #include "goshawk/ops/boxes/decode_boxes_args.h"
 #include "goshawk/ops/boxes/encode_boxes_args.h"
@@ -26,9 +27,10 @@
 namespace goshawk::ops {
 
 using KernelArgs =
-    std::variant<AnchorArgs, BiasGradientArgs, BitHistogramArgs, BoxProbabilityArgs, DecodeArgs,
-                 DecodeBestArgs, DeformArgs, EncodeArgs, EpilogueArgs, FocalArgs, FoldNormArgs,
-                 FpnLevelArgs, MaskTargetArgs, MatchArgs, NmsArgs, NormArgs, NormalizeArgs,
-                 PatchArgs, RoiAlignArgs, SampleKeyArgs, SampleSlotArgs, StepArgs, TopOverlapArgs>;
+    std::variant<AnchorArgs, AttentionArgs, BiasGradientArgs, BitHistogramArgs, BoxProbabilityArgs,
+                 DecodeArgs, DecodeBestArgs, DeformArgs, EncodeArgs, EpilogueArgs, FocalArgs,
+                 FoldNormArgs, FpnLevelArgs, MaskTargetArgs, MatchArgs, NmsArgs, NormArgs,
+                 NormalizeArgs, PatchArgs, RoiAlignArgs, SampleKeyArgs, SampleSlotArgs, StepArgs,
+                 TopOverlapArgs>;
 
 }  // namespace goshawk::ops

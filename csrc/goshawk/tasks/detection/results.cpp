@@ -67,6 +67,14 @@ std::vector<Result> results_of(const Detections& found, int64_t row, const Image
           ops::paste_mask(mask.const_data_ptr<float>(), static_cast<int>(mask.size(0)), box,
                           metadata.image.height, metadata.image.width, metadata.conventions);
     }
+    if (found.image_masks.defined()) {
+      const Tensor logits = found.image_masks[row][i].contiguous();
+      const cv::Point2f end = metadata.window.br();
+      result.mask =
+          ops::paste_image_mask(logits.const_data_ptr<float>(), static_cast<int>(logits.size(0)),
+                                {.x1 = origin.x, .y1 = origin.y, .x2 = end.x, .y2 = end.y},
+                                metadata.image.height, metadata.image.width);
+    }
     if (found.heat_maps.defined()) {
       const cv::Rect2d seen(corners[i][0], corners[i][1], corners[i][2] + edge - corners[i][0],
                             corners[i][3] + edge - corners[i][1]);

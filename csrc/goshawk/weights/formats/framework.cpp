@@ -14,4 +14,9 @@ Conventions framework_of(const NamedTensors& tensors) {
                                                                           : kMaskRcnnBenchmark;
 }
 
+bool has_hub_config(const NamedTensors& tensors) {
+  return tensors.contains("class_labels_classifier.weight") ||
+         tensors.contains("refpoint_embed.weight");
+}
+
 }  // namespace goshawk

@@ -8,6 +8,7 @@
 
 #include <functional>
 
+#include <nlohmann/json.hpp>
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 #include "goshawk/weights/formats/element_types.h"
@@ -106,6 +107,29 @@ std::optional<TorchTrainingState> read_training_state(const Node& root, TensorRe
   return state;
 }
 
+/// Nodes may form cycles and share children, so it stops at a depth, and once `room` is used up.
+nlohmann::json plain_value(const Node& node, int depth,
+                           int64_t& room) {  // NOLINT(misc-no-recursion)
+  using enum Node::Kind;
+  room -= 1 + std::ssize(node.bytes);
+  if (depth == 0 || room < 0) return nullptr;
+  if (node.kind == kInteger) return node.integer;
+  if (node.kind == kFloat) return node.real;
+  if (node.kind == kText) return node.bytes;
+  nlohmann::json value;
+  if (node.kind == kSequence) {
+    value = nlohmann::json::array();
+    for (size_t i = 0; i < node.items.size() && room > 0; ++i)
+      value.push_back(plain_value(*node.items[i], depth - 1, room));
+    return value;
+  }
+  for (const auto& [name, entry] : (node.state != nullptr ? *node.state : node).named_entries()) {
+    room -= std::ssize(name);
+    if (room > 0) value[name] = plain_value(*entry, depth - 1, room);
+  }
+  return value;
+}
+
 /// `read_zip` and `read_legacy` call `read` with the file's root object and a TensorReader.
 template <class Read>
 auto read_zip(std::string_view bytes, const Read& read) {
@@ -171,6 +195,19 @@ NamedTensors parse_torch_weights(std::string_view bytes) {
 std::optional<TorchTrainingState> parse_torch_training_state(std::string_view bytes) {
   if (is_torch_zip(bytes)) return read_zip(bytes, read_training_state);
   return is_torch_legacy(bytes) ? read_legacy(bytes, read_training_state) : std::nullopt;
+}
+
+std::string parse_torch_entries(std::string_view bytes, const std::vector<std::string>& entries) {
+  const auto read = [&](const Node& root, const TensorReader& /*unused*/) {
+    int64_t room = int64_t{1} << 22;
+    nlohmann::json found = nlohmann::json::object();
+    for (const std::string& name : entries) {
+      if (const Node* const entry = root.find(name)) found[name] = plain_value(*entry, 3, room);
+    }
+    return found.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  if (is_torch_zip(bytes)) return read_zip(bytes, read);
+  return is_torch_legacy(bytes) ? read_legacy(bytes, read) : "{}";
 }
 
 }  // namespace goshawk

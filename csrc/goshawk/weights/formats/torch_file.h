@@ -28,9 +28,14 @@ bool is_torch_legacy(std::string_view bytes);
 NamedTensors parse_torch_weights(std::string_view bytes);
 std::optional<TorchTrainingState> parse_torch_training_state(std::string_view bytes);
 
+/// A JSON object with those of the root's `entries` that it has. Whatever in them is not a plain
+/// value, a list, a dict or an argparse.Namespace is null.
+std::string parse_torch_entries(std::string_view bytes, const std::vector<std::string>& entries);
+
 /// Writes the tensors atomically, as float32, in the legacy container, which every PyTorch reads.
-/// They are the entry `wrapper` of a dict, or the whole if that is empty.
+/// They are the entry `wrapper` of a dict, or the whole if that is empty. That dict also gets the
+/// members of the JSON object `more`.
 void write_torch_file(const std::filesystem::path& path, const NamedTensors& tensors,
-                      const std::string& wrapper);
+                      const std::string& wrapper, const std::string& more = "{}");
 
 }  // namespace goshawk

@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include "goshawk/base/files.h"
 #include "goshawk/weights/formats/torch_file.h"
 
@@ -48,6 +49,22 @@ std::string integers(at::IntArrayRef values) {
   return tuple(items);
 }
 
+/// The items of a list, or the keys and values of a dict. Its numbers are whole.
+std::string contents_of(const nlohmann::json& container) {  // NOLINT(misc-no-recursion)
+  std::string contents;
+  for (const auto& [key, value] : container.items()) {
+    if (container.is_object()) contents += text(key);
+    if (value.is_structured()) {
+      contents += value.is_object() ? dict(contents_of(value)) : list(contents_of(value));
+    } else if (value.is_boolean()) {
+      contents += value.get<bool>() ? kTrue : kFalse;
+    } else {
+      contents += value.is_string() ? text(value) : integer(value);
+    }
+  }
+  return contents;
+}
+
 std::string tensor_in(const std::string& storage, const at::Tensor& packed) {
   const std::string id = tuple(text("storage") + global("torch", "FloatStorage") + text(storage) +
                                text("cpu") + integer(packed.numel()) + kNone);
@@ -59,8 +76,8 @@ std::string tensor_in(const std::string& storage, const at::Tensor& packed) {
 
 }  // namespace
 
-void write_torch_file(const fs::path& path, const NamedTensors& tensors,
-                      const std::string& wrapper) {
+void write_torch_file(const fs::path& path, const NamedTensors& tensors, const std::string& wrapper,
+                      const std::string& more) {
   constexpr int kVersion = 1001;
   std::string entries;
   std::string keys;
@@ -74,7 +91,9 @@ void write_torch_file(const fs::path& path, const NamedTensors& tensors,
   AtomicFile file(path);
   file.write(pickled(std::string(kTorchMagicNumber)) + pickled(integer(kVersion)) +
              pickled(dict(text("little_endian") + kTrue)));
-  file.write(pickled(wrapper.empty() ? dict(entries) : dict(text(wrapper) + dict(entries))) +
+  file.write(pickled(wrapper.empty() ? dict(entries)
+                                     : dict(text(wrapper) + dict(entries) +
+                                            contents_of(nlohmann::json::parse(more)))) +
              pickled(list(keys)));
   for (const at::Tensor& storage : storages) {
     file.write(little_endian(storage.numel(), 8));

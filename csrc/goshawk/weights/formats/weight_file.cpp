@@ -76,4 +76,9 @@ std::optional<TorchTrainingState> read_torch_training_state(const fs::path& path
   return read_with(parse_torch_training_state, path, {});
 }
 
+std::string read_torch_entries(const fs::path& path, const std::vector<std::string>& entries) {
+  return read_with([&](std::string_view bytes) { return parse_torch_entries(bytes, entries); },
+                   path, {});
+}
+
 }  // namespace goshawk

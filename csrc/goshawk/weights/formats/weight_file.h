@@ -18,4 +18,8 @@ WeightFile read_weight_file(const std::filesystem::path& path, const std::string
 /// The optimiser state and iteration in a checkpoint of maskrcnn-benchmark or FreeAnchor, if any.
 std::optional<TorchTrainingState> read_torch_training_state(const std::filesystem::path& path);
 
+/// What `parse_torch_entries` finds. It is an empty object for a file of another kind.
+std::string read_torch_entries(const std::filesystem::path& path,
+                               const std::vector<std::string>& entries);
+
 }  // namespace goshawk

@@ -16,7 +16,8 @@ constexpr auto kWrappers = std::to_array<std::string_view>(
 
 /// Every model or backbone has one of these names, and the first that fits counts.
 constexpr auto kLandmarks = std::to_array<std::string_view>(
-    {"backbone.body.layer1.0.conv1.weight", "backbone.bottom_up.res2.0.conv1.weight",
+    {"class_labels_classifier.weight", "refpoint_embed.weight",
+     "backbone.body.layer1.0.conv1.weight", "backbone.bottom_up.res2.0.conv1.weight",
      "backbone.res2.0.conv1.weight", "segment.S1S2.conv.conv.weight", "layer1.0.conv1.weight",
      "res2.0.conv1.weight"});
 

@@ -99,6 +99,18 @@ void fetch_detectron2_config(const WeightSource& source) {
   }
 }
 
+/// Downloads those of transformers' two config files that the hub has beside the weights.
+void fetch_hub_configs(const WeightSource& source) {
+  for (const char* name : {"config.json", "preprocessor_config.json"}) {
+    try {
+      download(fs::path(source.url).replace_filename(name),
+               fs::path(source.file).replace_filename(name), hub_download_options(source));
+    } catch (const InputError&) {
+      continue;  // as above
+    }
+  }
+}
+
 }  // namespace
 
 WeightSource find_weights(const std::string& name, const std::string& cited_key) {
@@ -119,9 +131,11 @@ void fetch_weights(const WeightSource& source) {
   DownloadOptions options = source.on_hub ? hub_download_options(source) : DownloadOptions();
   options.check = [&](const fs::path& file) {
     if (source.zoo_model != nullptr) require_zoo_hash(source, file);
-    const Conventions framework = framework_of(read_weight_file(file, source.url).tensors);
-    // First, so that the cache never has the weights without it.
-    if (source.on_hub && framework == Conventions::kDetectron2) fetch_detectron2_config(source);
+    const NamedTensors tensors = read_weight_file(file, source.url).tensors;
+    if (!source.on_hub) return;
+    // First, so that the cache never has the weights without them.
+    if (framework_of(tensors) == Conventions::kDetectron2) fetch_detectron2_config(source);
+    if (has_hub_config(tensors)) fetch_hub_configs(source);
   };
   download(source.url, source.file, options);
 }

@@ -20,7 +20,7 @@ struct WeightSource {
 WeightSource find_weights(const std::string& name, const std::string& cited_key);
 
 /// Downloads the file unless it is there. Only what reads as weights enters the cache.
-/// From the hub, a detector of detectron2 brings its config.
+/// From the hub, a detector brings its config.
 void fetch_weights(const WeightSource& source);
 
 }  // namespace goshawk

@@ -23,14 +23,32 @@ bool is_named(const ZooModel& model, const std::string& name) {
           "detectron2/" + name.substr(kDetectron2Scheme.size()) == model.path);
 }
 
-/// Where torch.hub, or detectron2's iopath, would have put it.
+/// Where torch.hub, detectron2's iopath or rfdetr would have put it.
 fs::path file_of_python(const ZooModel& model) {
   const std::string home = environment("HOME", ".");
   if (model.zoo == kDetectron2)
     return fs::path(environment("FVCORE_CACHE", home + "/.torch/iopath_cache")) / model.path;
+  if (model.zoo == kRfDetr) {
+    const fs::path legacy = fs::path(home) / ".roboflow/models" / model.file;
+    const std::string chosen = environment("RF_HOME", environment("ROBOFLOW_HOME", ""));
+    if (!chosen.empty()) return fs::path(chosen) / model.file;
+    return is_file(legacy) ? legacy
+                           : fs::path(environment("XDG_CACHE_HOME", home + "/.cache")) /
+                                 "roboflow/models" / model.file;
+  }
   const fs::path torch =
       environment("TORCH_HOME", environment("XDG_CACHE_HOME", home + "/.cache") + "/torch");
-  return torch / "hub/checkpoints" / fs::path(model.path).filename();
+  return torch / "hub/checkpoints" / model.file;
+}
+
+const char* server_of(ZooModel::Zoo zoo) {
+  if (zoo == kRfDetr) return "https://repo.roboflow.com";
+  return zoo == kDetectron2 ? "https://dl.fbaipublicfiles.com" : "https://download.pytorch.org";
+}
+
+const char* terms_of(ZooModel::Zoo zoo) {
+  if (zoo == kTorchvision) return "those of its data";
+  return zoo == kDetectron2 ? "CC BY-SA 3.0" : "Apache 2.0";
 }
 
 std::string digest_of(const fs::path& file, const EVP_MD* kind) {
@@ -55,7 +73,7 @@ std::optional<std::string> listed_sha256(const fs::path& list, const ZooModel& m
           "{}:{}: this is not a SHA-256 and a file's name.\nWrite GOSHAWK_ZOO_SHA256's file with sha256sum.",
           list.string(), number);
     }
-    if (fs::path(line.substr(name)).filename() == fs::path(model.path).filename())
+    if (fs::path(line.substr(name)).filename() == model.file || line.ends_with(model.path))
       return lower_case(line.substr(0, kDigits));
   }
   return std::nullopt;
@@ -64,7 +82,8 @@ std::optional<std::string> listed_sha256(const fs::path& list, const ZooModel& m
 }  // namespace
 
 bool is_zoo_name(const std::string& name) {
-  return name.starts_with("torchvision://") || name.starts_with(kDetectron2Scheme);
+  return name.starts_with("torchvision://") || name.starts_with(kDetectron2Scheme) ||
+         name.starts_with("rfdetr://");
 }
 
 WeightSource find_in_zoo(const std::string& name, const std::string& cited_key,
@@ -79,12 +98,10 @@ WeightSource find_in_zoo(const std::string& name, const std::string& cited_key,
         "{} is {}, which is not a published model that Goshawk can run.\nThe nearest is {}; predict_net --list-models lists them all.",
         cited_key, excerpt(name), nearest(name, names));
   }
-  std::string server =
-      environment("GOSHAWK_ZOO_URL", model->zoo == kDetectron2 ? "https://dl.fbaipublicfiles.com"
-                                                               : "https://download.pytorch.org");
+  std::string server = environment("GOSHAWK_ZOO_URL", server_of(model->zoo));
   if (!server.ends_with('/')) server += '/';
   const fs::path of_python = file_of_python(*model);
-  return {.file = is_file(of_python) ? of_python : cache / fs::path(model->path).filename(),
+  return {.file = is_file(of_python) ? of_python : cache / model->file,
           .url = server + model->path,
           .zoo_model = &*model};
 }
@@ -94,7 +111,7 @@ void require_zoo_hash(const WeightSource& source, const fs::path& file) {
   const std::string list = environment("GOSHAWK_ZOO_SHA256", "");
   const std::optional<std::string> listed =
       list.empty() ? std::nullopt : listed_sha256(list, model);
-  const bool by_md5 = !listed && model.zoo == kDetectron2;
+  const bool by_md5 = !listed && model.zoo != kTorchvision;
   const std::string found = digest_of(file, by_md5 ? EVP_md5() : EVP_sha256());
   if (found.starts_with(listed.value_or(model.hash))) return;
   throw InputError(
@@ -114,7 +131,7 @@ std::string zoo_listing() {
   std::string text = row("Name", "Box AP", "Mask AP", "Keypoint AP", "MB", "Terms");
   for (const ZooModel& model : zoo_models()) {
     text += row(model.name, score(model.ap.boxes), score(model.ap.masks), score(model.ap.keypoints),
-                model.megabytes, model.zoo == kDetectron2 ? "CC BY-SA 3.0" : "those of its data");
+                model.megabytes, terms_of(model.zoo));
   }
   return text +
          "\nThe scores are their authors', on COCO val2017 unless the name says another data set.\ntorchvision states no licence for its weights, and refers to the terms of the training data.\n";

@@ -4,7 +4,7 @@
 
 namespace goshawk {
 
-// The model zoos of torchvision and detectron2, with their caches.
+// The model zoos of torchvision, detectron2 and RF-DETR, with their caches.
 
 bool is_zoo_name(const std::string& name);
 

@@ -1,10 +1,12 @@
-// The names, addresses and hashes are those of torchvision 0.25 and detectron2 0.6, and a test
-// compares them. The scores are from torchvision's metadata and detectron2's MODEL_ZOO.md.
+// The names, addresses and hashes are those of torchvision 0.25, detectron2 0.6 and rfdetr 1.13,
+// and a test compares them. The scores are from torchvision's metadata, detectron2's MODEL_ZOO.md,
+// rfdetr's README and DETR's model card.
 
 #include "goshawk/weights/sources/zoo_table.h"
 
 #include <fmt/format.h>
 #include <array>
+#include <filesystem>
 
 namespace goshawk {
 namespace {
@@ -21,6 +23,14 @@ struct Detectron2Entry {
   int id;
   const char* hash;
   int megabytes;  // of the model's tensors, since the zoo states no sizes
+  PublishedAp ap;
+};
+
+struct RfDetrEntry {
+  const char* file;
+  const char* path;
+  const char* hash;
+  int megabytes;  // likewise
   PublishedAp ap;
 };
 
@@ -85,6 +95,20 @@ constexpr auto kDetectron2 = std::to_array<Detectron2Entry>({
     {"Detectron1-Comparisons/mask_rcnn_R_50_FPN_noaug_1x", 137781281, "62ca52", 178, {}},
     {"Detectron1-Comparisons/keypoint_rcnn_R_50_FPN_1x", 137781195, "cce136", 237, {}},
 });
+
+constexpr auto kRfDetr = std::to_array<RfDetrEntry>({
+    {"rf-detr-nano.pth", "nano_coco/checkpoint_best_regular.pth", "fb6504cce7fbdc783f7a46991f07639f", 122, {48.4}},
+    {"rf-detr-small.pth", "small_coco/checkpoint_best_regular.pth", "fb37061c1af7bace359c91b723a8d5c1", 128, {53.0}},
+    {"rf-detr-medium.pth", "medium_coco/checkpoint_best_regular.pth", "7223f764a87b863f02eb8d52bf0ce2ee", 135, {54.7}},
+    {"rf-detr-large-2026.pth", "rf-detr-large-2026.pth", "5cb72153541cbcb9aa6efa26222acc75", 136, {56.5}},
+    {"rf-detr-base.pth", "rf-detr-base-coco.pth", "b4d3ce46099eaed50626ede388caf979", 129, {}},
+    {"rf-detr-seg-nano.pt", "rf-detr-seg-n-ft.pth", "9995497791d0ff1664a1d9ddee9cfd20", 134, {0, 40.3}},
+    {"rf-detr-seg-small.pt", "rf-detr-seg-s-ft.pth", "0a2a3006381d0c42853907e700eadd08", 135, {0, 43.1}},
+    {"rf-detr-seg-medium.pt", "rf-detr-seg-m-ft.pth", "a49af1562c3719227ad43d0ca53b4c7a", 143, {0, 45.3}},
+    {"rf-detr-seg-large.pt", "rf-detr-seg-l-ft.pth", "275f7b094909544ed2841c94a677d07e", 145, {0, 47.1}},
+    {"rf-detr-seg-xlarge.pt", "rf-detr-seg-xl-ft.pth", "3693b35d0eea86ebb3e0444f4a611fba", 152, {0, 48.8}},
+    {"rf-detr-seg-xxlarge.pt", "rf-detr-seg-2xl-ft.pth", "040bc3412af840fa8a47e0ff69b552ba", 154, {0, 49.9}},
+});
 // clang-format on
 
 std::vector<std::string> classes_of(std::string_view config) {
@@ -97,12 +121,24 @@ std::vector<std::string> classes_of(std::string_view config) {
 }
 
 std::vector<ZooModel> list_models() {
-  std::vector<ZooModel> models;
-  models.reserve(kTorchvision.size() + kDetectron2.size());
+  std::vector<ZooModel> models = {{.zoo = ZooModel::Zoo::kHub,
+                                   .name = "hf://facebook/detr-resnet-50",
+                                   .megabytes = 167,
+                                   .ap = {.boxes = 42.0}}};
+  for (const auto& [file, path, hash, megabytes, ap] : kRfDetr) {
+    models.push_back({.zoo = ZooModel::Zoo::kRfDetr,
+                      .name = "rfdetr://" + std::filesystem::path(file).stem().string(),
+                      .path = fmt::format("rfdetr/{}", path),
+                      .file = file,
+                      .hash = hash,
+                      .megabytes = megabytes,
+                      .ap = ap});
+  }
   for (const auto& [builder, hash, megabytes, ap] : kTorchvision) {
     models.push_back({.zoo = ZooModel::Zoo::kTorchvision,
                       .name = fmt::format("torchvision://{}", builder),
                       .path = fmt::format("models/{}_coco-{}.pth", builder, hash),
+                      .file = fmt::format("{}_coco-{}.pth", builder, hash),
                       .hash = hash,
                       .megabytes = megabytes,
                       .ap = ap});
@@ -111,6 +147,7 @@ std::vector<ZooModel> list_models() {
     models.push_back({.zoo = ZooModel::Zoo::kDetectron2,
                       .name = fmt::format("detectron2://{}", config),
                       .path = fmt::format("detectron2/{}/{}/model_final_{}.pkl", config, id, hash),
+                      .file = fmt::format("model_final_{}.pkl", hash),
                       .hash = hash,
                       .megabytes = megabytes,
                       .ap = ap,

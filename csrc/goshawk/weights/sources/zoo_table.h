@@ -12,15 +12,15 @@ struct PublishedAp {
   double keypoints = 0;
 };
 
-/// A trained detector that torchvision or detectron2 publishes.
+/// A trained detector that its authors publish.
 struct ZooModel {
-  enum class Zoo { kTorchvision, kDetectron2 };
+  enum class Zoo { kTorchvision, kDetectron2, kRfDetr, kHub };
 
   Zoo zoo;
   std::string name;  // with its scheme
   std::string path;  // on the zoo's server
-  std::string
-      hash;  // the start of its SHA-256 in torchvision's zoo, and of its MD5 in detectron2's
+  std::string file;  // in a cache
+  std::string hash;  // the start of its SHA-256 in torchvision's zoo, and of its MD5 in the others
   int megabytes;
   PublishedAp ap;
   std::vector<std::string> classes;  // empty for COCO's and LVIS's

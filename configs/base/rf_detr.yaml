@@ -1,0 +1,25 @@
+# How rfdetr 1.13 fine-tunes. The model and its sizes are those of the weights.
+_BASE_: finetune_coco.yaml
+INPUT:
+  BRIGHTNESS: 0
+  CONTRAST: 0
+  SATURATION: 0
+  HUE: 0
+  SCALE_JITTER: ()
+  SQUARE_CROP_PROB_TRAIN: 0.5
+DATALOADER:
+  ASPECT_RATIO_GROUPING: False
+  REPEAT_THRESHOLD: 0
+SOLVER:
+  IMS_PER_BATCH: 4
+  SCALE_WITH_BATCH: False
+  BASE_LR: 0.0001
+  LR_FACTORS: {backbone: 0.735, decoder: 0.7}
+  LAYER_DECAY: 0.8
+  WEIGHT_DECAY: 0.0001
+  DECAY_NORMS: False
+  CLIP_GRAD_NORM: 0.1
+  EMA_DECAY: 0.993
+  DECAY: step
+  WARMUP_ITERS: 0
+  EPOCHS: 100
