@@ -13,7 +13,7 @@ from generated_sets import GENERATORS
 
 REAL_SETS = ("balloon", "bccd", "aquarium")
 SETS = (*REAL_SETS, *GENERATORS)
-RECIPES = ("faster_rcnn_R_18", "retinanet_R_18", "free_anchor_R_18")
+RECIPES = ("faster_rcnn_R_18", "retinanet_R_18", "free_anchor_R_18", "detr")
 WITH_MASKS = {("balloon", "faster_rcnn_R_18"): "mask_rcnn_R_18"}
 
 

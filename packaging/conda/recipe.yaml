@@ -62,4 +62,4 @@ tests:
       include: [goshawk/goshawk.h]
 
 about:
-  summary: Trains, scores and runs Faster, Mask and Keypoint R-CNN, RetinaNet, FreeAnchor and BiSeNetV2, with no Python
+  summary: Trains, scores and runs DETR, RF-DETR, Faster, Mask and Keypoint R-CNN, RetinaNet, FreeAnchor and BiSeNetV2, with no Python

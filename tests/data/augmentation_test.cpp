@@ -97,5 +97,31 @@ TEST(Crops, MostlyHoldAnObjectWholeAndIgnoreWhatTheyCutOff) {
   EXPECT_EQ(transform_ignored(image, sliver).size(), 1U);
 }
 
+TEST(Augmentation, SquaresHaveOneSizeInABatchAndHalfAreOfASquareCrop) {
+  const Image image{.width = 200, .height = 100};
+  const Compose steps =
+      object_augmentation(default_config(std::vector<std::string>{
+                                             "INPUT.RESIZE", "square", "INPUT.MIN_SIZE_TRAIN",
+                                             "(32, 64, 96)", "INPUT.SQUARE_CROP_PROB_TRAIN", "0.5"})
+                              .input);
+  std::map<int, std::set<int>> sides_by_batch;
+  std::set<int> sides;
+  int cropped = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    const ImageTransform transform = steps(Sample(image, Random(seed / 4)), Random(seed)).transform;
+    ASSERT_EQ(transform.size.width, transform.size.height);
+    sides_by_batch[seed / 4].insert(transform.size.width);
+    sides.insert(transform.size.width);
+    if (transform.crop.width == image.width) continue;
+    ++cropped;
+    EXPECT_EQ(transform.crop.width, transform.crop.height);
+    EXPECT_GE(transform.crop.height, 64);
+    EXPECT_EQ(transform.crop & cv::Rect(0, 0, 200, 100), transform.crop);
+  }
+  for (const auto& [batch, own] : sides_by_batch) EXPECT_EQ(own.size(), 1U) << batch;
+  EXPECT_EQ(sides.size(), 3U);
+  EXPECT_NEAR(cropped, 100, 20);
+}
+
 }  // namespace
 }  // namespace goshawk::test

@@ -155,5 +155,17 @@ TEST_F(FittedRecipe, FreezesBatchNormOnACardThatHoldsTooFewImagesAtOnce) {
   EXPECT_TRUE(trains_on(16, 1));
 }
 
+TEST_F(FittedRecipe, GivesRfDetrQueriesForTheCrowdsAndKeepsItsResolution) {
+  fit({.objects = 400, .box = kSmall}, {}, {}, "rf_detr_dinov2");
+  EXPECT_EQ(value("MODEL.RF_DETR.NUM_QUERIES"), "600");
+  EXPECT_EQ(value("INPUT.MIN_SIZE_TEST"), "392");
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "0");
+
+  fit({.width = 4000, .height = 4000, .box = {.width = 12, .height = 12}}, {}, {},
+      "rf_detr_dinov2");
+  EXPECT_EQ(value("INPUT.MIN_SIZE_TEST"), "392");
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "294");  // so that the objects have 16 pixels
+}
+
 }  // namespace
 }  // namespace goshawk::test

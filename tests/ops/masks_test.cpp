@@ -82,5 +82,17 @@ TEST(PasteMask, EqualsBilinearResizingOfThePaddedMask) {
   EXPECT_TRUE(close(at::tensor(to_bitmap(mask)).view({30, 50}), expected));
 }
 
+TEST(PasteImageMask, IsWhereTheEnlargedLogitsArePositiveInsideTheWindow) {
+  at::manual_seed(0);
+  Tensor logits = at::full({12, 12}, -3.0);
+  logits.slice(0, 4).slice(1, 2, 7).normal_();
+  const Rle mask = ops::paste_image_mask(logits.const_data_ptr<float>(), 12,
+                                         {.x1 = 10, .y1 = 5, .x2 = 81, .y2 = 48}, 60, 90);
+  const Tensor expected = at::constant_pad_nd(
+      at::upsample_bilinear2d(logits.view({1, 1, 12, 12}), {43, 71}, false) > 0, {10, 9, 5, 12});
+  EXPECT_GT(area_of(mask), 100);
+  EXPECT_TRUE(at::tensor(to_bitmap(mask)).equal(expected.flatten().to(at::kByte)));
+}
+
 }  // namespace
 }  // namespace goshawk::test

@@ -156,10 +156,10 @@ def compare_published(annotations, images, folder):
     scorer.accumulate()
     scorer.summarize()
     words = ["--config-file", "finetune/from_weights.yaml", "--ckpt", f"hf://{PUBLISHED}"]
-    printed = run("test_net", *words, "DATASETS.TEST", annotations, "OUTPUT_DIR", folder / "test")
-    [ours] = re.findall(r"\(AP\) @\[ IoU=0.50:0.95 \| area=   all .*= (\S+)", printed)
-    print(f"AP {ours}, and {scorer.stats[0]:.4f} in transformers")
-    assert abs(float(ours) - scorer.stats[0]) <= 0.002
+    run("test_net", *words, "DATASETS.TEST", annotations, "OUTPUT_DIR", folder / "test")
+    ours = json.loads(next(folder.glob("test/inference/*/metrics.json")).read_text())["bbox/AP"]
+    print(f"AP {ours:.4f}, and {scorer.stats[0]:.4f} in transformers")
+    assert abs(ours - scorer.stats[0]) <= 0.002
 
 
 if __name__ == "__main__":

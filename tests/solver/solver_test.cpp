@@ -1,5 +1,6 @@
 #include "goshawk/families/load_config.h"
 #include "goshawk/solver/loss_scaler.h"
+#include "goshawk/solver/optimizer.h"
 #include "goshawk/solver/schedule.h"
 #include "goshawk/solver/weight_average.h"
 #include "tests/support/tensors.h"
@@ -81,6 +82,17 @@ TEST(LossScaler, HalvesDownToOneAndDoublesAfterALongTime) {
   EXPECT_EQ(scaler.scale, 2);
   EXPECT_FALSE(LossScaler().back_off());
   EXPECT_EQ(LossScaler().factor(), 1);
+}
+
+TEST(LayerDecay, LowersTheLearningRateByItsFactorForEachLayerBelowTheOutput) {
+  Parameters parameters(at::kCPU, 0);
+  for (const int depth : {0, 1, 3})
+    (Scope(parameters).at_depth(depth) / depth).weight({1}, Init::constant(0));
+  const auto optimizer = build_optimizer(
+      parameters, solver_with({"SOLVER.LAYER_DECAY", "0.5", "SOLVER.WEIGHT_DECAY", "0"}).optimizer);
+  for (Tensor& weight : parameters.values()) weight.mutable_grad() = at::ones({1});
+  optimizer->step(1, 1);
+  EXPECT_TRUE(close(at::cat(parameters.values()), floats({-1, -0.5, -0.125}, {3})));
 }
 
 }  // namespace
