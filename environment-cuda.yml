@@ -43,6 +43,11 @@ dependencies:
   - libutf8proc
   - libzip=1
   - xxhash
+  - libraqm
+  - freetype
+  - fontconfig
+  - font-ttf-dejavu-sans-mono # which has DejaVu Sans
+  - onnx # for its schema
   # test
   - gtest=1
   - cpp-httplib

@@ -14,6 +14,9 @@ dependencies:
   - pip
   - pip:
       - hotcoco
+      - onnx
+      - onnxruntime
+      - openvino
       - ultrafast-pycocotools
       - rfdetr==1.13.*
       - scipy

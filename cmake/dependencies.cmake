@@ -30,6 +30,8 @@ find_package(OpenCV 4 REQUIRED COMPONENTS ${opencv_modules})
 find_package(absl REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Fontconfig REQUIRED)
+find_package(Freetype REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Protobuf REQUIRED CONFIG)
@@ -59,6 +61,15 @@ goshawk_find_library(zip zip.h)
 goshawk_find_library(exif libexif/exif-data.h)
 goshawk_find_library(avif avif/avif.h)
 goshawk_find_library(webpdemux webp/demux.h)
+goshawk_find_library(raqm raqm.h)
+
+find_file(GOSHAWK_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu REQUIRED)
+# ONNX's schema comes with its headers, or with its Python package.
+foreach(prefix IN LISTS CMAKE_PREFIX_PATH ITEMS $ENV{CMAKE_PREFIX_PATH})
+  file(GLOB found ${prefix}/lib/python3*/site-packages/onnx)
+  list(APPEND onnx_packages ${found})
+endforeach()
+find_file(GOSHAWK_ONNX_PROTO onnx.proto PATH_SUFFIXES include/onnx PATHS ${onnx_packages} REQUIRED)
 
 # goshawk_protobuf(NAME FILE): makes goshawk::NAME from the messages of a .proto file. protoc runs
 # while configuring, so that the header is there for clang-tidy before anything is built.

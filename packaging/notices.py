@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-COMPILED_IN = {"cli11", "nlohmann_json", "spdlog"}
+COMPILED_IN = {"cli11", "font-ttf-dejavu-sans-mono", "nlohmann_json", "onnx", "spdlog"}
 
 
 def is_only_gpl(expression: str) -> bool:

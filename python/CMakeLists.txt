@@ -46,6 +46,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/build.json DESTINATION goshawk)
 set(notices ${SKBUILD_METADATA_DIR}/licenses)
 install(DIRECTORY ${GOSHAWK_OPENCV_LICENCES}/ DESTINATION ${notices}/opencv)
 install(FILES ${GOSHAWK_NANOBIND_LICENCE} DESTINATION ${notices}/nanobind)
+install(FILES ${GOSHAWK_ONNX_LICENCE} DESTINATION ${notices}/onnx)
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
   COMMAND \"${Python_EXECUTABLE}\" \"${PROJECT_SOURCE_DIR}/packaging/notices.py\"
     \"${GOSHAWK_TOOLCHAIN}\" \"${notices}\" \"$<TARGET_FILE:goshawk_core>\")")

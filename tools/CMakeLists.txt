@@ -8,7 +8,7 @@ else()
   set(distributed goshawk::distributed)
 endif()
 
-foreach(program train_net test_net predict_net export_net check_dataset collect_env)
+foreach(program train_net test_net predict_net export_net check_dataset compare_runs collect_env)
   goshawk_program(${program} ${jobs} goshawk_cli11)
 endforeach()
 goshawk_program(launch_net ${distributed} goshawk_cli11)

@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
   return run_program([&] {
     CLI::App app("Prints the versions and devices, and tests the ops on each device.",
                  "collect_env");
-    if (parse_arguments(app, argc, argv)) report_environment();
+    if (parse_arguments(app, argc, argv, {"> environment.txt"})) report_environment();
     return 0;
   });
 }

@@ -24,14 +24,21 @@ class ConfigArguments {
         "KEY VALUE pairs override the file: SOLVER.IMS_PER_BATCH 2 DATASETS.TRAIN data/train.json");
   }
 
-  Config load() const {
+  const std::string& file() const { return file_; }
+
+  /// The KEY VALUE pairs.
+  std::vector<std::string> overrides() const {
     std::vector<std::string> words = app_->remaining();
     std::erase(words, "--");
     for (const std::string& word : words) {
       if (word.starts_with("--"))
         throw InputError("there is no option {}.\nSee {} --help.", word, app_->get_name());
     }
-    return optional_ && file_.empty() ? default_config(words) : load_config(file_, words);
+    return words;
+  }
+
+  Config load() const {
+    return optional_ && file_.empty() ? default_config(overrides()) : load_config(file_, overrides());
   }
 
  private:

@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
     CLI::App app("Scores a COCO results file, as pycocotools does.", "eval_coco");
     ScoringJob job;
     bool json = false;
+    bool errors = false;
     app.add_option("--truth", job.truth, "The COCO annotations")->required()->type_name("FILE");
     app.add_option("--results", job.results, "The detections")->required()->type_name("FILE");
     app.add_option("--task", job.task, "Score boxes, masks or keypoints")
@@ -27,11 +28,18 @@ int main(int argc, char** argv) {
         ->type_name("N");
     app.add_flag("--repair", job.repair,
                  "First repair the annotations and follow their flags, as validation does");
+    app.add_flag("--errors", errors, "Print what each kind of error costs the boxes, as TIDE does")
+        ->excludes("--task");
     app.add_flag("--json", json, "Print JSON, with `stats` in pycocotools' order");
-    if (!parse_arguments(app, argc, argv)) return 0;
+    if (!parse_arguments(app, argc, argv,
+                         {"--truth val.json --results segm.json --task segm",
+                          "--truth val.json --results bbox.json --errors"}))
+      return 0;
 
-    const Scores scores = score_results_file(job);
-    print_result((json ? score_json(scores) : score_table(scores)) + '\n');
+    const auto print = [&](const auto& scores) {
+      print_result((json ? score_json(scores) : score_table(scores)) + '\n');
+    };
+    errors ? print(split_errors_in_file(job)) : print(score_results_file(job));
     return 0;
   });
 }

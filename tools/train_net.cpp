@@ -16,18 +16,20 @@ int main(int argc, char** argv) {
     app.add_flag("--dry-run", options.dry_run,
                  "Check the config, data and weights at hand, and print the plan");
     app.add_flag("--profile", options.profile, "Log the time of each stage of a step");
-    app.add_flag_callback(
+    app.add_option_function<std::string>(
            "--list-keys",
-           [] {
-             print_result(config_reference());
+           [](const std::string& word) {
+             print_result(config_reference(word));
              throw CLI::Success();
            },
-           "Print every config key with its default and meaning")
+           "Print the config keys with their defaults and meanings: all, or those with this word")
+        ->expected(0, 1)
+        ->type_name("[WORD]")
         ->trigger_on_parse();
     std::string events_file;
     app.add_option("--events", events_file)
         ->group("");  // how the Python package follows several ranks
-    if (!parse_arguments(app, argc, argv)) return 0;
+    if (!parse_arguments(app, argc, argv, {"--config-file finetune/detr.yaml DATASETS.TRAIN pets OUTPUT_DIR outputs/pets", "--config-file finetune/detr.yaml DATASETS.TRAIN pets --dry-run", "--list-keys crop"})) return 0;
 
     log::use_standard_output();
     set_up_process();

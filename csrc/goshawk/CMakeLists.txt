@@ -34,7 +34,9 @@ endif()
 goshawk_module(distributed TORCH USES base structures LINKS nlohmann_json::nlohmann_json)
 goshawk_protobuf(tensorboard report/tensorboard.proto)
 goshawk_module(report OPENCV USES base annotations evaluation
-  LINKS absl::crc32c goshawk::tensorboard OpenSSL::Crypto nlohmann_json::nlohmann_json)
+  LINKS absl::crc32c goshawk::raqm goshawk::tensorboard Fontconfig::Fontconfig Freetype::Freetype OpenSSL::Crypto
+    nlohmann_json::nlohmann_json simdutf::simdutf)
+set_source_files_properties(report/text_raster.cpp PROPERTIES COMPILE_DEFINITIONS GOSHAWK_FONT="${GOSHAWK_FONT}")
 if(GOSHAWK_WHEEL)
   set_source_files_properties(report/video/opencv_codec.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
@@ -44,8 +46,11 @@ goshawk_module(tasks TORCH OPENCV USES base config annotations evaluation struct
 goshawk_module(engine TORCH OPENCV
   USES base config annotations evaluation structures ops modeling data weights solver distributed report families tasks
   LINKS nlohmann_json::nlohmann_json ZLIB::ZLIB)
+goshawk_protobuf(onnx ${GOSHAWK_ONNX_PROTO})
+goshawk_module(export TORCH OPENCV USES base config annotations structures ops data engine
+  LINKS goshawk::onnx nlohmann_json::nlohmann_json)
 goshawk_module(jobs TORCH OPENCV
-  USES base config annotations evaluation structures ops modeling data weights solver distributed report families tasks engine
+  USES base config annotations evaluation structures ops modeling data weights solver distributed report families tasks engine export
   LINKS nlohmann_json::nlohmann_json)
 
 # The installed library. It shows only what goshawk.h declares.

@@ -25,6 +25,9 @@ requirements:
   host:
     - cli11 2.*
     - fmt
+    - font-ttf-dejavu-sans-mono
+    - fontconfig
+    - freetype
     - libabseil
     - libcurl 8.*
     - libexif
@@ -33,6 +36,7 @@ requirements:
     - libopencv 4.* headless*
     - libpng 1.6.*
     - libprotobuf
+    - libraqm
     - libtiff 4.*
     - libtorch 2.10.* cpu_mkl*
     - libutf8proc
@@ -40,6 +44,7 @@ requirements:
     - libavif 1.*
     - libzip 1.*
     - nlohmann_json 3.*
+    - onnx
     - openssl 3.*
     - pugixml 1.*
     - simdjson
@@ -58,7 +63,7 @@ tests:
       - collect_env
       - train_net --config-file finetune/faster_rcnn_R_18.yaml --dry-run
   - package_contents:
-      bin: [train_net, test_net, predict_net, export_net, launch_net, check_dataset, eval_coco]
+      bin: [train_net, test_net, predict_net, export_net, launch_net, check_dataset, compare_runs, eval_coco]
       include: [goshawk/goshawk.h]
 
 about:

@@ -31,8 +31,11 @@ def _architectures(cuda: str) -> str:
     return ";".join(n.removesuffix("+PTX") if "+PTX" in n else f"{n}-real" for n in names)
 
 
+def _file_of(package: str, name: str) -> object:
+    return next(file for file in metadata.files(package) or [] if file.name == name).locate()
+
+
 def _definitions(torch: goshawk_torch.Torch, cuda: str, tools: Path) -> dict[str, object]:
-    nanobind_licence = next(f for f in metadata.files("nanobind") or [] if f.name == "LICENSE")
     images = opencv(tools)
     definitions: dict[str, object] = {
         "GOSHAWK_WHEEL": "ON",
@@ -42,7 +45,9 @@ def _definitions(torch: goshawk_torch.Torch, cuda: str, tools: Path) -> dict[str
         "GOSHAWK_TORCH_VERSION": torch.version,
         "GOSHAWK_TOOLCHAIN": tools,
         "GOSHAWK_OPENCV_LICENCES": images / "share/licenses/opencv4",
-        "GOSHAWK_NANOBIND_LICENCE": nanobind_licence.locate(),
+        "GOSHAWK_NANOBIND_LICENCE": _file_of("nanobind", "LICENSE"),
+        "GOSHAWK_ONNX_LICENCE": _file_of("onnx", "LICENSE"),
+        "GOSHAWK_ONNX_PROTO": _file_of("onnx", "onnx.proto"),
         "CMAKE_CXX_COMPILER": tools / "bin/clang++",
         "OpenCV_DIR": images / "lib/cmake/opencv4",
     }

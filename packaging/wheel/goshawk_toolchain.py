@@ -23,6 +23,7 @@ PACKAGES = """
     cli11=2 fmt nlohmann_json=3 spdlog>=1.16 yaml-cpp=0.8 simdjson simdutf pugixml=1 libhwy=1
     libprotobuf libabseil libutf8proc libzip=1 xxhash zlib openssl=3 libcurl=8.20
     libjpeg-turbo=3 libpng=1.6 libtiff=4 libwebp-base=1 libexif openjpeg libavif
+    libraqm freetype fontconfig font-ttf-dejavu-sans-mono
 """
 
 OPENCV = "opencv-python-headless==4.14.0.94"

@@ -7,6 +7,8 @@
 #include "goshawk/jobs/checking.h"
 #include "goshawk/jobs/events.h"
 #include "goshawk/report/metrics_json.h"
+#include "goshawk/jobs/comparison.h"
+#include "goshawk/jobs/trained_model.h"
 
 namespace goshawk::python {
 namespace {
@@ -42,14 +44,19 @@ void train(const StopRequest& stop, const nb::callable& emit, const path& config
 std::tuple<std::string, nb::object, std::string> check_dataset(
     const StopRequest& stop, const nb::bytes& data, const std::optional<path>& config,
     const std::vector<nb::bytes>& settings, const nb::bytes& sheet, const std::string& convert,
-    const nb::bytes& output) {
+    const nb::bytes& output, const TrainedModel* model, const std::vector<path>& unlabelled) {
   const std::vector<std::string> overrides = words_of(settings);
   CheckingJob job{.path = string_of(data),
                   .sheet = string_of(sheet),
                   .convert = convert,
-                  .output = string_of(output)};
+                  .output = string_of(output), .model = model, .unlabelled = unlabelled};
   const DatasetReport report = released(stop, [&] {
-    job.config = config ? load_config(*config, overrides) : default_config(overrides);
+    if (model != nullptr) {
+      require_usual_defaults();
+      job.config = config_for_checking(*model);
+    } else {
+      job.config = config ? load_config(*config, overrides) : default_config(overrides);
+    }
     return run_checking(job);
   });
   std::string refusal;
@@ -59,6 +66,17 @@ std::tuple<std::string, nb::object, std::string> check_dataset(
     refusal = error_event(error);
   }
   return {report_json(report), text_of(log::sanitized(report_text(report))), refusal};
+}
+
+/// As JSON and as text.
+std::pair<std::string, nb::object> compare(const StopRequest& stop, const std::vector<nb::bytes>& runs,
+                                           const std::vector<nb::bytes>& settings, const nb::bytes& output) {
+  const ComparisonJob job{.runs = words_of(runs), .overrides = words_of(settings), .output = string_of(output)};
+  const Comparison comparison = released(stop, [&] {
+    require_usual_defaults();
+    return run_comparison(job);
+  });
+  return {comparison_json(comparison), text_of(log::sanitized(comparison_text(comparison)))};
 }
 
 std::string eval_coco(const path& truth, const path& results, const std::string& task, bool repair,
@@ -77,7 +95,8 @@ std::string eval_coco(const path& truth, const path& results, const std::string&
 
 void bind_jobs(nb::module_& module) {
   module.def("train", &train);
-  module.def("check_dataset", &check_dataset);
+  module.def("check_dataset", &check_dataset, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("compare", &compare);
   module.def("eval_coco", &eval_coco);
 }
 

@@ -67,7 +67,7 @@ Arrays arrays_of(std::vector<Result> results, size_t most_keypoints) {
 }
 
 std::vector<Arrays> predict(const TrainedModel& model, const std::vector<BgrArray>& images,
-                            double threshold, size_t most_keypoints) {
+                            std::optional<double> threshold, size_t most_keypoints) {
   std::vector<Predictions> found = released([&] {
     require_usual_defaults();
     std::vector<cv::Mat> pixels(images.size());
@@ -77,8 +77,30 @@ std::vector<Arrays> predict(const TrainedModel& model, const std::vector<BgrArra
   std::vector<Arrays> arrays;
   arrays.reserve(found.size());
   for (Predictions& one : found)
-    arrays.push_back(arrays_of(std::move(one).from_score(threshold).as_results(), most_keypoints));
+    arrays.push_back(arrays_of(std::move(one).from_thresholds(model.predictor().classes(), threshold).as_results(), most_keypoints));
   return arrays;
+}
+
+void predict_files(const TrainedModel& model, const StopRequest& stop, const std::vector<path>& inputs, const path& output,
+                   const std::vector<std::string>& formats, std::optional<double> threshold, bool has_overlays) {
+  released([&] {
+    require_usual_defaults();
+    model.predict_files({.inputs = inputs, .output = output, .threshold = threshold, .skip_overlays = !has_overlays, .formats = formats}, stop);
+  });
+}
+
+void export_as(const TrainedModel& model, const path& file, const std::string& format, std::pair<int, int> size, bool half, bool paste_masks) {
+  released([&] {
+    require_usual_defaults();
+    model.export_as({.format = format, .output = file,
+                     .onnx = {.height = size.first, .width = size.second, .half_weights = half, .pastes_masks = paste_masks}});
+  });
+}
+
+std::vector<double> thresholds_of(const TrainedModel& model) {
+  std::vector<double> thresholds;
+  for (const Category& category : model.predictor().classes()) thresholds.push_back(category.threshold.value_or(kUsualThreshold));
+  return thresholds;
 }
 
 std::string evaluate(const TrainedModel& model, const StopRequest& stop,
@@ -108,6 +130,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("device",
                    [](const TrainedModel& model) { return model.predictor().device().str(); })
       .def_prop_ro("classes", &classes_of)
+.def_prop_ro("thresholds", &thresholds_of)
       .def_prop_ro("eval_types", &eval_types_of)
       .def_prop_ro("pixel_range",
                    [](const TrainedModel& model) { return model.config().input.pixel_range; })
@@ -118,9 +141,8 @@ void bind_model(nb::module_& module) {
                    })
       .def("predict", &predict)
       .def("evaluate", &evaluate)
-      .def("export", [](const TrainedModel& model, const path& file, const std::string& format) {
-        released([&] { model.export_as({.format = format, .output = file}); });
-      });
+      .def("predict_files", &predict_files)
+.def("export", &export_as);
 }
 
 }  // namespace goshawk::python

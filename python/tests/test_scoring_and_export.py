@@ -49,6 +49,13 @@ def test_export_writes_the_file_of_export_net(run, name):
     assert is_same(loaded.predict(IMAGE, 0), model.predict(IMAGE, 0))
 
 
+def test_export_takes_the_options_of_onnx(run):
+    flags = ["--size", "64x96", "--half", "--paste-masks"]
+    run_program("export_net", "--ckpt", run.folder, "--format", "onnx", "--output", "a.onnx", *flags)
+    file = goshawk.load(run.folder).export("b.onnx", size=(64, 96), half=True, paste_masks=True)
+    assert file.read_bytes() == Path("a.onnx").read_bytes()
+
+
 def test_export_replaces_no_file_of_the_users(model):
     Path("mine.pth").write_text("mine")
     with pytest.raises(goshawk.ConfigError, match=r"mine\.pth"):

@@ -27,16 +27,38 @@ TEST(Diagnosis, FindsTheBestThresholdAndWhatGoesWrongThere) {
       {.image = 1, .score = 0.7, .box = box_at(40)},  // a dog
       {.image = 1, .score = 0.1, .box = box_at(90)}};
   const Diagnosis diagnosis = diagnose(truth, results);
-  EXPECT_EQ(diagnosis.overall.best.threshold, 0.6);
+  EXPECT_DOUBLE_EQ(diagnosis.overall.best.threshold, 0.4);
   EXPECT_DOUBLE_EQ(diagnosis.overall.best.precision, 0.6);
   EXPECT_DOUBLE_EQ(diagnosis.overall.best.recall, 0.6);
   EXPECT_EQ(diagnosis.classes[0].objects, 3);
-  EXPECT_EQ(diagnosis.classes[0].best.threshold, 0.8);
+  EXPECT_DOUBLE_EQ(diagnosis.classes[0].best.threshold, 0.775);
   EXPECT_EQ(diagnosis.confusion,
             (decltype(diagnosis.confusion){
                 {{0, 0}, 2}, {{1, 1}, 1}, {{1, 0}, 1}, {{-1, 0}, 1}, {{0, -1}, 1}}));
   EXPECT_THAT(diagnosis.faulty_images, ElementsAre(::testing::FieldsAre(1, 1, 1, 1)));
   EXPECT_EQ(diagnose(truth, {}).faulty_images.front().missed, 3);
+}
+
+TEST(Diagnosis, GivesOnlyAClassWithEnoughObjectsAThresholdOfItsOwn) {
+  Dataset truth{.categories = {{.name = "cat"}, {.name = "dog"}}, .images = {{}}};
+  std::vector<Result> results;
+  const auto add = [&](int count, int category, double score, bool is_right) {
+    for (int i = 0; i < count; ++i) {
+      const Rect box = box_at(20.0 * static_cast<double>(results.size()));
+      if (is_right) truth.images[0].objects.push_back({.category = category, .box = box});
+      results.push_back({.category = category, .score = score, .box = box});
+    }
+  };
+  add(20, 0, 0.9, true);
+  add(2, 0, 0.7, false);
+  add(19, 1, 0.4, true);
+  add(30, 1, 0.2, false);
+  add(1, 0, 0.1, false);
+  const Diagnosis diagnosis = diagnose(truth, results);
+  EXPECT_THAT(diagnosis.threshold_of(0), ::testing::Optional(::testing::DoubleEq(0.8)));
+  EXPECT_THAT(diagnosis.threshold_of(1), ::testing::Optional(::testing::DoubleEq(0.3)));
+  EXPECT_EQ(diagnosis.threshold_of(std::nullopt), diagnosis.threshold_of(1));
+  EXPECT_EQ(diagnose(truth, {}).threshold_of(0), std::nullopt);
 }
 
 }  // namespace

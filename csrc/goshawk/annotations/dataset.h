@@ -28,6 +28,8 @@ struct Category {
   std::string name;
   bool placeholder = false;  // has no objects, and stands for the background or the whole project
   Skeleton skeleton;
+  /// Of a model's class: the lowest score that counts as an object, if validation has found one.
+  std::optional<double> threshold;
 };
 
 /// Empty for an object that has only a box.
@@ -44,6 +46,7 @@ struct Object {
   bool box_bounds_mask = false;  // the reader saw that it does, which saves a second look
   Rect box;
   std::optional<double> area;  // as stated
+  std::optional<double> score;  // of one that a model has found
   Segmentation segmentation;
   /// As stated: for each keypoint x, y, and a flag that is above 0 if it is labelled.
   /// `require_keypoints` checks them.

@@ -18,7 +18,20 @@ uint64_t hash_of(const Image& image) {
 
 }  // namespace
 
-void keep_part(Dataset& dataset, Purpose purpose, double fraction) {
+void SplitRecord::add(std::span<const Dataset> training_sets,
+                      std::span<const Dataset> validation_sets) {
+  for (const Dataset& dataset : validation_sets) {
+    for (const Image& image : dataset.images) validation.insert(hash_of(image));
+  }
+  for (const Dataset& dataset : training_sets) {
+    for (const Image& image : dataset.images) {
+      validation.erase(hash_of(image));
+      lowest_trained = std::min(lowest_trained, hash_of(image));
+    }
+  }
+}
+
+void keep_part(Dataset& dataset, Purpose purpose, double fraction, const SplitRecord& earlier) {
   std::set<uint64_t> hashes;
   for (const Image& image : dataset.images) hashes.insert(hash_of(image));
   if (hashes.size() < 2) {
@@ -28,10 +41,16 @@ void keep_part(Dataset& dataset, Purpose purpose, double fraction) {
   }
   const int64_t held =
       std::max<int64_t>(std::llround(fraction * static_cast<double>(hashes.size())), 1);
-  const uint64_t last = *std::next(hashes.begin(), held - 1);
+  std::set<uint64_t> validation(hashes.begin(), std::next(hashes.begin(), held));
+  std::vector<uint64_t> kept;
+  std::ranges::set_intersection(hashes, earlier.validation, std::back_inserter(kept));
+  if (!kept.empty() && kept.size() < hashes.size()) {
+    validation.erase(validation.lower_bound(earlier.lowest_trained), validation.end());
+    validation.insert(kept.begin(), kept.end());
+  }
   const bool training = purpose == Purpose::kTrain;
   std::erase_if(dataset.images,
-                [&](const Image& image) { return (hash_of(image) <= last) == training; });
+                [&](const Image& image) { return validation.contains(hash_of(image)) == training; });
   if (!training) dataset.name += "_held_out";
 }
 

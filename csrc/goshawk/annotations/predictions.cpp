@@ -39,4 +39,13 @@ std::vector<Result> Predictions::as_results() && {
   return results;
 }
 
+Predictions Predictions::from_thresholds(std::span<const Category> classes,
+                                         std::optional<double> least) && {
+  std::erase_if(objects, [&](const Result& result) {
+    return result.score <
+           least.value_or(classes[result.category].threshold.value_or(kUsualThreshold));
+  });
+  return std::move(*this);
+}
+
 }  // namespace goshawk

@@ -4,6 +4,9 @@
 
 namespace goshawk {
 
+/// The threshold of a class that has none of its own.
+constexpr double kUsualThreshold = 0.5;
+
 /// All the pixels of one class in a label map.
 struct Region {
   int image = 0;     // index into Dataset::images
@@ -31,6 +34,9 @@ struct Predictions {
 
   /// Leaves out the objects that score less. Every pixel keeps its class.
   Predictions from_score(double least) &&;
+  /// The same with the threshold of each object's class, unless `least` is given.
+  Predictions from_thresholds(std::span<const Category> classes,
+                              std::optional<double> least = {}) &&;
 
   /// All as COCO's results, where a region has a mask and no box.
   std::vector<Result> as_results() &&;

@@ -22,6 +22,9 @@ std::string_view name_of(EvalType type);
 
 /// Where a detection has a keypoint.
 struct Keypoint {
+  /// From this confidence on, it counts as found. A flat heat map of 56×56 gives 0.008.
+  static constexpr double kSure = 0.1;
+
   double x = 0;
   double y = 0;
   double confidence = 1;  // the fraction of its heat map that lies about here

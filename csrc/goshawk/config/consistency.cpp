@@ -28,12 +28,13 @@ void check_crops(const Config& config) {
                      config.cite("INPUT.TILE_SIZE"), side);
 }
 
-/// Each of these would give the images of a batch different sizes.
+/// Each of these would give the images of a batch different sizes. A recipe's jitter is left out
+/// instead, as a recipe may serve any model.
 void check_square(const Config& config) {
   const InputOptions& input = config.input;
   if (!input.is_square()) return;
   for (const auto& [key, is_set] :
-       {std::pair("INPUT.SCALE_JITTER", !input.scale_jitter.empty()),
+       {std::pair("INPUT.SCALE_JITTER", !input.scale_jitter.empty() && config.user_keys.contains("INPUT.SCALE_JITTER")),
         {"INPUT.MAX_CROP_TRAIN", !input.largest_crop.empty()},
         {"INPUT.PAD_TO_SHAPES", !input.padded_shapes_are_auto && !input.padded_shapes.empty()}}) {
     if (!is_set) continue;

@@ -8,6 +8,7 @@
 #include "goshawk/base/text.h"
 #include "goshawk/base/yaml.h"
 #include "goshawk/config/recipes.h"
+#include <fmt/ranges.h>
 
 namespace goshawk::config {
 namespace {
@@ -118,9 +119,14 @@ fs::path find_base(const FileReader& reader, const std::vector<fs::path>& chain)
 std::vector<Layer> read_layers(const fs::path& file, const Schema& schema) {
   const std::vector<fs::path> places = with_recipes({file}, file);
   const auto found = std::ranges::find_if(places, is_present);
+  if (found == places.end()) {
+    const std::vector<std::string> names = recipe_names();
+    throw InputError("cannot read {}: there is no such file or recipe.\nThe nearest recipe is {}. All of them:\n  {}",
+                     file.string(), nearest(file.string(), names), fmt::join(names, "\n  "));
+  }
   std::vector<Layer> layers;
-  std::vector<fs::path> chain = {found == places.end() ? file : *found};
-  while (true) {
+  std::vector<fs::path> chain = {*found};
+while (true) {
     const FileReader reader(chain.back(), schema);
     layers.insert(layers.begin(), reader.layer);
     if (reader.base.empty()) return layers;

@@ -12,4 +12,7 @@ std::vector<std::filesystem::path> recipe_homes();
 /// installation.
 bool is_recipe(const std::filesystem::path& file);
 
+/// The names of those for fine-tuning, and then of the others that can be run.
+std::vector<std::string> recipe_names();
+
 }  // namespace goshawk::config

@@ -26,4 +26,7 @@ Config load(const Rules& rules, const std::filesystem::path& file,
             std::span<const std::string> overrides);
 std::string reference(const Rules& rules);
 
+/// The keys whose name or meaning has the word, in any case.
+std::string keys_with(const Rules& rules, const std::string& word);
+
 }  // namespace goshawk::config

@@ -39,7 +39,7 @@ Matcher::Matcher(const Dataset& truth, const Targets& targets, std::span<const C
 }
 
 /// In each case the detection takes the first unmatched target. Ignored targets come last.
-Matcher::Outcome Matcher::take_targets(std::span<const Overlap> overlaps) {
+Outcome Matcher::take_targets(std::span<const Overlap> overlaps) {
   Outcome outcome;
   for (const bool counting : {true, false}) {
     for (const Overlap& overlap : overlaps) {
@@ -53,25 +53,38 @@ Matcher::Outcome Matcher::take_targets(std::span<const Overlap> overlaps) {
   return outcome;
 }
 
-Tally Matcher::match(int category) {
+template <class Visitor>
+void Matcher::for_each_detection(int category, Visitor visit) {
   std::vector<Entry>& entries = categories_[category];
-  if (entries.empty()) return {};
+  if (entries.empty()) return;
   // This is the order of the precision curve, and within each image that of matching.
   std::ranges::stable_sort(entries, [](const Entry& a, const Entry& b) {
     return a.score != b.score ? a.score > b.score : a.image < b.image;
   });
-  Tally tally;
   std::vector<int> ranks(images_);
+  for (const Entry& entry : entries) {
+    if (const int rank = ranks[entry.image]++; rank < limit_) visit(entry, rank);
+  }
+}
+
+std::vector<Outcome> Matcher::outcomes(int category) {
+  std::vector<Outcome> all;
+  for_each_detection(category, [&](const Entry& entry, int /*rank*/) {
+    all.emplace_back(take_targets({entry.first_overlap, entry.overlaps})).image = entry.image;
+  });
+  return all;
+}
+
+Tally Matcher::match(int category) {
+  Tally tally;
   // Most detections match nothing, so a case's false positives are counted as those of its size
   // less those of them that matched.
   std::array<int64_t, kSizes> of_size{};
   std::array<int64_t, kCases> matched{};
-  for (const Entry& entry : entries) {
-    const int rank = ranks[entry.image]++;
-    if (rank >= limit_) continue;
+  for_each_detection(category, [&](const Entry& entry, int rank) {
     for (int size = 0; size < kSizes; ++size)
       of_size[size] += static_cast<int64_t>(entry.sizes >> case_of(size, 0) & 1);
-    if (entry.overlaps == 0) continue;
+    if (entry.overlaps == 0) return;
     const Outcome outcome = take_targets({entry.first_overlap, entry.overlaps});
     for_each_case(outcome.matched & entry.sizes, [&](int index) { ++matched[index]; });
     for_each_case(outcome.hit, [&](int index) {
@@ -82,7 +95,7 @@ Tally Matcher::match(int category) {
       for (size_t i = 0; i < kLowLimits.size(); ++i)
         tally.hits_within[i][index] += rank < kLowLimits[i] ? 1 : 0;
     });
-  }
+  });
   return tally;
 }
 

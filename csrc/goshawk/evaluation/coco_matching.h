@@ -17,6 +17,13 @@ struct Tally {
   std::array<std::array<int64_t, kCases>, kLowLimits.size()> hits_within{};
 };
 
+/// How one detection fared.
+struct Outcome {
+  int image = 0;
+  Cases matched = 0;
+  Cases hit = 0;  // matched to a target that counts
+};
+
 /// Matches detections to targets, greedily by falling score, a category at a time.
 class Matcher {
  public:
@@ -26,6 +33,8 @@ class Matcher {
 
   /// Once for each category. Threads may match different ones at once.
   Tally match(int category);
+  /// In place of that: the outcome of each detection, by falling score.
+  std::vector<Outcome> outcomes(int category);
 
   size_t detections_of(int category) const { return categories_[category].size(); }
 
@@ -38,12 +47,10 @@ class Matcher {
     int image;
   };
 
-  struct Outcome {
-    Cases matched = 0;
-    Cases hit = 0;  // matched to a target that counts
-  };
-
-  Outcome take_targets(std::span<const Overlap> overlaps);
+  /// Calls `visit` with each detection that counts and its rank in its image, by falling score.
+  template <class Visitor>
+  void for_each_detection(int category, Visitor visit);
+Outcome take_targets(std::span<const Overlap> overlaps);
 
   size_t images_;
   int limit_;

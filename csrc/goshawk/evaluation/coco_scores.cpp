@@ -7,13 +7,14 @@
 
 #include "goshawk/evaluation/coco_matching.h"
 #include "goshawk/evaluation/proposal_recall.h"
+#include "goshawk/evaluation/precision_envelope.h"
 
 namespace goshawk {
 namespace {
 
 using coco::kThresholds;
 
-constexpr int kRecallPoints = 101;
+
 
 /// What one figure averages.
 struct Figure {
@@ -57,20 +58,6 @@ std::span<const Figure> figures_of(EvalType type) {
 }
 
 using CategoryFigures = std::array<std::optional<double>, kBoxFigures.size()>;
-
-/// The mean, over recalls of 0, 0.01, ..., 1, of the best precision at that recall or above.
-double average_precision(const std::vector<double>& precisions, double objects) {
-  double sum = 0;
-  double best = 0;
-  size_t hits = precisions.size();
-  for (int point = kRecallPoints - 1; point >= 0; --point) {
-    for (; hits > 0 && static_cast<double>(hits) / objects >= point * 0.01; --hits) {
-      best = std::max(best, precisions[hits - 1]);
-    }
-    sum += best;
-  }
-  return sum / kRecallPoints;
-}
 
 std::optional<double> measure(const coco::Tally& tally, const Figure& figure, double objects) {
   if (objects == 0) return std::nullopt;

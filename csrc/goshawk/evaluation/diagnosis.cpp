@@ -76,7 +76,11 @@ PrecisionCurve curve_of(std::vector<Verdict> verdicts, int64_t objects) {
         .threshold = verdicts[i].score,
         .precision = right / static_cast<double>(i + 1),
         .recall = right / static_cast<double>(std::max<int64_t>(objects, 1))};
-    if (point.f1() > curve.best.f1()) curve.best = point;
+    if (point.f1() > curve.best.f1()) {
+      curve.best = point;
+      // Any value in the gap does as well here, and its middle leaves most room on other images.
+      curve.best.threshold = (point.threshold + (is_last ? 0 : verdicts[i + 1].score)) / 2;
+    }
     const bool has_moved =
         curve.points.empty() || point.recall - curve.points.back().recall >= kLeastStep ||
         (curve.points.size() < kMostPoints &&
@@ -138,6 +142,13 @@ ImageErrors count_errors(const Image& image, std::span<const Result> results,
 }
 
 }  // namespace
+
+std::optional<double> Diagnosis::threshold_of(std::optional<int> category) const {
+  if (overall.best.recall == 0) return std::nullopt;
+  const bool has_own = category && classes[*category].objects >= kLeastObjects &&
+                       classes[*category].best.recall > 0;
+  return (has_own ? classes[*category] : overall).best.threshold;
+}
 
 Diagnosis diagnose(const Dataset& truth, std::span<const Result> results) {
   Diagnosis diagnosis;

@@ -34,6 +34,11 @@ struct ImageErrors {
 /// detections on them, count neither way.
 struct Diagnosis {
   static constexpr int kNothing = -1;
+  static constexpr int kLeastObjects = 20;
+
+  /// The best threshold of a category that has that many objects, and otherwise the common one.
+  /// Nothing if no object was found.
+  std::optional<double> threshold_of(std::optional<int> category) const;
 
   PrecisionCurve overall;
   std::vector<PrecisionCurve> classes;  // by category

@@ -8,6 +8,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/evaluation/coco_scores.h"
+#include "goshawk/annotations/predictions.h"
 
 namespace goshawk {
 namespace {
@@ -39,6 +40,18 @@ Scores score_results_file(const ScoringJob& job) {
   }
   return with_errors_as<DataError>([&] {
     return score_coco_file(read_truth(job, task), job.results, task, job.limit, job.threads);
+  });
+}
+
+ErrorSplit split_errors_in_file(const ScoringJob& job) {
+  return with_errors_as<DataError>([&] {
+    const Dataset truth = read_truth(job, EvalType::kBoxes);
+    Predictions found;
+    read_result_parts(
+        job.results, truth, EvalType::kBoxes, /*threads=*/1, [&](size_t) { found = {}; },
+        [&](size_t /*part*/, Result&& result) { found.objects.push_back(std::move(result)); });
+    found.sort();
+    return split_errors(truth, found.objects, job.limit.value_or(standard_limit(EvalType::kBoxes)));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/evaluation/scores.h"
+#include "goshawk/evaluation/error_split.h"
 
 namespace goshawk {
 
@@ -17,5 +18,8 @@ struct ScoringJob {
 
 /// Throws DataError if either file is at fault.
 Scores score_results_file(const ScoringJob& job);
+
+/// Of the boxes in the same files.
+ErrorSplit split_errors_in_file(const ScoringJob& job);
 
 }  // namespace goshawk

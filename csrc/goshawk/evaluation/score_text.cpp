@@ -52,4 +52,18 @@ std::string score_json(const Scores& scores) {
       name_of(scores.type), scores.limit, fmt::join(scores.stats, ", "), fmt::join(classes, ", "));
 }
 
+std::string score_table(const ErrorSplit& split) {
+  std::string text = "AP50 that each kind of error costs:";
+  for (size_t i = 0; const ErrorKind& kind : kErrorKinds)
+    text += fmt::format("\n  {:.4f}  {}", split.gains[i++], kind.meaning);
+  return text;
+}
+
+std::string score_json(const ErrorSplit& split) {
+  std::vector<std::string> entries(kErrorKinds.size());
+  for (size_t i = 0; i < entries.size(); ++i)
+    entries[i] = fmt::format(R"("{}": {})", kErrorKinds[i].key, split.gains[i]);
+  return fmt::format("{{{}}}", fmt::join(entries, ", "));
+}
+
 }  // namespace goshawk

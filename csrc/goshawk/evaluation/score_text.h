@@ -3,6 +3,7 @@
 #include <string>
 
 #include "goshawk/evaluation/voc_scores.h"
+#include "goshawk/evaluation/error_split.h"
 
 namespace goshawk {
 
@@ -15,5 +16,9 @@ std::string score_table(const VocScores& scores);
 
 /// For scripts: {"task": ..., "max_detections": ..., "stats": [...], "per_class": {name: AP, ...}}.
 std::string score_json(const Scores& scores);
+
+/// A line for each kind of error, and the same as {"wrong_class": ..., ...}.
+std::string score_table(const ErrorSplit& split);
+std::string score_json(const ErrorSplit& split);
 
 }  // namespace goshawk

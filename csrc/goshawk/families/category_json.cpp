@@ -10,6 +10,7 @@ using nlohmann::json;
 
 json category_json(const Category& category) {
   json entry = {{"id", json::parse(category.id.json())}, {"name", category.name}};
+  if (category.threshold) entry["threshold"] = *category.threshold;
   if (category.skeleton.size() == 0) return entry;
   entry["keypoints"] = category.skeleton.keypoints;
   entry["skeleton"] = json::array();
@@ -23,6 +24,7 @@ Category category_in(const json& entry) {
   Category category{
       .id = {.text = id.is_number() ? id.dump() : id.get<std::string>(), .quoted = id.is_string()},
       .name = normal_name(entry.at("name").get<std::string>())};
+  if (entry.contains("threshold")) category.threshold = entry.at("threshold").get<double>();
   if (!entry.contains("keypoints")) return category;
   Skeleton& skeleton = category.skeleton;
   skeleton = skeleton_of(entry.at("keypoints").get<std::vector<std::string>>());

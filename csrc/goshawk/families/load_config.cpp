@@ -82,8 +82,8 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
   return config::load(rules(), file, overrides);
 }
 
-std::string config_reference() {
-  return config::reference(rules());
+std::string config_reference(const std::string& word) {
+  return word.empty() ? config::reference(rules()) : config::keys_with(rules(), word);
 }
 
 }  // namespace goshawk

@@ -18,6 +18,7 @@
 #include "goshawk/report/drawing.h"
 #include "goshawk/tasks/detection/label_checks.h"
 #include "goshawk/tasks/table.h"
+#include "goshawk/jobs/label_review.h"
 
 namespace goshawk {
 namespace {
@@ -167,6 +168,15 @@ void convert(DatasetReport& report, const std::vector<DatasetSource>& sources,
 
 }  // namespace
 
+Config config_for_checking(const TrainedModel& model) {
+  Config config = model.config();
+  if (config.datasets.classes.empty() && config.datasets.class_map.empty()) {
+    config.datasets.classes = model.class_choice().keep;
+    config.datasets.class_map = model.class_choice().renames;
+  }
+  return config;
+}
+
 DatasetReport run_checking(const CheckingJob& job) {
   if (!job.sheet.empty() && !cv::haveImageWriter(job.sheet))
     throw InputError("--sheet is {}, which is no picture's name.\nEnd it in .jpg or .png.",
@@ -178,6 +188,9 @@ DatasetReport run_checking(const CheckingJob& job) {
     throw InputError(
         "--output is \"{}\", which is no folder.\nGive a folder for the converted data.",
         job.output);
+  std::optional<LabelReview> review;
+  if (job.model != nullptr)
+    review.emplace(*job.model, job.output.empty() ? "outputs/review" : job.output, job.unlabelled);
   const Labels wanted = make_task(job.config)->labels();
   const std::vector<DatasetSource> sources = with_errors_as<DataError>([&] {
     const auto named = catalog_source(job.path);
@@ -188,6 +201,7 @@ DatasetReport run_checking(const CheckingJob& job) {
   DatasetReport report = check_sources(sources, *task, job);
   if (!job.convert.empty()) convert(report, sources, job);
   if (!job.sheet.empty()) write_sheet(report, *task, job);
+  if (review) with_errors_as<DataError>([&] { review->run(report); });
   return report;
 }
 

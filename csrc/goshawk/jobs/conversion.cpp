@@ -1,7 +1,6 @@
 #include "goshawk/jobs/conversion.h"
 
 #include <algorithm>
-#include <opencv2/imgcodecs.hpp>
 
 #include "goshawk/annotations/discovery/folder_walk.h"
 #include "goshawk/annotations/discovery/image_paths.h"
@@ -11,31 +10,19 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/output_folder.h"
 #include "goshawk/base/progress.h"
-#include "goshawk/data/io/decode.h"
-#include "goshawk/data/io/image_header.h"
 #include "goshawk/data/preparation/read_datasets.h"
+#include "goshawk/data/io/image_copy.h"
 
 namespace goshawk {
 namespace {
 
 constexpr const char* kAdvice = "Choose another --output.";
-constexpr int kJpegQuality = 98;
 
 constexpr Fault kUnreadable{"lost_image",
                             "an image is unreadable, and is left out with its objects"};
 constexpr Fault kSavedAgain{
     "image_saved_again",
     "an image has an EXIF orientation, and is saved again as it was labelled, without the tag"};
-
-struct Copy {
-  Image original;  // without its objects
-  fs::path name;
-  bool has_tag = false;
-};
-
-bool is_jpeg(const fs::path& file) {
-  return has_extension(file, ".jpg") || has_extension(file, ".jpeg");
-}
 
 fs::path label_name(const Dataset& set, const Image& image) {
   return "labels" / fs::path(set.name) / fs::path(image.file).filename().replace_extension(".txt");
@@ -98,16 +85,9 @@ class Converter {
     for (Image& image : set.images) {
       folder_.protect(image.file);
       folder_.protect(image.label_file);
-      const bool has_tag = image.orientation != 1 ||
-                           read_image_header(image.file).value_or(ImageHeader()).orientation != 1;
-      fs::path name = fs::path(image.file).filename();
-      if (has_tag && !is_jpeg(name)) name.replace_extension(".png");
-      copies_.push_back({.original = {.file = image.file,
-                                      .width = image.width,
-                                      .height = image.height,
-                                      .orientation = image.orientation},
-                         .name = "images" / fs::path(set.name) / names.take(name),
-                         .has_tag = has_tag});
+      ImageCopy copy(image, fs::path(image.file).filename());
+      copy.name = "images" / fs::path(set.name) / names.take(copy.name);
+      copies_.push_back(std::move(copy));
       image.file = copies_.back().name;
     }
   }
@@ -134,28 +114,11 @@ class Converter {
 
   void copy_images() {
     Progress progress("Copying", "images");
-    for (double done = 0; const Copy& copy : copies_) {
-      AtomicFile file = folder_.open(copy.name);
-      if (copy.has_tag) {
-        file.write(encoded(copy));
-        result_.losses.add(kSavedAgain, [&] { return copy.original.file; });
-      } else {
-        read_blocks(copy.original.file, kAnySize,
-                    [&](std::string_view block, size_t) { file.write(block); });
-      }
-      folder_.commit(file);
+    for (double done = 0; const ImageCopy& copy : copies_) {
+      copy.write(folder_, options_->pixel_range);
+      if (copy.has_tag) result_.losses.add(kSavedAgain, [&] { return copy.original.file; });
       progress.update(++done, static_cast<double>(copies_.size()));
     }
-  }
-
-  std::string encoded(const Copy& copy) const {
-    const cv::Mat pixels = decode_image(copy.original, options_->pixel_range);
-    std::vector<uint8_t> bytes;
-    const bool done = is_jpeg(copy.name) ? cv::imencode(".jpg", pixels, bytes,
-                                                        {cv::IMWRITE_JPEG_QUALITY, kJpegQuality})
-                                         : cv::imencode(".png", pixels, bytes);
-    if (!done) throw std::runtime_error("cannot encode " + copy.name.string());
-    return {bytes.begin(), bytes.end()};
   }
 
   void write_coco_files() {
@@ -178,7 +141,7 @@ class Converter {
   std::vector<Dataset> sets_;
   const ConversionOptions* options_;
   OutputFolder folder_;
-  std::vector<Copy> copies_;
+  std::vector<ImageCopy> copies_;
   std::set<fs::path> planned_;  // images and label files
   DatasetReport::Conversion result_;
 };

@@ -6,16 +6,18 @@
 
 #include "goshawk/config/config.h"
 #include "goshawk/engine/checkpoints/checkpoint_folder.h"
+#include "goshawk/export/onnx_options.h"
 
 namespace goshawk {
 
-constexpr std::array<std::string_view, 5> kExportFormats = {
+constexpr std::array<std::string_view, 6> kExportFormats = {"onnx",
     "safetensors", "pth", "maskrcnn-benchmark", "detectron2", "torchvision"};
 
 struct ExportJob {
-  /// "safetensors", a framework's name, or "pth" for the framework whose conventions the model has.
+  /// "onnx", "safetensors", a framework's name, or "pth" for the framework whose conventions the model has.
   std::string format;
   std::filesystem::path output;
+  OnnxOptions onnx;
 };
 
 /// What export_net does. An export for detectron2 has its config beside it, ending in .yaml.

@@ -8,9 +8,8 @@
 #include "goshawk/data/io/decode.h"
 #include "goshawk/engine/prediction/prediction_inputs.h"
 #include "goshawk/engine/prediction/prediction_output.h"
-#include "goshawk/jobs/setup/load_predictor.h"
-#include "goshawk/jobs/setup/pretrained.h"
 #include "goshawk/report/drawing.h"
+#include "goshawk/jobs/prediction_formats.h"
 
 namespace goshawk {
 namespace {
@@ -18,10 +17,9 @@ namespace {
 /// Predicts each picture of an input, and writes the results.
 class PicturePredictor {
  public:
-  PicturePredictor(const PredictionOptions& options, const Config& config,
-                   const ImagePredictor& predictor, PredictionOutput& output,
-                   const StopRequest& stop)
-      : options_(options), config_(config), predictor_(predictor), output_(output), stop_(stop) {}
+  PicturePredictor(const PredictionOptions& options, const FilePredictor& model, PredictionOutput& output,
+                   PredictionFormats& formats, const StopRequest& stop)
+      : options_(options), predictor_(model.predictor), pixel_range_(model.pixel_range), output_(output), formats_(formats), stop_(stop) {}
 
   /// Throws InputError if it cannot be decoded.
   void add(const PredictionInput& input) {
@@ -31,19 +29,19 @@ class PicturePredictor {
     }
     const cv::Mat overlay =
         add(input, std::nullopt,
-            decode_upright(input.file, config_.input.pixel_range, input.page.value_or(0)));
+            decode_upright(input.file, pixel_range_, input.page.value_or(0)));
     if (!overlay.empty()) output_.write_overlay(input.overlay, overlay);
   }
 
   void log_total() const {
     if (output_.entries() == 0) return;
     log::info("{} The results are in {}",
-              predictor_.task().prediction_summary(output_.entries(), objects_, least_drawn()),
+              predictor_.task().prediction_summary(output_.entries(), objects_),
               options_.output.string());
   }
 
  private:
-  double least_drawn() const { return options_.threshold.value_or(kSureScore); }
+  
 
   void add_video(const PredictionInput& input) {
     VideoReader video(input.file);
@@ -60,20 +58,22 @@ class PicturePredictor {
   /// Returns the overlay, if there are to be any.
   cv::Mat add(const PredictionInput& input, std::optional<int64_t> frame, const cv::Mat& image) {
     Predictions found = predictor_(image).from_score(options_.threshold.value_or(0));
-    output_.add({.file = input.file, .page = input.page, .frame = frame, .size = image.size()},
-                Predictions(found).as_results());
+    const PredictionsFile::Picture picture{.file = input.file, .page = input.page, .frame = frame, .size = image.size()};
+    output_.add(picture, Predictions(found).as_results());
     if (const Task::LabelImage draw = predictor_.task().label_image(); draw && !frame)
       output_.write_label_map(input.label_map, draw(image.size(), found, predictor_.classes()));
-    const Predictions drawn = std::move(found).from_score(least_drawn());
+    const Predictions drawn = std::move(found).from_thresholds(predictor_.classes(), options_.threshold);
+    formats_.add(input, picture, drawn);
     objects_ += drawn.objects.size();
     return options_.skip_overlays ? cv::Mat()
                                   : draw_predictions(image, drawn, predictor_.classes());
   }
 
   const PredictionOptions& options_;
-  const Config& config_;
   const ImagePredictor& predictor_;
+  std::span<const double> pixel_range_;
   PredictionOutput& output_;
+  PredictionFormats& formats_;
   const StopRequest& stop_;
   size_t objects_ = 0;
 };
@@ -146,22 +146,18 @@ void predict_each(std::span<const PredictionInput> inputs, PicturePredictor& pre
 
 }  // namespace
 
-Prediction::Prediction(PredictionOptions options)
-    : options_(std::move(options)),
-      inputs_(find_inputs(options_.inputs, options_.output)),
-      weights_(read_weights(options_.checkpoint, "--ckpt")),
-      config_(config_of(weights_, options_.config_file, options_.overrides)),
-      predictor_(load_predictor(config_, std::exchange(weights_, {}), options_.tiles)),
-      folder_(open_output(options_, predictor_.task(), inputs_.readable)) {}
-
-void Prediction::run(const StopRequest& stop) {
-  PredictionOutput output(folder_, predictor_.classes());
-  PicturePredictor predictions(options_, config_, predictor_, output, stop);
-  Failures failures{.unreadable = inputs_.failures};
-  predict_each(inputs_.readable, predictions, output, stop, failures);
+void run_prediction(const PredictionOptions& options, const PredictionInputs& inputs,
+                    const FilePredictor& model, const StopRequest& stop) {
+  OutputFolder folder = open_output(options, model.predictor.task(), inputs.readable);
+  PredictionFormats formats(options.formats, folder, model.predictor, inputs.readable);
+  PredictionOutput output(folder, model.predictor.classes());
+  PicturePredictor predictions(options, model, output, formats, stop);
+  Failures failures{.unreadable = inputs.failures};
+  predict_each(inputs.readable, predictions, output, stop, failures);
   output.commit();
-  if (output.entries() > 0)
-    warn_of_earlier_pictures(options_.output, inputs_.readable, !options_.skip_overlays);
+  if (output.entries() > 0) formats.write(model.pixel_range);
+if (output.entries() > 0)
+    warn_of_earlier_pictures(options.output, inputs.readable, !options.skip_overlays);
   predictions.log_total();
 
   const std::string kept =
@@ -180,7 +176,7 @@ void Prediction::run(const StopRequest& stop) {
   if (!failures.unreadable.empty()) {
     throw InputError("{}\nThat leaves out {} of the {} inputs; replace or remove them. {}",
                      failures.unreadable.front(), failures.unreadable.size(),
-                     inputs_.readable.size() + inputs_.failures.size(), kept);
+                     inputs.readable.size() + inputs.failures.size(), kept);
   }
 }
 

@@ -18,6 +18,9 @@
 #include "goshawk/jobs/setup/pretrained.h"
 #include "goshawk/jobs/setup/run_data.h"
 #include "goshawk/tasks/table.h"
+#include "goshawk/data/preparation/read_datasets.h"
+#include "goshawk/families/load_config.h"
+#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -67,6 +70,7 @@ std::vector<ValidationRecord> test(Config config,
   const bool is_described = config.model.awaits_weights();
   adopt_settings(config, about.config, ranks.from_rank_zero([&] { return weights.file.string(); }));
   keep_choices(config, about.config);
+  if (earlier_split_of(config).validation.empty()) keep_split(config, about.split, about.config);
   const auto outputs =
       static_cast<int>(ranks.all_reduce_max(labels_of(weights.content, config).value_or(0)));
   // maskrcnn-benchmark's configs leave the count at COCO's, so there the data has a say.
@@ -106,6 +110,23 @@ std::vector<ValidationRecord> test(Config config,
 }
 
 }  // namespace
+
+Config config_for_testing(const Checkpoint& weights, std::span<const std::string> overrides) {
+  std::vector<std::string> words = {"MODEL.BACKBONE.CONV_BODY", "auto"};
+  for (const SettingChange& change : changes_since(weights.config, default_config())) {
+    if (change.key.starts_with("DATASETS.")) words.insert(words.end(), {change.key, change.before});
+  }
+  words.insert(words.end(), overrides.begin(), overrides.end());
+  return load_config({}, words);
+}
+
+Config config_for_testing(const std::string& checkpoint, std::vector<std::string> overrides) {
+  const fs::path folder = is_file(checkpoint) ? fs::absolute(checkpoint).parent_path() : fs::path(checkpoint);
+  const bool is_of_run = is_folder(folder) && CheckpointFolder(folder, 0).describe_last();
+  overrides.insert(overrides.begin(),
+                   {"OUTPUT_DIR", json_string(is_of_run ? folder.string() : "outputs/test")});
+  return config_for_testing(describe_weights(checkpoint), overrides);
+}
 
 void run_testing(Config config, const std::string& checkpoint, Ranks& ranks) {
   test(

@@ -19,15 +19,6 @@ const at::ThreadLocalState& state_of_new_thread() {
   return *state;
 }
 
-/// The DATASETS keys that a run has set, as overrides.
-std::vector<std::string> data_settings_in(const std::string& yaml) {
-  std::vector<std::string> words;
-  for (const SettingChange& change : changes_since(yaml, default_config())) {
-    if (change.key.starts_with("DATASETS.")) words.insert(words.end(), {change.key, change.before});
-  }
-  return words;
-}
-
 }  // namespace
 
 TrainedModel::TrainedModel(ModelSource source)
@@ -52,16 +43,22 @@ std::vector<Predictions> TrainedModel::predict(std::span<const cv::Mat> images) 
   return predictor_(images);
 }
 
+void TrainedModel::predict_files(const PredictionOptions& options, const StopRequest& stop) const {
+  const PredictionInputs inputs = find_inputs(options.inputs, options.output);
+  const at::ThreadLocalStateGuard state(state_of_new_thread());
+  const std::scoped_lock lock(predicting_);
+  run_prediction(options, inputs, {.predictor = predictor_, .pixel_range = config_.input.pixel_range}, stop);
+}
+
 std::vector<ValidationRecord> TrainedModel::evaluate(std::span<const std::string> overrides) const {
-  std::vector<std::string> words;
-  if (source_.config_file.empty()) {
-    words = data_settings_in(weights_.content.config);
-    words.insert(words.end(), {"MODEL.BACKBONE.CONV_BODY", "auto"});
-  }
-  words.insert(words.end(), {"OUTPUT_DIR", ""});
-  std::ranges::copy(overrides_with_device(), std::back_inserter(words));
+  std::vector<std::string> words = {"OUTPUT_DIR", ""};
+  if (source_.tiles.side != 0)
+    words.insert(words.end(), {"INPUT.TILE_SIZE", std::to_string(source_.tiles.side)});
+std::ranges::copy(overrides_with_device(), std::back_inserter(words));
   words.insert(words.end(), overrides.begin(), overrides.end());
-  return score_weights(load_config(source_.config_file, words), weights_);
+  return score_weights(source_.config_file.empty() ? config_for_testing(weights_.content, words)
+                                                   : load_config(source_.config_file, words),
+                       weights_);
 }
 
 void TrainedModel::export_as(const ExportJob& job) const {

@@ -5,6 +5,7 @@
 #include "goshawk/engine/prediction/image_predictor.h"
 #include "goshawk/jobs/export.h"
 #include "goshawk/report/records.h"
+#include "goshawk/jobs/prediction.h"
 
 namespace goshawk {
 
@@ -24,11 +25,15 @@ class TrainedModel {
 
   const Config& config() const { return config_; }
   const ImagePredictor& predictor() const { return predictor_; }
+  const ClassChoice& class_choice() const { return weights_.content.class_choice; }
   const std::filesystem::path& file() const { return weights_.file; }
 
   /// Calls take turns. They do not depend on the calling thread's state in LibTorch, such as
   /// autocast.
   std::vector<Predictions> predict(std::span<const cv::Mat> images) const;
+
+  /// What predict_net does.
+  void predict_files(const PredictionOptions& options, const StopRequest& stop) const;
 
   /// What test_net does. Data sets are read as in the run that trained the weights, whose own
   /// validation set is scored unless `overrides` name another. Files are written only if they name

@@ -21,6 +21,9 @@
 #include "goshawk/report/run_report.h"
 #include "goshawk/report/tensorboard_log.h"
 #include "goshawk/solver/schedule.h"
+#include "goshawk/report/run_summary.h"
+#include "goshawk/data/preparation/read_datasets.h"
+#include "goshawk/jobs/setup/pretrained.h"
 
 namespace goshawk {
 namespace {
@@ -84,6 +87,7 @@ class Training::Run {
     if (has_folder()) open_folder(*state_);
     train(*state_, stop);
     ranks_.on_rank_zero([&] { require_trained_on_data(*state_, config_); });
+    if (has_folder()) log_summary();
   }
 
   const Config& config() const { return config_; }
@@ -101,12 +105,31 @@ class Training::Run {
  private:
   bool has_folder() const { return !folder_->path().empty(); }
 
+  void log_summary() const {
+    const std::optional<Checkpoint> best = load_metadata(checkpoints_->best());
+    const std::string scores =
+        best && !best->summary.empty()
+            ? fmt::format("best weights, of iteration {}, {}", best->iteration, best->summary)
+            : "";
+    log::info("{}", run_summary(scores, folder_->path(), files().report));
+  }
+
+  /// That of the folder's own run, or else of the weights to start from.
+  void keep_earlier_split() {
+    const Checkpoint earlier = unpack_metadata(ranks_.from_rank_zero([&] {
+      const std::optional<SavedCheckpoint>& run = folder_->run();
+      return pack_metadata(run ? run->content : describe_weights(config_.weight));
+    }));
+    keep_split(config_, earlier.split, earlier.config);
+  }
+
   /// Returns false in a dry run that has no weights at hand to say what the model is.
   bool read_inputs() {
     const bool uses_folder = ranks_.is_rank_zero() && !config_.output_dir.empty();
     if (uses_folder) follow_saved_config(config_);
     const bool searches = uses_folder && config_.has_default_output_dir;
     if (uses_folder && !searches) use_folder(config_.output_dir);
+    keep_earlier_split();
     // The data is checked before a long download, unless only the weights can say what it must
     // hold.
     const bool weights_first = config_.model.awaits_weights();
@@ -174,12 +197,15 @@ class Training::Run {
       batches_ = build_training_batches(config_, *network_, data_.training, ranks_.placement());
       resolve_epochs(config_.solver, batches_->images());
     }
+    SplitRecord split = earlier_split_of(config_);
+    split.add(data_.training, data_.validation);
     if (has_folder()) results_ = result_folders_in(*folder_, config_, data_.validation);
     validator_ = std::make_unique<Validator>(
         *network_, ranks_, std::move(data_.validation),
         validator_options(config_, *network_->task, ranks_.size(), config_.test.loss),
         results_ ? &*results_ : nullptr);
     state_ = std::make_unique<TrainingState>(build_training_state(config_, *network_));
+    state_->split = std::move(split);
   }
 
   /// Makes every decision about the folder, and writes nothing, so a dry run comes to the same.

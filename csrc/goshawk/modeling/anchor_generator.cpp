@@ -75,12 +75,12 @@ AnchorGenerator::AnchorGenerator(const Scope& scope, const AnchorOptions& option
 std::vector<Tensor> AnchorGenerator::operator()(at::TensorList features) const {
   std::vector<ops::AnchorGrid> grids(features.size());
   for (size_t level = 0; level < features.size(); ++level) {
-    const auto cells = [&](int axis) { return static_cast<int>(features[level].size(axis)); };
+    const auto cells = [&](int axis) { return length_of(features[level], axis); };
     // torchvision divides the padded image by the cells, and so falls short on the top levels.
-    const auto stride = [&](int axis) {
+    const auto stride = [&](int axis) -> SymInt {
       return conventions_ == Conventions::kTorchvision
-                 ? static_cast<int>(features.front().size(axis)) * strides_.front() / cells(axis)
-                 : strides_[level];
+                 ? length_of(features.front(), axis) * strides_.front() / cells(axis)
+                 : SymInt(strides_[level]);
     };
     grids[level] = {.cell = cell_anchors_[level],
                     .height = cells(2),

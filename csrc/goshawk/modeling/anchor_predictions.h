@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/modeling/layers/precision.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 
@@ -17,7 +18,7 @@ struct AnchorPredictions {
 /// A convolution's output [N, A·values, H, W] as float32 [N, H·W·A, values], in the order of the
 /// anchors.
 inline Tensor by_anchor(const Tensor& map, int64_t values) {
-  return widened(map.permute({0, 2, 3, 1}).reshape({map.size(0), -1, values}));
+  return widened(map.permute({0, 2, 3, 1}).reshape_symint({length_of(map, 0), -1, values}));
 }
 
 }  // namespace goshawk

@@ -13,17 +13,17 @@ namespace {
 Tensor voted(const Tensor& own, const Tensor& chosen, const Candidates& all, const Tensor& voters,
              double variance) {
   constexpr double kLeastIou = 0.01;
-  const int64_t images = chosen.size(0);
-  const int64_t length = all.scores.size(-1);
+  const SymInt images = length_of(chosen, 0);
+  const SymInt length = length_of(all.scores, -1);
   const Tensor rows = at::floor_divide(chosen, length);
   const Tensor image = at::arange(images, chosen.options()).unsqueeze(1);
   const Tensor absent = ~voters;
   const Tensor boxes = all.boxes.masked_fill(absent.unsqueeze(-1), 0)
-                           .reshape({images, -1, length, 4})
+                           .reshape_symint({images, -1, length, 4})
                            .index({image, rows});
   const Tensor scores =
-      all.scores.masked_fill(absent, 0).reshape({images, -1, length}).index({image, rows});
-  const Tensor labels = all.labels.reshape({images, -1, length}).index({image, rows});
+      all.scores.masked_fill(absent, 0).reshape_symint({images, -1, length}).index({image, rows});
+  const Tensor labels = all.labels.reshape_symint({images, -1, length}).index({image, rows});
 
   const Tensor iou = ops::box_iou(own.unsqueeze(2), boxes).squeeze(2);
   const Tensor counts =
@@ -46,15 +46,16 @@ Detections filter_detections(const Candidates& candidates, const DetectionFilter
   }
   const Tensor kept_scores = scores.masked_fill(~keep, ops::kAbsent).flatten(1);
   keep = keep.flatten(1);
-  if (options.per_image > 0 && options.per_image < keep.size(1)) {
-    keep = keep & (kept_scores >= std::get<0>(kept_scores.topk(options.per_image, 1)).slice(1, -1));
+  SymInt most = length_of(keep, 1);
+  if (options.per_image > 0) {
+    most = most.min(options.per_image);
+    keep = keep & (kept_scores >= std::get<0>(kept_scores.topk_symint(most, 1)).slice(1, -1));
   }
-
   const Tensor counts = keep.sum(1);
   const Tensor all_labels = labels.flatten(1);
   const Tensor order = all_labels.masked_fill(~keep, std::numeric_limits<int64_t>::max())
                            .argsort(/*stable=*/true, 1, /*descending=*/false);
-  const Tensor chosen = order.slice(1, 0, counts.max().item<int64_t>());
+  const Tensor chosen = order.slice_symint(1, 0, largest_of(counts, most));
   Tensor corners = ops::gather_boxes(boxes.flatten(1, -2), chosen);
   if (options.voting > 0 && chosen.numel() > 0)
     corners = voted(corners, chosen, candidates, passes, options.voting);

@@ -46,6 +46,8 @@ struct DatasetReport {
   std::vector<std::string> warnings;
   std::string contact_sheet;
   Conversion conversion;
+  std::string label_mistakes;  // these two pages, if a model has ranked them
+  std::string to_label;
 };
 
 std::string report_text(const DatasetReport& report);

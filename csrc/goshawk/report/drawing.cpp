@@ -11,6 +11,7 @@
 
 #include "goshawk/base/files.h"
 #include "goshawk/base/text.h"
+#include "goshawk/report/tags.h"
 
 namespace goshawk {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 constexpr double kLeastSide = 640;
 constexpr double kMaskOpacity = 0.4;
 constexpr double kRegionOpacity = 0.55;
-constexpr double kSureKeypoint = 0.1;  // a flat heat map of 56×56 gives 0.008
 
 /// Hues a golden angle apart, so that neighbouring categories never look alike. Each further dozen
 /// has another shade, since the hues come round again.
@@ -66,25 +66,8 @@ void draw_skeleton(cv::Mat& picture, const Skeleton& skeleton,
   }
 }
 
-/// A filled tag on the box's upper left corner, kept inside the picture.
-void draw_tag(cv::Mat& picture, const std::string& text, cv::Point corner, const cv::Scalar& colour,
-              int thickness) {
-  const double scale = 0.45 * thickness;
-  const int margin = 3 * thickness;
-  int descent = 0;
-  const cv::Size size =
-      cv::getTextSize(text, cv::FONT_HERSHEY_SIMPLEX, scale, thickness, &descent) +
-      cv::Size(2 * margin, 2 * margin);
-  const cv::Point origin(std::max(std::min(corner.x, picture.cols - size.width), 0),
-                         std::max(corner.y - size.height, 0));
-  cv::rectangle(picture, cv::Rect(origin, size), colour, cv::FILLED);
-  const bool is_dark = colour.dot({0.114, 0.587, 0.299}) < 100;
-  cv::putText(picture, text, origin + cv::Point(margin, size.height - margin - 1),
-              cv::FONT_HERSHEY_SIMPLEX, scale, cv::Scalar::all(is_dark ? 255 : 0), thickness,
-              cv::LINE_AA);
-}
-
-void draw_object(cv::Mat& picture, const Object& object, const Image& record,
+/// Returns its box in the picture.
+cv::Rect draw_object(cv::Mat& picture, const Object& object, const Image& record,
                  const Category& category, const cv::Scalar& colour) {
   const double zoom = static_cast<double>(picture.cols) / record.width;
   if (const auto* mask = std::get_if<Rle>(&object.segmentation))
@@ -107,8 +90,7 @@ void draw_object(cv::Mat& picture, const Object& object, const Image& record,
       points[static_cast<int>(i / 3)] = point;
   }
   draw_skeleton(picture, category.skeleton, points, colour, 1);
-  draw_tag(picture, excerpt(category.name) + (object.crowd ? " (crowd)" : ""), frame.tl(), colour,
-           1);
+  return frame;
 }
 
 /// Tints the regions of a label map, and names each where it is widest, if there is room.
@@ -135,10 +117,11 @@ void draw_regions(cv::Mat& picture, std::span<const Region> regions,
     cv::minMaxLoc(depths, nullptr, &depth, nullptr, &middle);
     if (depth >= 8 * thickness) tags.emplace_back(region.category, middle);
   }
+  Tagger tagger(picture, thickness);
   for (const auto& [category, middle] : tags) {
     const std::string name = excerpt(categories[category].name);
-    draw_tag(picture, name, middle + cv::Point(-4 * static_cast<int>(name.size()), 8) * thickness,
-             colour_of(category), thickness);
+    const cv::Point corner = middle + cv::Point(-3 * static_cast<int>(name.size()), 8) * thickness;
+    tagger.add(name, "", {corner, corner}, colour_of(category));
   }
 }
 
@@ -154,15 +137,15 @@ void draw_boxes(cv::Mat& picture, std::span<const Result> results,
     cv::rectangle(picture, frame_of(result), colour, 2 * thickness);
     std::map<int, cv::Point> points;
     for (int keypoint = 0; const auto& [x, y, confidence] : result.keypoints) {
-      if (confidence >= kSureKeypoint) points[keypoint] = cv::Point2d(x, y) * zoom;
+      if (confidence >= Keypoint::kSure) points[keypoint] = cv::Point2d(x, y) * zoom;
       ++keypoint;
     }
     draw_skeleton(picture, categories[result.category].skeleton, points, colour, thickness);
   }
-  for (const Result& result : objects) {  // no line crosses a name
-    draw_tag(picture,
-             fmt::format("{} {:.2f}", excerpt(categories[result.category].name), result.score),
-             frame_of(result).tl(), colour_of(result.category), thickness);
+  Tagger tagger(picture, thickness);
+  for (const Result& result : results) {  // no line crosses a name
+    tagger.add(excerpt(categories[result.category].name), fmt::format(" {:.2f}", result.score),
+               frame_of(result), colour_of(result.category));
   }
 }
 
@@ -219,12 +202,16 @@ cv::Mat draw_small_labels(const cv::Mat& image, const Image& record,
                           std::span<const Category> categories, cv::Size room) {
   const cv::Scalar grey = cv::Scalar::all(190);
   cv::Mat picture = fitted(image, room);
-  for (const Object& object : record.ignored)
-    draw_object(picture, object, record, {.name = "ignored"}, grey);
-  for (const Object& object : record.objects) {
-    draw_object(picture, object, record, categories[object.category],
-                object.crowd ? grey : colour_of(object.category));
-  }
+  std::vector<std::tuple<std::string, cv::Rect, cv::Scalar>> tags;
+  const auto draw = [&](const Object& object, const Category& category, const cv::Scalar& colour) {
+    tags.emplace_back(excerpt(category.name) + (object.crowd ? " (crowd)" : ""),
+                      draw_object(picture, object, record, category, colour), colour);
+  };
+  for (const Object& object : record.ignored) draw(object, {.name = "ignored"}, grey);
+  for (const Object& object : record.objects)
+    draw(object, categories[object.category], object.crowd ? grey : colour_of(object.category));
+  Tagger tagger(picture, 1);
+  for (const auto& [name, frame, colour] : tags) tagger.add(name, "", frame, colour);
   return picture;
 }
 
@@ -235,8 +222,7 @@ cv::Mat captioned_tile(const std::string& caption, int side,
   const cv::Mat picture = draw({side - 2 * kMargin, side - 2 * kMargin - kCaption});
   cv::Mat tile(side, side, CV_8UC3, cv::Scalar::all(32));
   picture.copyTo(tile(cv::Rect({kMargin, kMargin + kCaption}, picture.size())));
-  cv::putText(tile, excerpt(caption), {kMargin, kCaption - kMargin}, cv::FONT_HERSHEY_SIMPLEX, 0.45,
-              cv::Scalar::all(230), 1, cv::LINE_AA);
+  draw_text(tile, excerpt(caption), 13, {kMargin, kMargin}, cv::Scalar::all(230));
   return tile;
 }
 

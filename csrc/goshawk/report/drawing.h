@@ -9,9 +9,6 @@
 
 namespace goshawk {
 
-/// The least score of what is drawn, unless a user says otherwise.
-constexpr double kSureScore = 0.5;
-
 /// The mask's pixels within `window`, which holds all that are set. Those are 255.
 cv::Mat1b bitmap_in(const Rle& mask, cv::Rect window);
 

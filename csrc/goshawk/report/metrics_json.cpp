@@ -88,6 +88,15 @@ std::string scores_json(const ValidationRecord& validation) {
     for (const auto& [name, ap] : validation.voc->devkit_classes)
       object["voc/devkit_AP/" + name] = ap;
   }
+  if (!validation.resampled.empty()) {
+    const Scores& first = validation.scores.front();
+    const std::string name = fmt::format("{}/{}", name_of(first.type), first.names().front());
+    const auto [low, high] = interval_of(validation.resampled);
+    object[name + "_low"] = low;
+    object[name + "_high"] = high;
+  }
+  for (size_t i = 0; validation.errors && i < kErrorKinds.size(); ++i)
+    object[fmt::format("errors/{}", kErrorKinds[i].key)] = validation.errors->gains[i];
   return text_of(object, 2);
 }
 

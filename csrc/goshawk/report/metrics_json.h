@@ -13,7 +13,7 @@ std::string validation_line(int64_t iteration, const ValidationRecord& validatio
 std::vector<NamedValue> scalars_of(const StepRecord& step);
 std::vector<NamedValue> scalars_of(const ValidationRecord& validation);
 
-/// metrics.json: the figures, and then the AP or IoU of each class.
+/// metrics.json: the figures, the AP or IoU of each class, the interval and the errors' costs.
 std::string scores_json(const ValidationRecord& validation);
 
 }  // namespace goshawk

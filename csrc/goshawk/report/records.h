@@ -7,6 +7,8 @@
 #include "goshawk/evaluation/diagnosis.h"
 #include "goshawk/evaluation/pixel_scores.h"
 #include "goshawk/evaluation/voc_scores.h"
+#include "goshawk/evaluation/bootstrap.h"
+#include "goshawk/evaluation/error_split.h"
 
 namespace goshawk {
 
@@ -48,6 +50,10 @@ struct ValidationRecord {
   std::vector<NamedValue> losses;  // as in an StepRecord, if they were measured
   Diagnosis diagnosis;             // of objects
   PixelCounts pixel_counts;        // of label maps
+  std::optional<ErrorSplit> errors;  // of boxes
+  ResampledScores resampled;         // of the first headline score; empty if it has no interval
+  /// The model's classes, with the thresholds that suit this set.
+  std::vector<Category> classes;
   std::vector<WorstImage> worst_images;
 };
 

@@ -35,6 +35,14 @@ Html tiles_of(const Scores& scores) {
   return Html(R"(<div class="tiles">{}</div>)", tiles);
 }
 
+Html interval_note(const ValidationRecord& record) {
+  if (record.resampled.empty()) return {};
+  const auto [low, high] = interval_of(record.resampled);
+  return Html(
+      "<p>On other images of this kind, the {} would probably be <b>from {:.3f} to {:.3f}</b>. That is its 95% bootstrap interval over the images.</p>",
+      record.scores.front().names().front(), low, high);
+}
+
 Html bar_cell(double score) {
   return Html(R"(<td><span class="bar"><i style="width:{:.0f}%"></i></span>{}</td>)",
               100 * std::max(score, 0.0), score_text(score));

@@ -12,6 +12,8 @@ Html score_text(double score);
 const std::string& class_name(const ValidationRecord& record, int category);
 Html tile(const Html& value, const std::string& name);
 Html tiles_of(const Scores& scores);
+/// A paragraph on the headline score's bootstrap interval, if it has one.
+Html interval_note(const ValidationRecord& record);
 Html bar_cell(double score);
 
 /// The largest few, in the data set's order.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/ATen.h>
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 
@@ -14,7 +15,7 @@ struct Boxes {
 
   /// [N, K] bool: false for the padding.
   Tensor present() const {
-    return at::arange(corners.size(1), counts.options()) < counts.unsqueeze(1);
+    return at::arange(length_of(corners, 1), counts.options()) < counts.unsqueeze(1);
   }
 
   Boxes to(at::Device device) const {
@@ -29,9 +30,9 @@ struct Rois {
 
   /// All N·K boxes of `corners` [N, K, 4], image by image.
   static Rois all_of(const Tensor& corners) {
-    const Tensor images = at::arange(corners.size(0), corners.options().dtype(at::kLong));
+    const Tensor images = at::arange(length_of(corners, 0), corners.options().dtype(at::kLong));
     return {.corners = corners.flatten(0, 1),
-            .images = images.unsqueeze(1).expand({-1, corners.size(1)}).flatten()};
+            .images = images.unsqueeze(1).expand_symint({-1, length_of(corners, 1)}).flatten()};
   }
 
   Rois select(const Tensor& indices) const {

@@ -99,9 +99,8 @@ class Task {
                                   const OutputCategories& categories) const = 0;
   /// The first ranks the checkpoints. Each has a file of results.
   virtual std::vector<EvalType> eval_types() const = 0;
-  /// Gives `record` its scores, and if it `diagnoses` all else that the report shows.
-  virtual void score(const DatasetPredictions& found, bool diagnoses,
-                     ValidationRecord& record) const = 0;
+  /// Gives `record` its scores, and all else that the report shows.
+  virtual void score(const DatasetPredictions& found, ValidationRecord& record) const = 0;
   virtual Html report_section(const ValidationRecord& record) const = 0;
 
   // Its part of predict_net.
@@ -112,9 +111,8 @@ class Task {
   using LabelImage =
       std::function<cv::Mat(cv::Size, const Predictions&, std::span<const Category>)>;
   virtual LabelImage label_image() const { return {}; }
-  /// A sentence on a run that found so many `objects` from the `threshold` on.
-  virtual std::string prediction_summary(int64_t pictures, size_t objects,
-                                         double threshold) const = 0;
+  /// A sentence on a run that found so many `objects`.
+  virtual std::string prediction_summary(int64_t pictures, size_t objects) const = 0;
 };
 
 }  // namespace goshawk

@@ -15,6 +15,7 @@ _goshawk_programs.torch_folder()
 importlib.import_module("torch")
 
 from goshawk import _core
+from goshawk._comparison import Comparison, compare
 from goshawk._data import DatasetReport, check_dataset, eval_coco
 from goshawk._detections import Detections
 from goshawk._errors import ConfigError, DataError, DivergenceError, InputError, WeightsError
@@ -25,6 +26,7 @@ __version__ = _core.version()
 _core.use_python_for_video(sys.executable)
 
 __all__ = [
+    "Comparison",
     "ConfigError",
     "DataError",
     "DatasetReport",
@@ -35,6 +37,7 @@ __all__ = [
     "Run",
     "WeightsError",
     "check_dataset",
+    "compare",
     "eval_coco",
     "load",
     "train",

@@ -13,19 +13,13 @@ import torch
 from goshawk import _core
 from goshawk._errors import ConfigError, DataError, error_in
 from goshawk._jobs import run_job
-from goshawk._settings import PathLike, Settings, encoded, path_of, whole_number, words_of
+from goshawk._model import Model
+from goshawk._report import Report
+from goshawk._settings import PathLike, Settings, encoded, path_of, paths_of, whole_number, words_of
 
 
-class DatasetReport(dict[str, Any]):
+class DatasetReport(Report):
     """What `check_dataset --json` prints, as a dict. Printed, it is that program's text."""
-
-    text = ""
-
-    def __str__(self) -> str:
-        return self.text
-
-    def __repr__(self) -> str:
-        return self.text
 
 
 def check_dataset(
@@ -36,6 +30,8 @@ def check_dataset(
     sheet: PathLike | None = None,
     convert: Literal["coco", "yolo"] | None = None,
     output: PathLike | None = None,
+    model: Model | None = None,
+    unlabelled: PathLike | Iterable[PathLike] | None = None,
 ) -> DatasetReport:
     """Checks a data set as training would, and decodes every image.
 
@@ -45,22 +41,29 @@ def check_dataset(
         settings: Config keys with their values.
         sheet: A picture file in which to draw some images with their labels.
         convert: A format in which to write what was read, after repairs.
-        output: The folder for that.
+        output: The folder for that; or for what `model` ranks, by default outputs/review.
+        model: Ranks the likely label mistakes. It brings its own config.
+        unlabelled: Images and folders, which `model` ranks by how much their labels would help.
 
     Raises:
         DataError: If training would refuse the data. Its `result` is the report, if there is one.
     """
     if convert not in ("coco", "yolo", None):
         raise ConfigError(f'convert must be "coco" or "yolo", but is {convert!r}.')
-    if (convert is None) != (output is None):
+    if model is None and unlabelled is not None:
+        raise ConfigError("unlabelled needs a model.\nGive model=goshawk.load(...).")
+    if model is not None and (config is not None or settings):
+        raise ConfigError("a model brings its own config.\nGive config and settings to load.")
+    if (convert is None) != (output is None) and (model is None or output is None):
         raise ConfigError("convert and output go together.\nGive both, or neither.")
     file = None if config is None else path_of(config)
     given = encoded(data), file, words_of(settings), encoded(sheet or "")
+    written = convert or "", encoded(output or "")
+    ranking = None if model is None else model._core, paths_of(unlabelled) or []
     details, text, refusal = run_job(
-        lambda stop: _core.check_dataset(stop, *given, convert or "", encoded(output or ""))
+        lambda stop: _core.check_dataset(stop, *given, *written, *ranking)
     )
-    report = DatasetReport(json.loads(details))
-    report.text = text.rstrip()
+    report = DatasetReport.of(details, text)
     if refusal:
         error = DataError(*error_in(refusal).args)
         error.result = report

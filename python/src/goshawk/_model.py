@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn, overload
@@ -14,14 +14,14 @@ from goshawk._detections import Detections, Outputs
 from goshawk._errors import ConfigError
 from goshawk._jobs import run_job
 from goshawk._log import drain_log
-from goshawk._settings import PathLike, Settings, encoded, path_of, whole_number, words_of
+from goshawk._settings import PathLike, Settings, encoded, path_of, paths_of, whole_number, words_of
 from goshawk._sources import Picture, Pictures, Source, is_one_image
 
 _FORMAT_BY_EXTENSION = {".safetensors": "safetensors", ".pth": "pth", ".pt": "pth", ".onnx": "onnx"}
 
 
-def _require_score(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
+def _require_score(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
         raise ConfigError(f"threshold must be from 0 to 1, but is {threshold}.")
 
 
@@ -48,6 +48,11 @@ class Model:
         return list(self._outputs.class_names)
 
     @property
+    def thresholds(self) -> list[float]:
+        """For each class, the least score that validation found best, or else 0.5."""
+        return self._core.thresholds
+
+    @property
     def keypoint_names(self) -> list[list[str]]:
         """The keypoints of each class."""
         return [list(names) for names in self._outputs.keypoint_names]
@@ -63,15 +68,15 @@ class Model:
         return self._core.file
 
     @overload
-    def predict(self, source: Image.Image, threshold: float = 0.5) -> Detections: ...
+    def predict(self, source: Image.Image, threshold: float | None = None) -> Detections: ...
     @overload
     def predict(
-        self, source: list[Any] | tuple[Any, ...], threshold: float = 0.5
+        self, source: list[Any] | tuple[Any, ...], threshold: float | None = None
     ) -> list[Detections]: ...
     @overload
-    def predict(self, source: Source, threshold: float = 0.5) -> Detections | Any: ...  # noqa: ANN401
+    def predict(self, source: Source, threshold: float | None = None) -> Detections | Any: ...  # noqa: ANN401
     def predict(
-        self, source: Source, threshold: float = 0.5
+        self, source: Source, threshold: float | None = None
     ) -> Detections | list[Detections] | Iterator[Detections]:
         """Finds the objects in pictures.
 
@@ -80,8 +85,9 @@ class Model:
                 of them, a folder, a batch with four dimensions or a TIFF file with several pages
                 gives a list. A video gives an iterator over its frames. Pixels are RGB or grey,
                 as uint8, uint16, or floats from 0 to 1.
-            threshold: The lowest score to keep. The model itself drops those below its
-                MODEL.ROI_HEADS.SCORE_THRESH or MODEL.RETINANET.INFERENCE_TH, usually 0.05.
+            threshold: The lowest score to keep; by default the model's `thresholds`. The model
+                itself drops those below its MODEL.ROI_HEADS.SCORE_THRESH or
+                MODEL.RETINANET.INFERENCE_TH, usually 0.05.
 
         Raises:
             DataError: If a picture cannot be read. With several files, that is raised after the
@@ -99,7 +105,7 @@ class Model:
         pictures.require_all(None if is_one else found)
         return found[0] if is_one else found
 
-    def stream(self, source: Source, threshold: float = 0.5) -> Iterator[Detections]:
+    def stream(self, source: Source, threshold: float | None = None) -> Iterator[Detections]:
         """Like `predict`, but yields the detections of one picture after another.
 
         It takes any mixture of images and videos, and any iterable, such as a camera's frames.
@@ -108,6 +114,31 @@ class Model:
         if isinstance(source, str | os.PathLike):
             source = path_of(source).absolute()
         return self._stream(source, threshold)
+
+    def prelabel(
+        self,
+        source: PathLike | Iterable[PathLike],
+        output: PathLike,
+        formats: str | Iterable[str] = "coco",
+        threshold: float | None = None,
+        *,
+        overlays: bool = True,
+    ) -> Path:
+        """Writes labels to correct in another tool, or tables, as `predict_net --format` does.
+
+        Args:
+            source: Image files and folders.
+            output: The folder to write, which is returned.
+            formats: Any of "coco", "yolo", "label-studio" and "csv".
+            threshold: The lowest score to keep; by default the model's `thresholds`.
+            overlays: Whether to also draw the detections.
+        """
+        _require_score(threshold)
+        names = formats.split(",") if isinstance(formats, str) else list(formats)
+        least = None if threshold is None else float(threshold)
+        given = paths_of(source) or [], path_of(output), names, least, bool(overlays)
+        run_job(lambda stop: self._core.predict_files(stop, *given))
+        return path_of(output)
 
     def evaluate(
         self,
@@ -136,22 +167,30 @@ class Model:
         )
         return scores
 
-    def export(self, file: PathLike, format: str | None = None) -> Path:
+    def export(self, file: PathLike, format: str | None = None, *, size: tuple[int, int] | None = None, half: bool = False, paste_masks: bool = False) -> Path:
         """Writes the model for another program, as `export_net` does, and returns the file.
 
         Args:
             file: What to write.
-            format: "safetensors", "maskrcnn-benchmark", "detectron2", "torchvision", or "pth" for
-                the framework whose conventions the model follows. By default the extension decides.
+            format: "onnx", "safetensors", "maskrcnn-benchmark", "detectron2", "torchvision", or
+                "pth" for the framework whose conventions the model follows. By default the
+                extension decides.
+            size: For ONNX, the input's height and width, which makes every shape static.
+            half: For ONNX, whether to store the weights as float16.
+            paste_masks: For ONNX, whether to give masks at the input's size.
         """
         path = path_of(file)
         chosen = format or _FORMAT_BY_EXTENSION.get(path.suffix.lower(), path.suffix)
         if chosen not in _core.EXPORT_FORMATS:
             raise ConfigError(
-                f"there is no export to {chosen!r}.\nEnd the file's name in .safetensors or .pth, "
-                f"or give one of these formats: {', '.join(_core.EXPORT_FORMATS)}."
+                f"there is no export to {chosen!r}.\nEnd the file's name in .onnx, .safetensors "
+                f"or .pth, or give one of these formats: {', '.join(_core.EXPORT_FORMATS)}."
             )
-        run_job(lambda stop: self._core.export(path, chosen))
+        height, width = (whole_number("size", side) for side in size or (0, 0))
+        if size is not None and min(height, width) <= 0:
+            raise ConfigError(f"size must be a height and a width above 0, but is {size}.")
+        options = (height, width), bool(half), bool(paste_masks)
+        run_job(lambda stop: self._core.export(path, chosen, *options))
         return path
 
     def __repr__(self) -> str:
@@ -160,7 +199,7 @@ class Model:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Model cannot be pickled or copied. Call goshawk.load in each process")
 
-    def _stream(self, source: Source, threshold: float) -> Iterator[Detections]:
+    def _stream(self, source: Source, threshold: float | None) -> Iterator[Detections]:
         pictures = Pictures(self._pixel_range, takes_videos=True)
         # A live source must not wait for a batch to fill.
         batch_size = 1 if isinstance(source, Iterator) else self._batch_size
@@ -168,11 +207,12 @@ class Model:
         pictures.require_all()
 
     def _predict_each(
-        self, pictures: Iterator[Picture], threshold: float, batch_size: int
+        self, pictures: Iterator[Picture], threshold: float | None, batch_size: int
     ) -> Iterator[Detections]:
         while batch := list(islice(pictures, batch_size)):
             images = [picture.pixels for picture in batch]
-            found = self._core.predict(images, float(threshold), self._most_keypoints)
+            least = None if threshold is None else float(threshold)
+            found = self._core.predict(images, least, self._most_keypoints)
             drain_log()
             for picture, (boxes, scores, labels, runs, keypoints) in zip(batch, found, strict=True):
                 yield Detections(
@@ -208,7 +248,7 @@ def load(
         config: The model's config, for weights that do not describe it.
         settings: Config keys with their values, such as {"INPUT.MIN_SIZE_TEST": 600}.
         device: "cpu", "cuda", "cuda:N", N or a `torch.device`. By default, a GPU if there is one.
-        tile: If above 0, `predict` also looks at a larger image in tiles of this side.
+        tile: If above 0, it also looks at a larger image in tiles of this side.
         tile_overlap: The fraction of a side that neighbouring tiles have in common.
 
     Raises:

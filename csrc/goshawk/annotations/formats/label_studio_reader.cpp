@@ -17,6 +17,8 @@ constexpr Fault kNotLabelled{"image_without_labels",
 constexpr Fault kSeveralAnnotations{
     "several_annotations",
     "a task has several annotations, and only its ground truth, or else its latest, is read"};
+constexpr Fault kPredicted{"predictions_as_labels",
+                           "no task has an annotation, so its predictions are read, which nobody has checked"};
 constexpr Fault kSeveralLabels{"several_labels",
                                "a region has several labels, and takes its first"};
 
@@ -24,6 +26,7 @@ struct LabelStudioTask {
   Id id;
   JsonNode data;
   std::vector<JsonNode> annotations;
+  std::vector<JsonNode> predictions;
   bool is_minimal = false;  // from JSON-MIN, where one record is the data and an annotation
 };
 
@@ -101,6 +104,8 @@ std::vector<LabelStudioTask> tasks_in(const JsonNode& root) {
     LabelStudioTask& task = tasks[place];
     if (!is_minimal) {
       task.annotations = annotations.items();
+      task.predictions = node["predictions"].items();
+      std::erase_if(task.predictions, [](const JsonNode& one) { return !one.is_object(); });  // ids
     } else if (node["annotation_id"] || !results_of(task, node).empty()) {
       task.annotations.push_back(node);
     }
@@ -154,8 +159,14 @@ std::vector<Page> pages_of(const LabelStudioTask& task, PngDecoder decode_png) {
 Dataset read_label_studio(const DatasetSource& source, PngDecoder decode_png) {
   const JsonDocument document(source.file);
   DatasetBuilder builder(source, ExifFrame::kUpright);
-  for (const LabelStudioTask& task : tasks_in(document.root())) {
+  std::vector<LabelStudioTask> tasks = tasks_in(document.root());
+  const bool has_annotations = std::ranges::any_of(tasks, [](const LabelStudioTask& task) { return !task.annotations.empty(); });
+  for (LabelStudioTask& task : tasks) {
     const auto place = [&] { return "task " + excerpt(task.id.text); };
+    if (!has_annotations && !task.predictions.empty()) {
+      builder.problems().add(kPredicted, place);
+      task.annotations = task.predictions;
+    }
     if (task.annotations.size() != 1)
       builder.problems().add(task.annotations.empty() ? kNotLabelled : kSeveralAnnotations, place);
     if (task.annotations.empty()) continue;

@@ -67,6 +67,19 @@ Labels labels_of(Format format) {
   return format == Format::kLabelMaps ? Labels::kOfPixels : Labels::kOfObjects;
 }
 
+const SplitRecord& earlier_split_of(const Config& config) {
+  static const SplitRecord none;
+  return config.options_by_type.contains(typeid(SplitRecord)) ? config.options<SplitRecord>() : none;
+}
+
+void keep_split(Config& config, const SplitRecord& split, const std::string& trained_with) {
+  constexpr const char* kKey = "DATASETS.VAL_FRACTION";
+  const bool is_changed =
+      config.user_keys.contains(kKey) &&
+      std::ranges::count(changes_since(trained_with, config), kKey, &SettingChange::key) > 0;
+  config.options<SplitRecord>() = is_changed ? SplitRecord() : split;
+}
+
 std::vector<Dataset> read_datasets(const Config& config, Labels wanted, Purpose purpose,
                                    IfAbsent if_absent) {
   const std::string key = config.cite(
@@ -82,7 +95,8 @@ std::vector<Dataset> read_datasets(const Config& config, Labels wanted, Purpose 
     }
     locate_images(datasets.emplace_back(read_labels(source, config.datasets)), source);
     if (holds_out(config, wanted, entry))
-      keep_part(datasets.back(), purpose, config.datasets.held_out_fraction);
+      keep_part(datasets.back(), purpose, config.datasets.held_out_fraction,
+                earlier_split_of(config));
   }
   make_names_distinct(datasets);
   return datasets;

@@ -3,6 +3,7 @@
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/discovery/layouts.h"
 #include "goshawk/config/config.h"
+#include "goshawk/annotations/held_out.h"
 
 namespace goshawk {
 
@@ -11,6 +12,13 @@ enum class IfAbsent { kFail, kSkip };
 
 /// The kind of labels that a format has.
 Labels labels_of(Format format);
+
+/// That of the weights which a job starts from. Images are held out as it says.
+const SplitRecord& earlier_split_of(const Config& config);
+
+/// `trained_with` is the config of the weights. The split is not kept if the user now asks for
+/// another fraction.
+void keep_split(Config& config, const SplitRecord& split, const std::string& trained_with);
 
 /// Reads the sets that the config names for this purpose, locates their images, and holds out any
 /// part of them. Throws InputError for a set with other labels than the `wanted`.

@@ -38,6 +38,7 @@ class TestTransforms {
 
   cv::Size canvas_of(cv::Size size) const;
   const InputOptions& options() const { return options_; }
+  bool resizes() const { return resizes_; }
 
  private:
   ImageTransform resized(cv::Size size, int short_side, int long_side) const;

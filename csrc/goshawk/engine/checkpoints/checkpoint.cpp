@@ -14,6 +14,7 @@
 namespace goshawk {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossScaler, scale, steady)  // NOLINT
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRecord, validation, lowest_trained)  // NOLINT
 
 namespace {
 
@@ -82,6 +83,8 @@ Metadata metadata_of(const Checkpoint& checkpoint) {
     metadata["former_folders"] = json(checkpoint.former_folders).dump();
   if (!checkpoint.user_keys.empty()) metadata["user_keys"] = json(checkpoint.user_keys).dump();
   if (!checkpoint.scored_on.empty()) metadata["scored_on"] = checkpoint.scored_on;
+  if (!checkpoint.summary.empty()) metadata["summary"] = checkpoint.summary;
+  if (!checkpoint.split.validation.empty()) metadata["split"] = json(checkpoint.split).dump();
   if (const auto& data = checkpoint.trained_on.data) {
     metadata["trained_on"] = data->text();
     metadata["trained_since"] = fmt::to_string(checkpoint.trained_on.since);
@@ -106,6 +109,8 @@ void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
     field("former_folders").get_to(checkpoint.former_folders);
   if (metadata.contains("user_keys")) field("user_keys").get_to(checkpoint.user_keys);
   if (metadata.contains("scored_on")) checkpoint.scored_on = metadata.at("scored_on");
+  if (metadata.contains("summary")) checkpoint.summary = metadata.at("summary");
+  if (metadata.contains("split")) field("split").get_to(checkpoint.split);
   if (metadata.contains("trained_on")) {
     checkpoint.trained_on = {.data = Fingerprint::parse(metadata.at("trained_on")),
                              .since = field("trained_since").get<int64_t>()};
@@ -155,7 +160,8 @@ Checkpoint for_prediction(const Checkpoint& checkpoint, std::string config) {
           .classes = checkpoint.classes,
           .class_choice = checkpoint.class_choice,
           .config = std::move(config),
-          .trained_on = checkpoint.trained_on};
+          .trained_on = checkpoint.trained_on,
+          .split = checkpoint.split};
 }
 
 std::string pack_metadata(const Checkpoint& checkpoint) {

@@ -10,6 +10,7 @@
 #include "goshawk/engine/training/divergence_guard.h"
 #include "goshawk/solver/loss_scaler.h"
 #include "goshawk/structures/parameters.h"
+#include "goshawk/annotations/held_out.h"
 
 namespace goshawk {
 
@@ -36,10 +37,12 @@ struct Checkpoint {
   GuardState guard;
   LossScaler scaler;
   TrainedOn trained_on;
+  SplitRecord split;
   std::set<std::string> former_folders;  // values of OUTPUT_DIR in the run's earlier configs
   std::set<std::string> user_keys;       // the settings that were not left to a recipe
   std::optional<double> score;           // the validation AP that made it the best
   std::string scored_on;                 // the digest of that validation set
+  std::string summary;  // those scores, for people
 };
 
 /// The file is of a format that only a later release reads.

@@ -71,7 +71,11 @@ ValidationRecord Validator::score(const Dataset& dataset, const Inference& infer
               record.unreadable_images);
   network_->task->score(
       {.dataset = dataset, .predictions = inference.predictions, .images = inference.images},
-      /*diagnoses=*/results_ != nullptr, record);
+      record);
+  record.classes = network_->labels.classes();
+  const std::vector<std::optional<int>> categories = network_->labels.categories_in(dataset);
+  for (size_t label = 1; Category& category : record.classes)
+    category.threshold = record.diagnosis.threshold_of(categories[label++]);
   for (const Scores& scores : record.scores) {
     log::info("{}", score_table(scores));
     options_.expected.check(scores);
@@ -85,7 +89,7 @@ void Validator::write_files(const Dataset& dataset, Inference inference,
   const fs::path folder = ResultFolders::folder_of(dataset.name);
   std::map<int, Predictions> drawn;
   for (const int image : inference.images | std::views::take(options_.pictures))
-    drawn[image] = inference.predictions.of_image(image).from_score(kSureScore);
+    drawn[image] = inference.predictions.of_image(image).from_score(kUsualThreshold);
   const std::vector<Result> results = std::move(inference.predictions).as_results();
   for (const EvalType type : network_->task->eval_types()) {
     files.write_with(folder / fmt::format("{}.json", name_of(type)),

@@ -11,6 +11,7 @@
 #include "goshawk/base/text.h"
 #include "goshawk/data/io/decode.h"
 #include "goshawk/report/video/video.h"
+#include "goshawk/base/output_folder.h"
 
 namespace goshawk {
 namespace {
@@ -37,7 +38,7 @@ class Search {
     }
     if (!seen_.insert(fs::canonical(folder)).second) return;
     for (const fs::path& path : entries_of(folder)) {
-      if (is_folder(path) && !holds_results(path)) {
+      if (is_folder(path) && !holds_results(path) && !holds_copies(path)) {
         add_folder(path, relative / path.filename());
       } else if (has_image_extension(path) || has_video_extension(path)) {
         add_file(path, relative / path.filename());
@@ -61,6 +62,11 @@ class Search {
   std::vector<std::string> passed_over;
 
  private:
+  bool holds_copies(const fs::path& folder) const {
+    return !output_.empty() && OutputFolder(folder, "convert", "").has_written() &&
+           (lies_in(folder, output_ / kCopiesFolder) || lies_in(folder, output_ / kYoloFolder));
+  }
+
   void add(PredictionInput input, const fs::path& stem) {
     const fs::path first = stem.string() + (input.is_video ? ".mp4" : ".jpg");
     int number = 1;

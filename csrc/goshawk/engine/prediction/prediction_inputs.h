@@ -7,6 +7,10 @@
 
 namespace goshawk {
 
+/// The folders of the output that hold copies of the inputs.
+constexpr const char* kCopiesFolder = "images";
+constexpr const char* kYoloFolder = "yolo";
+
 /// An image, a page of a TIFF file that has several, or a video.
 struct PredictionInput {
   std::filesystem::path file;

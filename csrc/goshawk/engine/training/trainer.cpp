@@ -10,6 +10,7 @@
 #include "goshawk/report/training_log.h"
 #include "goshawk/solver/schedule.h"
 #include "goshawk/structures/out_of_memory.h"
+#include "goshawk/report/run_summary.h"
 
 namespace goshawk {
 namespace {
@@ -274,6 +275,8 @@ void Trainer::keep_scores(std::vector<ValidationRecord> records) {
     Checkpoint best = state.snapshot();
     best.score = score;
     best.scored_on = records.front().fingerprint;
+    best.classes = records.front().classes;
+    best.summary = printable(score_summary(records.front()));
     run_.checkpoints.save_best(std::move(best));
   }
   for (ValidationRecord& record : records) {

@@ -49,6 +49,7 @@ struct TrainingState {
   /// Only rank 0 with a folder has these two. They differ until the first step after an edit.
   std::optional<Fingerprint> data;
   TrainedOn trained_on;
+  SplitRecord split;
   std::set<std::string> former_folders;
   std::set<std::string> user_keys;
 };

@@ -41,8 +41,8 @@ Tensor through(std::span<const Conv> convs, Tensor features) {
   return features;
 }
 
-Tensor enlarged(const Tensor& features, int64_t factor) {
-  return at::upsample_nearest2d(features, {features.size(2) * factor, features.size(3) * factor});
+Tensor enlarged(const Tensor& features, double factor) {
+  return at::upsample_nearest2d(features, std::nullopt, std::array{factor, factor});
 }
 
 }  // namespace

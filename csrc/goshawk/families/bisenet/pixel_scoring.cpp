@@ -1,40 +1,45 @@
 #include "goshawk/families/bisenet/pixel_scoring.h"
 
 #include "goshawk/base/activity.h"
+#include "goshawk/structures/recording.h"
+#include "goshawk/base/error.h"
 
 namespace goshawk {
 namespace {
 
-using Size = std::array<int64_t, 2>;  // a height and a width
+/// [2] int64 on the CPU: a height and a width. As a tensor, it is a variable of an exported graph.
+using Size = Tensor;
 
 Size size_of(const Tensor& maps) {
-  return {maps.size(2), maps.size(3)};
+  return at::stack({at::full({}, length_of(maps, 2), at::kLong), at::full({}, length_of(maps, 3), at::kLong)});
 }
 
-Size scaled(Size size, double scale) {
-  for (int64_t& side : size)
-    side = std::max<int64_t>(static_cast<int64_t>(scale * static_cast<double>(side)), 1);
-  return size;
+Tensor real(double number) {
+  return at::full({}, number, at::kDouble);
+}
+
+Size scaled(const Size& size, const Tensor& scale) {
+  return (scale * size.to(at::kDouble)).to(at::kLong).clamp_min(1);
 }
 
 /// With `side` at `to`, and the other in proportion.
-Size with_side(Size size, int64_t side, int64_t to) {
-  Size result = scaled(size, static_cast<double>(to) / static_cast<double>(side));
-  for (size_t axis = 0; axis < 2; ++axis) result[axis] = size[axis] == side ? to : result[axis];
-  return result;
+Size with_side(const Size& size, const Tensor& side, int to) {
+  return scaled(size, real(to) / side).masked_fill(size == side, to);
 }
 
 Size first_size(Size size, const PixelScoringOptions& options) {
-  if (!options.shape.empty()) return {options.shape[0], options.shape[1]};
-  if (options.short_side > 0) size = with_side(size, std::ranges::min(size), options.short_side);
-  const int64_t longer = std::ranges::max(size);
-  return options.long_side > 0 && longer > options.long_side
-             ? with_side(size, longer, options.long_side)
-             : size;
+  if (!options.shape.empty()) return at::tensor(options.shape, at::kLong);
+  if (options.short_side > 0) size = with_side(size, size.amin(0), options.short_side);
+  if (options.long_side == 0) return size;
+  const Tensor longer = size.amax(0);
+  return at::where(longer > options.long_side, with_side(size, longer, options.long_side), size);
 }
 
-Tensor resized(const Tensor& maps, Size size, bool align_corners = true) {
-  return size == size_of(maps) ? maps : at::upsample_bilinear2d(maps, size, align_corners);
+Tensor resized(const Tensor& maps, const Size& size, bool align_corners = true) {
+  const std::array sides = {integer_in(size[0]), integer_in(size[1])};
+  if (sides[0].maybe_as_int() == maps.size(2) && sides[1].maybe_as_int() == maps.size(3) && !length_of(maps, 2).is_symbolic())
+    return maps;
+  return at::upsample_bilinear2d_symint(maps, sides, align_corners);
 }
 
 /// On a CPU, softmax keeps the layout and is quick only along the last axis.
@@ -48,25 +53,25 @@ class Scorer {
       : network_(network), options_(options) {}
 
   /// Shrunk so that a map of scores takes no more than 2 GB.
-  Size affordable(Size size) const {
+  Size affordable(const Size& size) const {
     const double most = 0x1p29 / static_cast<double>(std::max<int64_t>(network_.classes(), 32));
-    return scaled(size, std::min(std::sqrt(most / static_cast<double>(size[0] * size[1])), 1.0));
+    return scaled(size, (real(most) / (size[0] * size[1])).sqrt().clamp_max(1));
   }
 
   /// The images are shown at `seen`, and the scores have the size `result`.
-  Tensor whole(const Tensor& images, Size seen, Size result) const {
-    for (int64_t& side : seen)
-      side = at::divup(side, BiSeNetV2::kSizeDivisibility) * BiSeNetV2::kSizeDivisibility;
-    return probabilities(resized(images, seen), result);
+  Tensor whole(const Tensor& images, const Size& seen, const Size& result) const {
+    constexpr int64_t kUnit = BiSeNetV2::kSizeDivisibility;
+    return probabilities(resized(images, (seen + (kUnit - 1)).floor_divide(kUnit) * kUnit), result);
   }
 
-  Tensor in_windows(const Tensor& images, Size seen, Size result) const {
-    const Size window = {options_.window[0], options_.window[1]};
-    const Size lack = {std::max<int64_t>(window[0] - seen[0], 0),
-                       std::max<int64_t>(window[1] - seen[1], 0)};
+  Tensor in_windows(const Tensor& images, const Size& size, const Size& result) const {
+    if (is_recording())
+      throw InputError("TEST.SEMANTIC.MODE is {}, but sliding windows are not exported.\nAdd TEST.SEMANTIC.MODE ss, or msf.", options_.mode);
+    const auto seen = size.accessor<int64_t, 1>();
+    const std::array<int64_t, 2> window = {options_.window[0], options_.window[1]};
+    const std::array lack = {std::max<int64_t>(window[0] - seen[0], 0), std::max<int64_t>(window[1] - seen[1], 0)};
     const Tensor padded = at::constant_pad_nd(
-        resized(images, seen),
-        {lack[1] / 2, lack[1] - lack[1] / 2, lack[0] / 2, lack[0] - lack[0] / 2});
+        resized(images, size), {lack[1] / 2, lack[1] - lack[1] / 2, lack[0] / 2, lack[0] - lack[0] / 2});
     const Tensor sums =
         at::zeros({images.size(0), padded.size(2), padded.size(3), network_.classes()},
                   images.options())
@@ -76,7 +81,7 @@ class Scorer {
         const auto part = [&](const Tensor& maps) {
           return maps.narrow(2, y, window[0]).narrow(3, x, window[1]);
         };
-        const Tensor scores = probabilities(part(padded), window);
+        const Tensor scores = probabilities(part(padded), at::tensor(at::IntArrayRef(window)));
         part(sums).add_(options_.is_multi_scale() ? scores.exp_() : scores);
       }
     }
@@ -94,7 +99,7 @@ class Scorer {
   }
 
   /// With those of the mirror image added, if there are several scales.
-  Tensor probabilities(const Tensor& images, Size result) const {
+  Tensor probabilities(const Tensor& images, const Size& result) const {
     const auto of_logits = [&](const Tensor& logits) {
       note_progress();
       return softmax(resized(resized(logits, size_of(images), /*align_corners=*/false), result));
@@ -118,7 +123,7 @@ Tensor pixel_scores(const BiSeNetV2& network, const Tensor& images,
                                /*align_corners=*/false);
   Tensor sums;
   for (const double scale : options.is_multi_scale() ? options.scales : std::vector{1.0}) {
-    const Size seen = scorer.affordable(scaled(size_of(input), scale));
+    const Size seen = scorer.affordable(scaled(size_of(input), real(scale)));
     const Tensor scores = options.slides() ? scorer.in_windows(input, seen, result)
                                            : scorer.whole(input, seen, result);
     sums = sums.defined() ? sums.add_(scores) : scores;

@@ -26,7 +26,7 @@ Detections detections_of(const QueryOutputs& outputs, const QueryChoices& chosen
   const Tensor counts = kept.sum(1);
   const Tensor order = chosen.labels.masked_fill(~kept, std::numeric_limits<int64_t>::max())
                            .argsort(/*stable=*/true, 1, /*descending=*/false)
-                           .slice(1, 0, counts.max().item<int64_t>());
+                           .slice_symint(1, 0, largest_of(counts, kept.size(1)));
   Detections found{.boxes = {.corners = ops::gather_boxes(corners, order), .counts = counts},
                    .scores = chosen.scores.gather(1, order),
                    .labels = chosen.labels.gather(1, order)};

@@ -16,7 +16,7 @@ Candidates select_candidates(const std::vector<AnchorPredictions>& levels, at::T
   for (size_t i = 0; i < levels.size(); ++i) {
     const int64_t classes = levels[i].logits.size(2);
     const Tensor pairs = levels[i].logits.flatten(1).nan_to_num(ops::kAbsent);
-    const auto [best, indices] = pairs.topk(std::min<int64_t>(options.per_level, pairs.size(1)), 1);
+    const auto [best, indices] = pairs.topk_symint(length_of(pairs, 1).min(options.per_level), 1);
     const Tensor chosen = indices.floor_divide(classes);
     boxes.push_back(coder.decode(ops::gather_boxes(levels[i].deltas, chosen),
                                  ops::gather_boxes(anchors[i].unsqueeze(0), chosen)));

@@ -177,6 +177,12 @@ SavedCheckpoint read_weights(const std::string& name, const std::string& cited_k
   });
 }
 
+Checkpoint describe_weights(const std::string& name) {
+  if (!is_folder(name)) return is_file(name) ? load_metadata(name).value_or(Checkpoint()) : Checkpoint();
+  std::optional<SavedCheckpoint> last = CheckpointFolder(name, 0).describe_last();
+  return last ? std::move(last->content) : Checkpoint();
+}
+
 std::optional<SavedCheckpoint> read_initial_weights(const Config& config, bool may_download) {
   if (config.weight.empty()) return std::nullopt;
   const std::string key = config.cite("MODEL.WEIGHT");

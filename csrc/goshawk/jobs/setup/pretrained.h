@@ -13,6 +13,9 @@ namespace goshawk {
 /// or else the last. `cited_key` opens an error's message.
 SavedCheckpoint read_weights(const std::string& name, const std::string& cited_key);
 
+/// The metadata of a checkpoint of Goshawk's on this machine, at little cost; empty for all others.
+Checkpoint describe_weights(const std::string& name);
+
 /// Those of MODEL.WEIGHT. Nothing if it is empty, or if they are not at hand and may not be
 /// fetched.
 std::optional<SavedCheckpoint> read_initial_weights(const Config& config, bool may_download);

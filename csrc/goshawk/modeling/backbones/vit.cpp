@@ -1,6 +1,7 @@
 #include "goshawk/modeling/backbones/vit.h"
 
 #include <algorithm>
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 namespace {
@@ -83,7 +84,7 @@ Tensor Vit::embed(const Tensor& images) const {
   const Tensor windows =
       cut(placed, options_.windows, options_.windows).flatten(3, 4).flatten(0, 2);
   return at::cat(
-      {(class_token_ + positions_.slice(1, 0, 1)).expand({windows.size(0), -1, -1}), windows}, 1);
+      {(class_token_ + positions_.slice(1, 0, 1)).expand_symint({length_of(windows, 0), -1, -1}), windows}, 1);
 }
 
 Features Vit::operator()(const Tensor& images) const {

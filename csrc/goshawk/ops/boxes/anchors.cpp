@@ -6,10 +6,10 @@ namespace goshawk::ops {
 namespace {
 
 Tensor lay_plain(const AnchorGrid& grid) {
-  const auto steps = [&](int64_t cells, int64_t stride) {
+  const auto steps = [&](const SymInt& cells, const SymInt& stride) {
     return at::arange(0, cells * stride, stride, grid.cell.options());
   };
-  const Tensor x = steps(grid.width, grid.stride_x).expand({grid.height, grid.width});
+  const Tensor x = steps(grid.width, grid.stride_x).expand_symint({grid.height, grid.width});
   const Tensor y = steps(grid.height, grid.stride_y).unsqueeze(1).expand_as(x);
   return (at::stack({x, y, x, y}, 2).view({-1, 1, 4}) + grid.cell).view({-1, 4});
 }
@@ -27,13 +27,14 @@ std::vector<Tensor> lay_anchors(std::span<const AnchorGrid> grids) {
   for (const auto& [cell, height, width, stride_y, stride_x] : grids) {
     TORCH_CHECK(cell.sizes() == first.sizes() && cell.is_contiguous(), "lay_anchors: cells of ",
                 cell.sizes(), " and ", first.sizes());
-    anchors.push_back(at::empty({cell.size(0) * height * width, 4}, cell.options()));
+    const auto plain = [](const SymInt& number) { return static_cast<int>(number.expect_int()); };
+    anchors.push_back(at::empty({cell.size(0) * plain(height) * plain(width), 4}, cell.options()));
     args.levels[args.level_count++] = {.cell = cell.const_data_ptr<float>(),
                                        .corners = anchors.back().data_ptr<float>(),
-                                       .height = height,
-                                       .width = width,
-                                       .stride_y = stride_y,
-                                       .stride_x = stride_x};
+                                       .height = plain(height),
+                                       .width = plain(width),
+                                       .stride_y = plain(stride_y),
+                                       .stride_x = plain(stride_x)};
   }
   launch(args, {first});
   return anchors;

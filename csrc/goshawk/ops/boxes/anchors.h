@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 #include "goshawk/structures/boxes.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk::ops {
 
 struct AnchorGrid {
   Tensor cell;  // [A, 4]: the anchors of the first cell
-  int height = 0;
-  int width = 0;
-  int stride_y = 1;
-  int stride_x = 1;
+  SymInt height = 0;
+  SymInt width = 0;
+  SymInt stride_y = 1;
+  SymInt stride_x = 1;
 };
 
 /// For each of `grids`, its anchors [H·W·A, 4]: by row, column and shape. All have the same A.

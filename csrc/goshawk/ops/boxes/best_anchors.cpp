@@ -9,20 +9,21 @@ namespace goshawk::ops {
 namespace {
 
 /// The scores and the indices of a level's best anchors.
-std::tuple<Tensor, Tensor> best_of(const AnchorLevel& level, int64_t slots) {
+std::tuple<Tensor, Tensor> best_of(const AnchorLevel& level, const SymInt& slots) {
   return level.scores.nan_to_num(kAbsent, kAbsent, kAbsent)
-      .topk(std::min(slots, level.anchors.size(0)), 1);
+      .topk_symint(slots.min(length_of(level.anchors, 0)), 1);
 }
 
-ScoredBoxes decode_plain(std::span<const AnchorLevel> levels, const Tensor& sizes, int64_t slots,
+ScoredBoxes decode_plain(std::span<const AnchorLevel> levels, const Tensor& sizes, const SymInt& slots,
                          const BestAnchorOptions& options) {
   std::vector<Tensor> scores;
   std::vector<Tensor> deltas;
   std::vector<Tensor> references;
   for (const AnchorLevel& level : levels) {
     const auto [best, indices] = best_of(level, slots);
-    const Tensor padded = at::constant_pad_nd(indices, {0, slots - best.size(1)});
-    scores.push_back(at::constant_pad_nd(best, {0, slots - best.size(1)}, kAbsent));
+    const SymInt lack = slots - length_of(best, 1);
+    const Tensor padded = at::constant_pad_nd_symint(indices, {0, lack});
+    scores.push_back(at::constant_pad_nd_symint(best, {0, lack}, kAbsent));
     deltas.push_back(gather_boxes(level.deltas, padded));
     references.push_back(gather_boxes(level.anchors.unsqueeze(0), padded));
   }
@@ -66,10 +67,10 @@ ScoredBoxes decode_on_device(std::span<const AnchorLevel> levels, const Tensor& 
 
 ScoredBoxes best_anchors(std::span<const AnchorLevel> levels, const Tensor& sizes,
                          const BestAnchorOptions& options) {
-  const int64_t slots = std::min(options.per_level, levels.front().anchors.size(0));
+  const SymInt slots = length_of(levels.front().anchors, 0).min(options.per_level);
   if (!is_accelerated(levels.front().deltas) || levels.size() > DecodeBestArgs::kMaxLevels)
     return decode_plain(levels, sizes, slots, options);
-  return decode_on_device(levels, sizes.contiguous(), slots, options);
+  return decode_on_device(levels, sizes.contiguous(), slots.expect_int(), options);
 }
 
 }  // namespace goshawk::ops

@@ -52,7 +52,7 @@ Tensor framework_corners(const Tensor& corners, Conventions conventions) {
 }
 
 Tensor gather_boxes(const Tensor& corners, const Tensor& indices) {
-  return corners.expand({indices.size(0), -1, -1})
+  return corners.expand_symint({length_of(indices, 0), -1, -1})
       .gather(1, indices.unsqueeze(2).expand({-1, -1, 4}));
 }
 

@@ -71,9 +71,33 @@ Tensor suppress(const Tensor& corners, const Tensor& scores, NmsOptions options,
   return at::empty_like(keep).scatter_(1, order, keep).view(scores.sizes());
 }
 
+/// ONNX's operator lists the survivors. Its classes are our groups.
+Tensor suppress_in_onnx(const Tensor& corners, const Tensor& scores, const NmsOptions& options) {
+  Recorder& recorder = *Recorder::active();
+  const SymInt capacity = length_of(scores, -1);
+  const Tensor rows = scores.reshape_symint({-1, 1, capacity});
+  Tensor by_group = rows;
+  if (options.groups.defined() && options.groups.stride(-1) != 0) {  // or a row has one group
+    const Tensor groups = at::arange(recorder.labels()).unsqueeze(1);
+    by_group = at::where(options.groups.view_as(rows) == groups, rows, kAbsent);
+  }
+  constexpr int64_t kNoLimit = 1 << 20;
+  const Tensor survivors = recorder.add_node(
+      "NonMaxSuppression",
+      {corners.reshape_symint({-1, capacity, 4}) + at::tensor({0.F, 0.F, kPixel, kPixel}), by_group,
+       at::tensor(std::min(options.limit, kNoLimit)), at::tensor(static_cast<float>(options.threshold)),
+       at::tensor(-1e30F)},
+      {}, at::zeros({1, 3}, at::kLong));
+  // Some runtimes pad that list with -1, which goes to a place in front.
+  const Tensor places = (survivors.select(1, 0) * capacity + survivors.select(1, 2) + 1).clamp_min(0);
+  const Tensor marks = at::zeros_symint({length_of(rows, 0) * capacity + 1}, at::kLong).scatter(0, places, places);
+  return marks.slice(0, 1).view_as(scores) > 0;
+}
+
 }  // namespace
 
 Tensor nms(const Tensor& corners, const Tensor& scores, const NmsOptions& options) {
+  if (is_recording()) return suppress_in_onnx(corners, scores, options);
   return suppress(corners, scores, options,
                   has_kernels(scores.device()) ? scan_with_kernel : scan_plain);
 }

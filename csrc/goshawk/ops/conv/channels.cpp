@@ -3,6 +3,7 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "goshawk/ops/runtime/parallel.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk::ops {
 namespace {
@@ -128,7 +129,7 @@ struct ScaleChannels : torch::autograd::Function<ScaleChannels> {
 };
 
 bool has_kernel(const Tensor& features) {
-  return features.is_cpu() && features.scalar_type() == at::kFloat && features.numel() > 0;
+  return features.is_cpu() && features.scalar_type() == at::kFloat && features.numel() > 0 && !is_recording();
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace goshawk::ops {
 namespace {
 
 bool is_cpu_float(const Tensor& tensor) {
-  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0;
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0 && !is_recording();
 }
 
 /// The weights with their scale folded in, in the input's precision.
@@ -52,7 +52,7 @@ Tensor conv2d(const Tensor& input, const Weights& weights, const ConvOptions& op
     const Weights unbiased{.weight = weights.weight, .scale = weights.scale};
     return fused_epilogue(conv2d_plain(input, unbiased, options), weights.bias, epilogue);
   }
-  if (!input.is_cpu()) return conv2d_plain(input, weights, options, epilogue);
+  if (!input.is_cpu() || is_recording()) return conv2d_plain(input, weights, options, epilogue);
   if (weights.weight.size(2) == 1 && options.stride > 1) {
     // Picking the pixels first leaves a plain GEMM. It also avoids oneDNN's weight gradient for
     // this case, which on AVX2 writes past its buffer when there are few channels.

@@ -107,12 +107,12 @@ Tensor deformed_patches_plain(const Tensor& input, const Tensor& offsets, const 
                               int64_t stride) {
   require_fit(input, offsets, modulation, stride);
   const auto wide = input.options().dtype(at::promote_types(input.scalar_type(), at::kFloat));
-  const int64_t height = input.size(2);
-  const int64_t width = input.size(3);
+  const SymInt height = length_of(input, 2);
+  const SymInt width = length_of(input, 3);
   const int64_t groups = offsets.size(1) / (2 * kTaps);
   const Tensor moves = offsets.to(wide).unflatten(1, {groups, kTaps, 2});
   const Tensor taps = at::arange(kTaps, wide).view({-1, 1, 1});
-  const auto positions = [&](const Tensor& cells, int64_t axis, int64_t size) {
+  const auto positions = [&](const Tensor& cells, int64_t axis, const SymInt& size) {
     return (cells - 1 + moves.select(3, axis)).nan_to_num(-2).clamp(-2, size);
   };
   // Both are [N, G, 9, H', W'].
@@ -136,7 +136,7 @@ Tensor deformed_patches_plain(const Tensor& input, const Tensor& offsets, const 
             cells.gather(3, index.flatten(2).unsqueeze(2).expand({-1, -1, cells.size(2), -1}));
   }
   return patches.flatten(1, 2)
-      .unflatten(2, y.sizes().slice(2))
+      .unflatten_symint(2, {kTaps, length_of(y, 3), length_of(y, 4)})
       .transpose(1, 2)
       .flatten(1, 2)
       .to(input.scalar_type());

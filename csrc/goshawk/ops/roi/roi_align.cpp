@@ -135,6 +135,7 @@ Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions&
   TORCH_CHECK(used >= 1 && used <= levels.size() && used <= RoiAlignArgs::kMaxLevels,
               "roi_align: ", used, " scales do not fit ", levels.size(), " levels");
   const Tensor& finest = levels.front();
+  if (is_recording()) return roi_align_in_onnx(levels, rois, options);
   if (!has_kernels(finest.device()) || finest.scalar_type() == at::kDouble)
     return roi_align_plain(levels, rois, options);
   if (finest.is_cpu() && finest.scalar_type() != at::kFloat) {

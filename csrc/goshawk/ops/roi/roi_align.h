@@ -29,6 +29,9 @@ Tensor roi_align(at::TensorList levels, const Rois& rois, const RoiAlignOptions&
 /// The same in plain ATen: the oracle, and the path of devices and types that have no kernel.
 Tensor roi_align_plain(at::TensorList levels, const Rois& rois, const RoiAlignOptions& options);
 
+/// The same in a recording, with ONNX's operator for each level.
+Tensor roi_align_in_onnx(at::TensorList levels, const Rois& rois, const RoiAlignOptions& options);
+
 /// [R] int64: the index into `scales` of the level for each of `corners` [R, 4].
 Tensor fpn_levels(const Tensor& corners, const std::vector<double>& scales);
 

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "goshawk/ops/runtime/kernel_args.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk::ops {
 
@@ -49,7 +50,7 @@ inline bool is_accelerated(const at::Tensor& features) {
 
 /// Whether the ops have kernels for the device, and need not take their plain versions.
 inline bool has_kernels(at::Device device) {
-  return device.is_cpu() || accelerator_of(device) != nullptr;
+  return (device.is_cpu() && !is_recording()) || accelerator_of(device) != nullptr;
 }
 
 }  // namespace goshawk::ops

@@ -48,8 +48,8 @@ double VideoReader::frames() const {
 
 void VideoWriter::open(cv::Size size) {
   size_ = {std::max(size.width & ~1, 2), std::max(size.height & ~1, 2)};  // as the codecs need
-  // Browsers play H.264, but not every FFmpeg writes it.
-  for (const char* codec : {"avc1", "mp4v"}) {
+  // Browsers play the first two. Not every FFmpeg writes H.264, and OpenCV's from pip does not.
+  for (const char* codec : {"avc1", "vp09", "mp4v"}) {
     encoder_ = open_video_encoder(file_, codec, frames_per_second_, size_);
     if (encoder_ != nullptr) return;
   }

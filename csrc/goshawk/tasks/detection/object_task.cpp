@@ -68,8 +68,7 @@ Predictions ObjectTask::predictions(const ModelOutput& output, int64_t row,
   return {.objects = results_of(std::get<Detections>(output), row, metadata, categories)};
 }
 
-void ObjectTask::score(const DatasetPredictions& found, bool /*diagnoses*/,
-                       ValidationRecord& record) const {
+void ObjectTask::score(const DatasetPredictions& found, ValidationRecord& record) const {
   const Dataset& dataset = found.dataset;
   const std::vector<Result>& results = found.predictions.objects;
   if (results.empty())
@@ -84,10 +83,8 @@ void ObjectTask::score(const DatasetPredictions& found, bool /*diagnoses*/,
         score_coco(dataset, results, type, scoring_limit(type, detections, results)));
 }
 
-std::string ObjectTask::prediction_summary(int64_t pictures, size_t objects,
-                                           double threshold) const {
-  return fmt::format("Found {} objects with a score of {} or more in {} pictures.", objects,
-                     threshold, pictures);
+std::string ObjectTask::prediction_summary(int64_t pictures, size_t objects) const {
+  return fmt::format("Found {} objects in {} pictures.", objects, pictures);
 }
 
 }  // namespace goshawk

@@ -23,9 +23,8 @@ class ObjectTask : public Task {
   Predictions predictions(const ModelOutput& output, int64_t row, const ImageMetadata& metadata,
                           const OutputCategories& categories) const override;
   /// COCO's scores, for each of `eval_types`.
-  void score(const DatasetPredictions& found, bool diagnoses,
-             ValidationRecord& record) const override;
-  std::string prediction_summary(int64_t pictures, size_t objects, double threshold) const override;
+  void score(const DatasetPredictions& found, ValidationRecord& record) const override;
+  std::string prediction_summary(int64_t pictures, size_t objects) const override;
 
  protected:
   const Config& config() const { return config_; }

@@ -10,9 +10,8 @@
 namespace goshawk {
 namespace {
 
-/// Rounded down, so that typing it in keeps the detection that set it.
-Html threshold_text(const OperatingPoint& point) {
-  return score_text(point.recall > 0 ? std::floor(point.threshold * 1000) / 1000 : -1);
+Html threshold_text(const ValidationRecord& record, std::optional<int> category) {
+  return score_text(record.diagnosis.threshold_of(category).value_or(-1));
 }
 
 const char* word_for(EvalType type) {
@@ -28,12 +27,12 @@ Html headline(const ValidationRecord& record) {
     for (size_t i = 0; i < 3; ++i) add(score_text(scores.stats[i]), type + scores.names()[i]);
   }
   const OperatingPoint& best = record.diagnosis.overall.best;
-  add(threshold_text(best), "best threshold");
+  add(threshold_text(record, std::nullopt), "best threshold");
   add(score_text(best.precision), "precision there");
   add(score_text(best.recall), "recall there");
   return Html(
-      R"(<div class="tiles">{}</div><p class="note">The best threshold is the score that gives the highest F1, counting boxes at an IoU of 0.5. Give it to <code>predict_net --threshold</code>.</p>)",
-      tiles);
+      R"(<div class="tiles">{}</div>{}<p class="note">The best threshold is the score that gives the highest F1, counting boxes at an IoU of 0.5. A class with {} objects or more has its own. A run saves them with its best weights.</p>)",
+      tiles, interval_note(record), Diagnosis::kLeastObjects);
 }
 
 Html class_table(const ValidationRecord& record) {
@@ -44,12 +43,24 @@ Html class_table(const ValidationRecord& record) {
     Html aps;
     for (const Scores& scores : record.scores) aps += bar_cell(scores.classes[category].value);
     rows += Html("<tr><th>{}</th><td>{}</td>{}<td>{}</td><td>{}</td><td>{}</td></tr>",
-                 class_name(record, category++), curve.objects, aps, threshold_text(curve.best),
+                 class_name(record, category), curve.objects, aps, threshold_text(record, category),
                  score_text(curve.best.precision), score_text(curve.best.recall));
+    ++category;
   }
   return Html(
-      R"(<h3>Classes</h3><div class="wide"><table><tr><th>Class</th><th>Objects</th>{}<th>Best threshold</th><th>Precision</th><th>Recall</th></tr>{}</table></div>)",
+      R"(<h3>Classes</h3><div class="wide"><table><tr><th>Class</th><th>Objects</th>{}<th>Threshold</th><th>Precision at best F1</th><th>Recall there</th></tr>{}</table></div>)",
       head, rows);
+}
+
+Html error_table(const ValidationRecord& record) {
+  if (!record.errors) return {};
+  Html rows;
+  for (size_t i = 0; const ErrorKind& kind : kErrorKinds)
+    rows += Html("<tr><th>{}</th>{}</tr>", kind.meaning, bar_cell(record.errors->gains[i++]));
+  const std::vector<double>& stats = record.scores.front().stats;
+  return Html(
+      R"(<h3>Where the AP goes</h3><p>{}</p><div class="wide"><table><tr><th>Error</th><th>Box AP50 that correcting it would add</th></tr>{}</table></div>)",
+      record.errors->advice(stats[0], stats[1]), rows);
 }
 
 Chart::Line line_of(const std::string& name, const PrecisionCurve& curve) {
@@ -98,7 +109,7 @@ Html detection_section(const ValidationRecord& record) {
   std::ranges::transform(record.diagnosis.classes, objects.begin(), &PrecisionCurve::objects);
   const std::vector<int> drawn = classes_to_draw(objects);
   return Html(
-      "{}{}{}{}{}", headline(record), class_table(record), precision_curves(record, drawn),
+      "{}{}{}{}{}{}", headline(record), error_table(record), class_table(record), precision_curves(record, drawn),
       confusion_matrix(
           record, {.counts = record.diagnosis.confusion, .note = "At the best threshold."}, drawn),
       worst_images(record));

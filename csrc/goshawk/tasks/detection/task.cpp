@@ -22,14 +22,16 @@ std::vector<EvalType> DetectionTask::eval_types() const {
   return types;
 }
 
-void DetectionTask::score(const DatasetPredictions& found, bool diagnoses,
-                          ValidationRecord& record) const {
-  ObjectTask::score(found, diagnoses, record);
+void DetectionTask::score(const DatasetPredictions& found, ValidationRecord& record) const {
+  ObjectTask::score(found, record);
   if (found.dataset.format == Format::kVoc)
     record.voc = score_voc(found.dataset, found.predictions.objects);
-  if (!diagnoses) return;
 
   record.diagnosis = diagnose(found.dataset, found.predictions.objects);
+  if (const Scores& boxes = record.scores.front(); boxes.headline() >= 0) {
+    record.errors = split_errors(found.dataset, found.predictions.objects, boxes.limit);
+    record.resampled = resample_ap(found.dataset, found.predictions.objects, boxes.limit);
+  }
   std::vector<Culprit> culprits;
   culprits.reserve(record.diagnosis.faulty_images.size());
   for (const auto& [image, missed, spurious, confused] : record.diagnosis.faulty_images) {

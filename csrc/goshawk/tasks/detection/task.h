@@ -11,8 +11,7 @@ class DetectionTask final : public ObjectTask {
 
   PublicClasses public_classes(int labels, std::optional<int> keypoints) const override;
   std::vector<EvalType> eval_types() const override;
-  void score(const DatasetPredictions& found, bool diagnoses,
-             ValidationRecord& record) const override;
+  void score(const DatasetPredictions& found, ValidationRecord& record) const override;
   Html report_section(const ValidationRecord& record) const override;
 };
 

@@ -20,8 +20,8 @@ Html label_map_section(const ValidationRecord& record) {
   std::vector<int> drawn = classes_to_draw(pixels);
   std::erase_if(drawn, [&](int category) { return scores.classes[category].value < 0; });
   return Html(
-      R"({}<p class="note">The mIoU and the table have the classes that are labelled or found in this set. mIoU_all counts the others as 0.</p><h3>Classes</h3><div class="wide"><table><tr><th>Class</th><th>Labelled pixels</th><th>IoU</th></tr>{}</table></div>{}{})",
-      tiles_of(scores), rows,
+      R"({}{}<p class="note">The mIoU and the table have the classes that are labelled or found in this set. mIoU_all counts the others as 0.</p><h3>Classes</h3><div class="wide"><table><tr><th>Class</th><th>Labelled pixels</th><th>IoU</th></tr>{}</table></div>{}{})",
+      tiles_of(scores), interval_note(record), rows,
       confusion_matrix(record,
                        {.counts = record.pixel_counts,
                         .note = "In per cent of a row's pixels.",

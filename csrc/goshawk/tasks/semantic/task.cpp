@@ -68,14 +68,14 @@ Predictions SemanticTask::predictions(const ModelOutput& output, int64_t row,
                                 categories.by_label)};
 }
 
-void SemanticTask::score(const DatasetPredictions& found, bool diagnoses,
-                         ValidationRecord& record) const {
+void SemanticTask::score(const DatasetPredictions& found, ValidationRecord& record) const {
   const Dataset& dataset = found.dataset;
   std::set<std::pair<double, int>> by_accuracy;
   std::mutex mutex;
+  std::vector<PixelCounts> by_image(dataset.images.size());
   for_each_in_parallel(std::ssize(dataset.images), usable_cores(), [&](int64_t turn) {
     const auto image = static_cast<int>(turn);
-    const PixelCounts counts =
+    const PixelCounts& counts = by_image[image] =
         count_pixels(labelled_regions(dataset.images[image], dataset.categories.size()),
                      found.predictions.regions_of(image));
     note_progress();
@@ -90,7 +90,8 @@ void SemanticTask::score(const DatasetPredictions& found, bool diagnoses,
     if (right < all) by_accuracy.emplace(right / all, image);
   });
   record.scores.push_back(score_pixels(record.pixel_counts, dataset.categories));
-  if (!diagnoses) return;
+  if (record.scores.front().headline() >= 0)
+    record.resampled = resample_miou(by_image, dataset.categories);
 
   std::vector<Culprit> culprits;
   culprits.reserve(by_accuracy.size());
@@ -116,8 +117,7 @@ Task::LabelImage SemanticTask::label_image() const {
   };
 }
 
-std::string SemanticTask::prediction_summary(int64_t pictures, size_t /*objects*/,
-                                             double /*threshold*/) const {
+std::string SemanticTask::prediction_summary(int64_t pictures, size_t /*objects*/) const {
   return fmt::format("Labelled {} pictures.", pictures);
 }
 

@@ -31,13 +31,12 @@ class SemanticTask final : public Task {
                           const OutputCategories& categories) const override;
   std::vector<EvalType> eval_types() const override { return {EvalType::kSemantic}; }
   /// Reads every label image again, to count the pixels.
-  void score(const DatasetPredictions& found, bool diagnoses,
-             ValidationRecord& record) const override;
+  void score(const DatasetPredictions& found, ValidationRecord& record) const override;
   Html report_section(const ValidationRecord& record) const override;
 
   void require_tiles_allowed() const override;
   LabelImage label_image() const override;
-  std::string prediction_summary(int64_t pictures, size_t objects, double threshold) const override;
+  std::string prediction_summary(int64_t pictures, size_t objects) const override;
 
  private:
   Config config_;

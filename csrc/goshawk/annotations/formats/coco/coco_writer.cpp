@@ -87,7 +87,7 @@ class Writer {
   }
 
   void run() {
-    text_ = R"({"info": {"description": "Written by Goshawk's check_dataset"}, "licenses": [])";
+    text_ = R"({"info": {"description": "Written by Goshawk"}, "licenses": [])";
     start_list("categories");
     for (const Category& category : dataset_->categories) add(category_json(category, *losses_));
     text_ += ']';

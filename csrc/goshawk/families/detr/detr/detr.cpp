@@ -7,10 +7,10 @@ namespace {
 
 /// One axis of a feature map that has so many `cells` for the batch's `pixels`.
 struct Axis {
-  Axis(int64_t cells, int64_t pixels, const Tensor& lengths) {
+  Axis(const SymInt& cells, const SymInt& pixels, const Tensor& lengths) {
     const Tensor indices = at::arange(cells, lengths.options());
-    present = (indices * (static_cast<float>(pixels) / static_cast<float>(cells))).floor() <
-              lengths.unsqueeze(1);
+    const Tensor stride = at::full({}, pixels, lengths.options()) / at::full({}, cells, lengths.options());
+    present = (indices * stride).floor() < lengths.unsqueeze(1);
     places = (indices + 1) / (present.sum(1, /*keepdim=*/true, at::kFloat) + 1e-6);
   }
 
@@ -45,8 +45,8 @@ Placed Detr::encode(const Batch& batch, Dropout& dropout) const {
   enter_stage("backbone");
   const Tensor map = projection_((*neck_)(batch.images).back());
   enter_stage("encoder");
-  const Axis rows(map.size(2), batch.images.size(2), batch.sizes.select(1, 1));
-  const Axis columns(map.size(3), batch.images.size(3), batch.sizes.select(1, 0));
+  const Axis rows(length_of(map, 2), length_of(batch.images, 2), batch.sizes.select(1, 1));
+  const Axis columns(length_of(map, 3), length_of(batch.images, 3), batch.sizes.select(1, 0));
   const auto embedding = [&](const Axis& axis) {
     return sine_embedding(axis.places.unsqueeze(2), options_.width / 2);
   };
@@ -65,7 +65,7 @@ QueryModel::Pass Detr::run(const Batch& batch, bool every_layer) const {
   Dropout dropout(batch.seeds);
   const Placed memory = encode(batch, dropout);
   enter_stage("decoder");
-  Placed queries{.tokens = at::zeros_like(queries_).expand({batch.images.size(0), -1, -1}),
+  Placed queries{.tokens = at::zeros_like(queries_).expand_symint({length_of(batch.images, 0), -1, -1}),
                  .positions = queries_};
   std::vector<Tensor> states;
   for (const DetrLayer& layer : decoder_) {

@@ -103,13 +103,12 @@ RfDetr::Proposals RfDetr::propose(const Tensor& map, int64_t groups) const {
 std::pair<std::vector<Tensor>, Tensor> RfDetr::decode(const Tensor& map, const Tensor& proposed,
                                                       int64_t groups) const {
   const auto of_groups = [&](const Tensor& rows) {
-    return rows.slice(0, 0, groups * options_.queries).expand({map.size(0), -1, -1});
+    return rows.slice(0, 0, groups * options_.queries).expand_symint({length_of(map, 0), -1, -1});
   };
   // A map with fewer cells than queries leaves the last ones with no proposal.
   const Tensor deltas = of_groups(query_deltas_);
-  const Tensor references = at::cat({moved(proposed.detach(), deltas.slice(1, 0, proposed.size(1))),
-                                     deltas.slice(1, proposed.size(1))},
-                                    1);
+  Tensor references = moved(proposed.detach(), deltas.slice(1, 0, proposed.size(1)));
+  if (proposed.size(1) < deltas.size(1)) references = at::cat({references, deltas.slice(1, proposed.size(1))}, 1);
   const Tensor y_first = at::cat({references.slice(2, 0, 2).flip(2), references.slice(2, 2)}, 2);
   const DeformableLayer::Context context{
       .map = map,

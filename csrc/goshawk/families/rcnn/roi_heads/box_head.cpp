@@ -44,9 +44,9 @@ Tensor BoxHead::features_of(const Features& features, const Assignment& sampled)
   return extracted.new_zeros(shape).index_copy(0, positions, extracted);
 }
 
-BoxHead::Predictions BoxHead::predict(const Tensor& extracted, int64_t images) const {
+BoxHead::Predictions BoxHead::predict(const Tensor& extracted, const SymInt& images) const {
   const Tensor hidden =
-      (extracted.dim() == 2 ? extracted : extracted.mean({2, 3})).unflatten(0, {images, -1});
+      (extracted.dim() == 2 ? extracted : extracted.mean({2, 3})).unflatten_symint(0, {images, -1});
   Tensor deltas = widened(deltas_(hidden)).unflatten(2, {-1, 4});
   if (class_agnostic_) deltas = deltas.narrow(2, 1, 1).expand({-1, -1, logits_.channels(), -1});
   return {.logits = widened(logits_(hidden)), .deltas = deltas};
@@ -69,7 +69,7 @@ Losses BoxHead::losses(const SampledRois& sampled_rois, Collective& ranks) const
 Candidates BoxHead::candidates(const Features& features, const Boxes& proposals,
                                const Tensor& sizes) const {
   const auto [logits, deltas] =
-      predict((*extractor_)(features, Rois::all_of(proposals.corners)), sizes.size(0));
+      predict((*extractor_)(features, Rois::all_of(proposals.corners)), length_of(sizes, 0));
   const auto by_class = [](const Tensor& values) { return values.slice(2, 1).transpose(1, 2); };
   const Tensor boxes = ops::clip_boxes(
       coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1)), sizes, conventions_);

@@ -39,7 +39,7 @@ class BoxHead {
   /// [N·S, ...]. If batch norm trains, it must see no padding, which costs a read from the device.
   Tensor features_of(const Features& features, const Assignment& sampled) const;
 
-  Predictions predict(const Tensor& extracted, int64_t images) const;
+  Predictions predict(const Tensor& extracted, const SymInt& images) const;
 
   std::shared_ptr<const RoiExtractor> extractor_;
   Linear logits_;

@@ -5,6 +5,7 @@
 
 #include "goshawk/modeling/layers/precision.h"
 #include "goshawk/ops/conv/convolution.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 namespace {
@@ -34,7 +35,7 @@ Tensor KeypointPredictor::operator()(const Tensor& features) const {
                                           {.weight = weight_.permute({1, 2, 3, 0}).flatten(0, 2)}))
                           .unflatten(3, {-1, kKernel, kKernel})
                           .permute({0, 3, 1, 4, 2, 5})
-                          .reshape({features.size(0), -1, side * kKernel, side * kKernel});
+                          .reshape_symint({length_of(features, 0), -1, side * kKernel, side * kKernel});
   return spread_.matmul(taps.matmul(spread_.t())) + bias_.view({-1, 1, 1});
 }
 

@@ -2,6 +2,7 @@
 
 #include "goshawk/modeling/layers/precision.h"
 #include "goshawk/ops/conv/convolution.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 
@@ -18,7 +19,7 @@ MaskPredictor::MaskPredictor(const Scope& scope, int64_t in, int64_t upsampled, 
 }
 
 Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) const {
-  const int64_t rois = features.size(0);
+  const SymInt rois = length_of(features, 0);
   const int64_t side = features.size(2);
   const int64_t zoom = upsample_weight_.defined() ? 2 : 1;
   Tensor pixels = features.permute({0, 2, 3, 1}).flatten(0, 2);
@@ -31,13 +32,13 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
                          {.relu = true});
   }
   const Tensor logits =
-      at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view({rois, 1, 1}),
-                  pixels.reshape({rois, side * side * zoom * zoom, weight_.size(1)}),
+      at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view_symint({rois, 1, 1}),
+                  pixels.reshape_symint({rois, side * side * zoom * zoom, weight_.size(1)}),
                   in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
   return widened(logits)
-      .view({rois, side, side, zoom, zoom})
+      .view_symint({rois, side, side, zoom, zoom})
       .transpose(2, 3)
-      .reshape({rois, side * zoom, side * zoom});
+      .reshape_symint({rois, side * zoom, side * zoom});
 }
 
 }  // namespace goshawk
