@@ -67,7 +67,13 @@ def main(model: str, source: str, output: str) -> None:
         for x, y, _ in found["keypoints"][k] if "keypoints" in found else ():
             draw.circle((x, y), 2, "cyan")
         draw.rectangle(box.tolist(), outline="red", width=2)
-        draw.text(box[:2].tolist(), f"{names[label]} {score:.2f}", "white", stroke_width=1, stroke_fill="black")
+        draw.text(
+            box[:2].tolist(),
+            f"{names[label]} {score:.2f}",
+            "white",
+            stroke_width=1,
+            stroke_fill="black",
+        )
     image.save(output)
 
 

@@ -130,9 +130,13 @@ endif()
 
 # These need the peers that ./dev peers installs.
 function(goshawk_peer_test name script)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" ENVIRONMENT "")
+  if(NOT arg_ENVIRONMENT)
+    set(arg_ENVIRONMENT peers)
+  endif()
   add_test(NAME Peers.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/peers/run
-    ${PROJECT_SOURCE_DIR}/.envs/peers/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/peers/${script}
-    ${PROJECT_BINARY_DIR}/bin ${ARGN})
+    ${PROJECT_SOURCE_DIR}/.envs/${arg_ENVIRONMENT}/bin/python ${CMAKE_CURRENT_SOURCE_DIR}/peers/${script}
+    ${PROJECT_BINARY_DIR}/bin ${arg_UNPARSED_ARGUMENTS})
   set_tests_properties(Peers.${name} PROPERTIES TIMEOUT 300 COST 60 SKIP_RETURN_CODE 77)
 endfunction()
 
@@ -151,6 +155,12 @@ goshawk_peer_test(ClassesAndLayouts classes_and_layouts.py)
 goshawk_peer_test(ZooNames zoo_names.py)
 goshawk_peer_test(Hungarian compare_hungarian.py)
 goshawk_peer_test(Detr compare_detr.py)
+goshawk_peer_test(LabellingTools labelling_tools.py ENVIRONMENT labelling_tools)
+foreach(model faster_fpn mask_fpn mask_fpn-detectron2 mask_fpn-torchvision mask_gn mask_c4 keypoint_fpn
+    keypoint_fpn-detectron2 keypoint_fpn-torchvision faster_mdconv retinanet retinanet-detectron2
+    retinanet-torchvision free_anchor rpn_fpn detr rf_detr rf_detr_seg bisenetv2)
+  goshawk_peer_test(Onnx/${model} compare_onnx.py ${model})
+endforeach()
 foreach(kind boxes masks)
   goshawk_peer_test(RfDetr/${kind} compare_rf_detr.py ${kind})
 endforeach()

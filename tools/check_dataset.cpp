@@ -28,21 +28,34 @@ int main(int argc, char** argv) {
         app.add_option("--convert", job.convert,
                        "Write what was read, after repairs, in this format")
             ->check(CLI::IsMember({"coco", "yolo"}));
-    CLI::Option* const output = app.add_option("--output", job.output,
-        "The folder for that, images included; or for what a model ranks, by default outputs/review")->type_name("DIR");
+    CLI::Option* const output =
+        app.add_option(
+               "--output", job.output,
+               "The folder for that, images included; or for what a model ranks, by default outputs/review")
+            ->type_name("DIR");
     convert->needs(output);
     std::string checkpoint;
-    CLI::Option* const weights = app.add_option("--ckpt", checkpoint, "A model or a run, which ranks the likely label mistakes")->type_name("PATH");
-    app.add_option("--unlabelled", job.unlabelled, "Images that it ranks by how much their labels would help")
-        ->type_name("PATH")->allow_extra_args(false)->needs(weights);
-    if (!parse_arguments(app, argc, argv, {"pets", "pets --convert yolo --output pets_yolo", "pets --ckpt outputs/pets --unlabelled photos/"})) return 0;
+    CLI::Option* const weights =
+        app.add_option("--ckpt", checkpoint,
+                       "A model or a run, which ranks the likely label mistakes")
+            ->type_name("PATH");
+    app.add_option("--unlabelled", job.unlabelled,
+                   "Images that it ranks by how much their labels would help")
+        ->type_name("PATH")
+        ->allow_extra_args(false)
+        ->needs(weights);
+    if (!parse_arguments(app, argc, argv,
+                         {"pets", "pets --convert yolo --output pets_yolo",
+                          "pets --ckpt outputs/pets --unlabelled photos/"}))
+      return 0;
 
     if (!job.output.empty() && job.convert.empty() && checkpoint.empty())
       throw InputError("--output requires --convert or --ckpt.\nSee check_dataset --help.");
     set_up_process();
     std::optional<TrainedModel> model;
     if (!checkpoint.empty())
-      job.model = &model.emplace(ModelSource{.weights = checkpoint, .config_file = config.file(), .overrides = config.overrides()});
+      job.model = &model.emplace(ModelSource{
+          .weights = checkpoint, .config_file = config.file(), .overrides = config.overrides()});
     job.config = model ? config_for_checking(*model) : config.load();
     const DatasetReport report = run_checking(job);
     print_result(json ? report_json(report) : report_text(report));

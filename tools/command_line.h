@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "goshawk/base/error.h"
-#include "goshawk/base/program.h"
 #include "goshawk/base/files.h"
+#include "goshawk/base/program.h"
 
 namespace goshawk {
 
@@ -30,11 +30,14 @@ inline bool parse_arguments(CLI::App& app, int argc, char** argv,
 
 /// The words that are left over. One in capitals that names no file is a config key, and the next
 /// is its value.
-inline std::pair<std::vector<std::string>, std::vector<std::string>> paths_and_settings(const CLI::App& app) {
+inline std::pair<std::vector<std::string>, std::vector<std::string>> paths_and_settings(
+    const CLI::App& app) {
   std::vector<std::string> paths;
   std::vector<std::string> settings;
   for (const std::string& word : app.remaining()) {
-    const bool is_key = word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == std::string::npos && !is_present(word);
+    const bool is_key =
+        word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == std::string::npos &&
+        !is_present(word);
     if (settings.size() % 2 == 1 || is_key) {
       settings.push_back(word);
     } else if (!word.starts_with("--")) {

@@ -38,7 +38,8 @@ class ConfigArguments {
   }
 
   Config load() const {
-    return optional_ && file_.empty() ? default_config(overrides()) : load_config(file_, overrides());
+    return optional_ && file_.empty() ? default_config(overrides())
+                                      : load_config(file_, overrides());
   }
 
  private:

@@ -89,7 +89,10 @@ int run(int argc, char** argv) {
   for (const char* name : {"rdzv_backend", "rdzv_id"})
     add_option(app, name, unused, "Accepted, as torchrun takes it");
   app.add_option_function<int>("--stop-with-parent", stop_with_parent)->group("");  // for Python
-  if (!parse_arguments(app, argc, argv, {"--nproc_per_node 2 train_net --config-file finetune/mask_rcnn.yaml DATASETS.TRAIN pets"})) return 0;
+  if (!parse_arguments(
+          app, argc, argv,
+          {"--nproc_per_node 2 train_net --config-file finetune/mask_rcnn.yaml DATASETS.TRAIN pets"}))
+    return 0;
 
   if (!endpoint.empty() && options.nodes > 1 && app.count("--node_rank") == 0)
     throw InputError(

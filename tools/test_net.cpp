@@ -1,9 +1,9 @@
 #include "config_arguments.h"
 #include "goshawk/base/log.h"
 #include "goshawk/distributed/supervision/rank_process.h"
+#include "goshawk/engine/prediction/tiles.h"
 #include "goshawk/jobs/process.h"
 #include "goshawk/jobs/testing.h"
-#include "goshawk/engine/prediction/tiles.h"
 
 int main(int argc, char** argv) {
   using namespace goshawk;
@@ -12,14 +12,18 @@ int main(int argc, char** argv) {
     ConfigArguments config(app, ConfigArguments::File::kOptional);
     app.usage("Usage: test_net [--config-file FILE] [--ckpt PATH] [OPTIONS] [KEY VALUE ...]");
     std::string checkpoint;
-    app.add_option("--ckpt", checkpoint,
-                   "The weights, or a run. With a config, by default OUTPUT_DIR's last checkpoint, or else MODEL.WEIGHT")
+    app.add_option(
+           "--ckpt", checkpoint,
+           "The weights, or a run. With a config, by default OUTPUT_DIR's last checkpoint, or else MODEL.WEIGHT")
         ->type_name("PATH");
     std::string tile;
     app.add_option("--tile", tile, "Also look at a large image in tiles of this side")
         ->check(CLI::Range(TileOptions::kLeastSide, 1 << 15).description(""))
         ->type_name("PIXELS");
-    if (!parse_arguments(app, argc, argv, {"--ckpt outputs/pets DATASETS.TEST pets/test", "--ckpt outputs/cars --tile 1024 DATASETS.TEST aerial"})) return 0;
+    if (!parse_arguments(app, argc, argv,
+                         {"--ckpt outputs/pets DATASETS.TEST pets/test",
+                          "--ckpt outputs/cars --tile 1024 DATASETS.TEST aerial"}))
+      return 0;
 
     if (config.file().empty() && checkpoint.empty())
       throw InputError("--config-file or --ckpt is required.\nSee test_net --help.");

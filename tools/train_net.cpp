@@ -29,7 +29,11 @@ int main(int argc, char** argv) {
     std::string events_file;
     app.add_option("--events", events_file)
         ->group("");  // how the Python package follows several ranks
-    if (!parse_arguments(app, argc, argv, {"--config-file finetune/detr.yaml DATASETS.TRAIN pets OUTPUT_DIR outputs/pets", "--config-file finetune/detr.yaml DATASETS.TRAIN pets --dry-run", "--list-keys crop"})) return 0;
+    if (!parse_arguments(
+            app, argc, argv,
+            {"--config-file finetune/detr.yaml DATASETS.TRAIN pets OUTPUT_DIR outputs/pets",
+             "--config-file finetune/detr.yaml DATASETS.TRAIN pets --dry-run", "--list-keys crop"}))
+      return 0;
 
     log::use_standard_output();
     set_up_process();

@@ -5,10 +5,10 @@
 #include "goshawk/evaluation/results_scoring.h"
 #include "goshawk/families/load_config.h"
 #include "goshawk/jobs/checking.h"
-#include "goshawk/jobs/events.h"
-#include "goshawk/report/metrics_json.h"
 #include "goshawk/jobs/comparison.h"
+#include "goshawk/jobs/events.h"
 #include "goshawk/jobs/trained_model.h"
+#include "goshawk/report/metrics_json.h"
 
 namespace goshawk::python {
 namespace {
@@ -49,7 +49,9 @@ std::tuple<std::string, nb::object, std::string> check_dataset(
   CheckingJob job{.path = string_of(data),
                   .sheet = string_of(sheet),
                   .convert = convert,
-                  .output = string_of(output), .model = model, .unlabelled = unlabelled};
+                  .output = string_of(output),
+                  .model = model,
+                  .unlabelled = unlabelled};
   const DatasetReport report = released(stop, [&] {
     if (model != nullptr) {
       require_usual_defaults();
@@ -69,9 +71,12 @@ std::tuple<std::string, nb::object, std::string> check_dataset(
 }
 
 /// As JSON and as text.
-std::pair<std::string, nb::object> compare(const StopRequest& stop, const std::vector<nb::bytes>& runs,
-                                           const std::vector<nb::bytes>& settings, const nb::bytes& output) {
-  const ComparisonJob job{.runs = words_of(runs), .overrides = words_of(settings), .output = string_of(output)};
+std::pair<std::string, nb::object> compare(const StopRequest& stop,
+                                           const std::vector<nb::bytes>& runs,
+                                           const std::vector<nb::bytes>& settings,
+                                           const nb::bytes& output) {
+  const ComparisonJob job{
+      .runs = words_of(runs), .overrides = words_of(settings), .output = string_of(output)};
   const Comparison comparison = released(stop, [&] {
     require_usual_defaults();
     return run_comparison(job);
@@ -95,7 +100,8 @@ std::string eval_coco(const path& truth, const path& results, const std::string&
 
 void bind_jobs(nb::module_& module) {
   module.def("train", &train);
-  module.def("check_dataset", &check_dataset, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("check_dataset", &check_dataset, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("compare", &compare);
   module.def("eval_coco", &eval_coco);
 }

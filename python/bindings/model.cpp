@@ -77,29 +77,44 @@ std::vector<Arrays> predict(const TrainedModel& model, const std::vector<BgrArra
   std::vector<Arrays> arrays;
   arrays.reserve(found.size());
   for (Predictions& one : found)
-    arrays.push_back(arrays_of(std::move(one).from_thresholds(model.predictor().classes(), threshold).as_results(), most_keypoints));
+    arrays.push_back(arrays_of(
+        std::move(one).from_thresholds(model.predictor().classes(), threshold).as_results(),
+        most_keypoints));
   return arrays;
 }
 
-void predict_files(const TrainedModel& model, const StopRequest& stop, const std::vector<path>& inputs, const path& output,
-                   const std::vector<std::string>& formats, std::optional<double> threshold, bool has_overlays) {
+void predict_files(const TrainedModel& model, const StopRequest& stop,
+                   const std::vector<path>& inputs, const path& output,
+                   const std::vector<std::string>& formats, std::optional<double> threshold,
+                   bool has_overlays) {
   released([&] {
     require_usual_defaults();
-    model.predict_files({.inputs = inputs, .output = output, .threshold = threshold, .skip_overlays = !has_overlays, .formats = formats}, stop);
+    model.predict_files({.inputs = inputs,
+                         .output = output,
+                         .threshold = threshold,
+                         .skip_overlays = !has_overlays,
+                         .formats = formats},
+                        stop);
   });
 }
 
-void export_as(const TrainedModel& model, const path& file, const std::string& format, std::pair<int, int> size, bool half, bool paste_masks) {
+void export_as(const TrainedModel& model, const path& file, const std::string& format,
+               std::pair<int, int> size, bool half, bool paste_masks) {
   released([&] {
     require_usual_defaults();
-    model.export_as({.format = format, .output = file,
-                     .onnx = {.height = size.first, .width = size.second, .half_weights = half, .pastes_masks = paste_masks}});
+    model.export_as({.format = format,
+                     .output = file,
+                     .onnx = {.height = size.first,
+                              .width = size.second,
+                              .half_weights = half,
+                              .pastes_masks = paste_masks}});
   });
 }
 
 std::vector<double> thresholds_of(const TrainedModel& model) {
   std::vector<double> thresholds;
-  for (const Category& category : model.predictor().classes()) thresholds.push_back(category.threshold.value_or(kUsualThreshold));
+  for (const Category& category : model.predictor().classes())
+    thresholds.push_back(category.threshold.value_or(kUsualThreshold));
   return thresholds;
 }
 
@@ -130,7 +145,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("device",
                    [](const TrainedModel& model) { return model.predictor().device().str(); })
       .def_prop_ro("classes", &classes_of)
-.def_prop_ro("thresholds", &thresholds_of)
+      .def_prop_ro("thresholds", &thresholds_of)
       .def_prop_ro("eval_types", &eval_types_of)
       .def_prop_ro("pixel_range",
                    [](const TrainedModel& model) { return model.config().input.pixel_range; })
@@ -142,7 +157,7 @@ void bind_model(nb::module_& module) {
       .def("predict", &predict)
       .def("evaluate", &evaluate)
       .def("predict_files", &predict_files)
-.def("export", &export_as);
+      .def("export", &export_as);
 }
 
 }  // namespace goshawk::python

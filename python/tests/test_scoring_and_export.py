@@ -51,7 +51,9 @@ def test_export_writes_the_file_of_export_net(run, name):
 
 def test_export_takes_the_options_of_onnx(run):
     flags = ["--size", "64x96", "--half", "--paste-masks"]
-    run_program("export_net", "--ckpt", run.folder, "--format", "onnx", "--output", "a.onnx", *flags)
+    run_program(
+        "export_net", "--ckpt", run.folder, "--format", "onnx", "--output", "a.onnx", *flags
+    )
     file = goshawk.load(run.folder).export("b.onnx", size=(64, 96), half=True, paste_masks=True)
     assert file.read_bytes() == Path("a.onnx").read_bytes()
 

@@ -121,7 +121,10 @@ def require_same(title, model, file, batches, expected):
                 found = {name: value[i] for name, value in outputs.items()}
                 if "label_map" in found:
                     ours = np.asarray(Image.open(file.parent / "out/label_maps" / image.name))
-                    strays = max(strays, (found["label_map"] != ours).mean())
+                    ids = np.array(
+                        list(json.loads((file.parent / "run/labels.json").read_text())), int
+                    )
+                    strays = max(strays, (ids[found["label_map"]] != ours).mean())
                 else:
                     size = Image.open(image).size
                     gaps += gaps_between(found, expected[image.name], size, metadata)

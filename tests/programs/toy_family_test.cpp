@@ -95,5 +95,13 @@ TEST_F(AddedFamily, KeepsTheRowsOfItsClassesWhenItLearnsFewer) {
   EXPECT_TRUE(weights("fewer").at("toy.logits.weight").equal(at::stack({before[0], before[-1]})));
 }
 
+TEST_F(AddedFamily, IsExportedToOnnxWithNoCodeForIt) {
+  ASSERT_TRUE(succeeded(
+      alone(toy("train_net", {"--skip-test", "SOLVER.MAX_ITER", "1", "OUTPUT_DIR", "run"}))));
+  EXPECT_TRUE(succeeded(alone({program_path("../tests/toy_export_net"), "--ckpt", "run", "--format",
+                               "onnx", "--output", "toy.onnx"})));
+  EXPECT_GT(fs::file_size(scratch / "toy.onnx"), 10000U);
+}
+
 }  // namespace
 }  // namespace goshawk::test

@@ -45,7 +45,7 @@ struct Object {
   bool brush = false;            // CVAT flags it as a crowd only because its mask is painted
   bool box_bounds_mask = false;  // the reader saw that it does, which saves a second look
   Rect box;
-  std::optional<double> area;  // as stated
+  std::optional<double> area;   // as stated
   std::optional<double> score;  // of one that a model has found
   Segmentation segmentation;
   /// As stated: for each keypoint x, y, and a flag that is above 0 if it is labelled.

@@ -49,8 +49,9 @@ void keep_part(Dataset& dataset, Purpose purpose, double fraction, const SplitRe
     validation.insert(kept.begin(), kept.end());
   }
   const bool training = purpose == Purpose::kTrain;
-  std::erase_if(dataset.images,
-                [&](const Image& image) { return validation.contains(hash_of(image)) == training; });
+  std::erase_if(dataset.images, [&](const Image& image) {
+    return validation.contains(hash_of(image)) == training;
+  });
   if (!training) dataset.name += "_held_out";
 }
 

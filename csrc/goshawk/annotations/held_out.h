@@ -1,9 +1,9 @@
 #pragma once
 
-#include "goshawk/annotations/discovery/layouts.h"
 #include <limits>
 #include <set>
 #include <span>
+#include "goshawk/annotations/discovery/layouts.h"
 
 namespace goshawk {
 

@@ -34,7 +34,8 @@ void check_square(const Config& config) {
   const InputOptions& input = config.input;
   if (!input.is_square()) return;
   for (const auto& [key, is_set] :
-       {std::pair("INPUT.SCALE_JITTER", !input.scale_jitter.empty() && config.user_keys.contains("INPUT.SCALE_JITTER")),
+       {std::pair("INPUT.SCALE_JITTER",
+                  !input.scale_jitter.empty() && config.user_keys.contains("INPUT.SCALE_JITTER")),
         {"INPUT.MAX_CROP_TRAIN", !input.largest_crop.empty()},
         {"INPUT.PAD_TO_SHAPES", !input.padded_shapes_are_auto && !input.padded_shapes.empty()}}) {
     if (!is_set) continue;

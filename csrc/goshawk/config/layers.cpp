@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/base/yaml.h"
 #include "goshawk/config/recipes.h"
-#include <fmt/ranges.h>
 
 namespace goshawk::config {
 namespace {
@@ -121,12 +121,13 @@ std::vector<Layer> read_layers(const fs::path& file, const Schema& schema) {
   const auto found = std::ranges::find_if(places, is_present);
   if (found == places.end()) {
     const std::vector<std::string> names = recipe_names();
-    throw InputError("cannot read {}: there is no such file or recipe.\nThe nearest recipe is {}. All of them:\n  {}",
-                     file.string(), nearest(file.string(), names), fmt::join(names, "\n  "));
+    throw InputError(
+        "cannot read {}: there is no such file or recipe.\nThe nearest recipe is {}. All of them:\n  {}",
+        file.string(), nearest(file.string(), names), fmt::join(names, "\n  "));
   }
   std::vector<Layer> layers;
   std::vector<fs::path> chain = {*found};
-while (true) {
+  while (true) {
     const FileReader reader(chain.back(), schema);
     layers.insert(layers.begin(), reader.layer);
     if (reader.base.empty()) return layers;

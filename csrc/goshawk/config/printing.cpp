@@ -6,11 +6,11 @@
 #include <map>
 #include <sstream>
 
+#include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 #include "goshawk/base/url.h"
 #include "goshawk/config/rules.h"
 #include "goshawk/config/schema.h"
-#include "goshawk/base/error.h"
 
 namespace goshawk {
 namespace {
@@ -151,11 +151,14 @@ std::string config::keys_with(const Rules& rules, const std::string& word) {
   const config::Schema schema(config);
   std::string text;
   for (const Key& key : schema.keys()) {
-    if (key.yaml() && lower_case(key.name + ' ' + key.meaning).find(lower_case(word)) != std::string::npos)
-      text += fmt::format("{} {}\n    {}. Accepts {}.\n", key.name, default_of(key), key.meaning, key.accepted());
+    if (key.yaml() &&
+        lower_case(key.name + ' ' + key.meaning).find(lower_case(word)) != std::string::npos)
+      text += fmt::format("{} {}\n    {}. Accepts {}.\n", key.name, default_of(key), key.meaning,
+                          key.accepted());
   }
   if (text.empty())
-    throw InputError("no key's name or meaning has \"{}\".\nTry a shorter word, or none.", excerpt(word));
+    throw InputError("no key's name or meaning has \"{}\".\nTry a shorter word, or none.",
+                     excerpt(word));
   return text;
 }
 

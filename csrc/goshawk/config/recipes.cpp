@@ -89,7 +89,8 @@ bool is_recipe(const fs::path& file) {
 std::vector<std::string> recipe_names() {
   std::vector<std::string> names(kRecipes.begin(), kRecipes.end());
   std::erase_if(names, [](const std::string& name) { return name.starts_with("base/"); });
-  std::ranges::stable_partition(names, [](const std::string& name) { return name.starts_with("finetune/"); });
+  std::ranges::stable_partition(
+      names, [](const std::string& name) { return name.starts_with("finetune/"); });
   return names;
 }
 

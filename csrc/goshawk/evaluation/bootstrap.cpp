@@ -13,6 +13,7 @@ namespace {
 ResampledScores resample(size_t images, const std::function<double(std::span<const int>)>& score) {
   constexpr size_t kManyImages = 500;
   constexpr int kTries = 20;
+  if (images < kLeastResampledImages) return {};
   ResampledScores scores(images > kManyImages ? 200 : 1000, -1);
   for_each_in_parallel(std::ssize(scores), usable_cores(), [&](int64_t index) {
     Random random = Random(0).fork(index);

@@ -13,6 +13,9 @@ namespace goshawk {
 /// depend only on the number of images, so two models' scores on one set are paired.
 using ResampledScores = std::vector<double>;
 
+/// Resamples of fewer images vary far less than other images would, so there are none.
+constexpr size_t kLeastResampledImages = 10;
+
 /// Of the box AP. `limit` is that of the detections of one class in one image.
 ResampledScores resample_ap(const Dataset& truth, std::span<const Result> results, int limit);
 

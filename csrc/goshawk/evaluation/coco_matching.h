@@ -50,7 +50,7 @@ class Matcher {
   /// Calls `visit` with each detection that counts and its rank in its image, by falling score.
   template <class Visitor>
   void for_each_detection(int category, Visitor visit);
-Outcome take_targets(std::span<const Overlap> overlaps);
+  Outcome take_targets(std::span<const Overlap> overlaps);
 
   size_t images_;
   int limit_;

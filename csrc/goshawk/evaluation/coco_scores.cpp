@@ -6,15 +6,13 @@
 #include <optional>
 
 #include "goshawk/evaluation/coco_matching.h"
-#include "goshawk/evaluation/proposal_recall.h"
 #include "goshawk/evaluation/precision_envelope.h"
+#include "goshawk/evaluation/proposal_recall.h"
 
 namespace goshawk {
 namespace {
 
 using coco::kThresholds;
-
-
 
 /// What one figure averages.
 struct Figure {

@@ -145,8 +145,8 @@ ImageErrors count_errors(const Image& image, std::span<const Result> results,
 
 std::optional<double> Diagnosis::threshold_of(std::optional<int> category) const {
   if (overall.best.recall == 0) return std::nullopt;
-  const bool has_own = category && classes[*category].objects >= kLeastObjects &&
-                       classes[*category].best.recall > 0;
+  const bool has_own =
+      category && classes[*category].objects >= kLeastObjects && classes[*category].best.recall > 0;
   return (has_own ? classes[*category] : overall).best.threshold;
 }
 

@@ -75,7 +75,9 @@ class Judge {
 
   bool is_ignored(const Result& result) const {
     const Rect box = result.bounds();
-    const auto covers = [&](const Object& one) { return one.box.overlap(box) > kFound * box.area(); };
+    const auto covers = [&](const Object& one) {
+      return one.box.overlap(box) > kFound * box.area();
+    };
     return std::ranges::any_of(image_->ignored, covers) ||
            std::ranges::any_of(image_->objects, [&](const Object& one) {
              return (one.crowd || one.difficult) && one.category == result.category && covers(one);
@@ -83,7 +85,8 @@ class Judge {
   }
 
   Judged error_of(const Result& result) {
-    Judged judged{.score = result.score, .category = result.category, .is_ignored = is_ignored(result)};
+    Judged judged{
+        .score = result.score, .category = result.category, .is_ignored = is_ignored(result)};
     const auto is_own = [&](const Target& one) { return one.object->category == result.category; };
     const auto [own, own_iou] = nearest(result, is_own);
     const auto [other, other_iou] = nearest(result, std::not_fn(is_own));
@@ -124,7 +127,8 @@ double mean_ap(const Tally& tally, std::optional<Kind> corrected) {
   for (size_t i = 0; i < precisions.size(); ++i) {
     const auto objects =
         static_cast<double>(tally.objects[i] - (corrected == kMissed ? tally.missed[i] : 0));
-    sum += average_precision(precisions[i], objects);
+    // In TIDE a recall of just 0.35 reaches that point, which COCO's rounding puts a little higher.
+    sum += average_precision(precisions[i], objects * (1 - 1e-12));
     classes += objects > 0 || detections[i] > 0 ? 1 : 0;
   }
   return sum / std::max(classes, 1);
@@ -136,7 +140,8 @@ std::string ErrorSplit::advice(double ap, double ap50) const {
   constexpr double kSmallGain = 0.03;
   const auto* const most = std::ranges::max_element(gains);
   const ErrorKind& kind = kErrorKinds[most - gains.begin()];
-  if (ap50 < 0.1) return "The model finds hardly anything yet. Train for longer, and see that check_dataset's labels sit on their objects.";
+  if (ap50 < 0.1)
+    return "The model finds hardly anything yet. Train for longer, and see that check_dataset's labels sit on their objects.";
   if (*most >= kSmallGain)
     return fmt::format("The costliest error is \"{}\". {}", lower_case(kind.meaning), kind.advice);
   if (ap50 - ap < 0.1) return "No kind of error costs much.";
@@ -148,7 +153,8 @@ ErrorSplit split_errors(const Dataset& truth, std::span<const Result> results, i
   Tally tally{.objects = std::vector<int64_t>(truth.categories.size())};
   tally.missed = tally.objects;
   for (int index = 0; const Image& image : truth.images) {
-    const std::span<const Result> own = std::ranges::equal_range(results, index++, {}, &Result::image);
+    const std::span<const Result> own =
+        std::ranges::equal_range(results, index++, {}, &Result::image);
     Judge(image).add_to(tally, own.first(std::min<size_t>(own.size(), limit)));
   }
   std::ranges::stable_sort(tally.detections, std::greater(), &Judged::score);

@@ -17,19 +17,24 @@ double ramp(double value, double from, double to) {
 }
 
 /// The best detection of each object, whatever its class.
-std::vector<const Result*> distinct(std::span<const Result> detections, std::span<const Category> categories) {
+std::vector<const Result*> distinct(std::span<const Result> detections,
+                                    std::span<const Category> categories) {
   constexpr double kRepeat = 0.7;
   std::vector<const Result*> kept;
   for (const Result& one : detections) {
-    const auto repeats = [&](const Result* other) { return other->bounds().iou(one.bounds()) > kRepeat; };
-    if (one.score >= categories[one.category].threshold.value_or(kUsualThreshold) / 2 && std::ranges::none_of(kept, repeats))
+    const auto repeats = [&](const Result* other) {
+      return other->bounds().iou(one.bounds()) > kRepeat;
+    };
+    if (one.score >= categories[one.category].threshold.value_or(kUsualThreshold) / 2 &&
+        std::ranges::none_of(kept, repeats))
       kept.push_back(&one);
   }
   return kept;
 }
 
 /// The object of each detection, if any. Sure detections and close boxes are paired first.
-std::vector<std::optional<int>> pair_up(const Image& image, std::span<const Result* const> detections) {
+std::vector<std::optional<int>> pair_up(const Image& image,
+                                        std::span<const Result* const> detections) {
   std::vector<std::tuple<double, size_t, int>> pairs;
   for (size_t i = 0; i < detections.size(); ++i) {
     for (int j = 0; j < std::ssize(image.objects); ++j) {
@@ -63,10 +68,13 @@ double support_of(const Object& object, std::span<const Result> detections, doub
 double doubt_of_absence(const Image& image, const Result& detection) {
   const Rect box = detection.bounds();
   double taken = 0;
-  for (const Object& object : image.ignored) taken = std::max(taken, 2 * object.box.overlap(box) / box.area());
+  for (const Object& object : image.ignored)
+    taken = std::max(taken, 2 * object.box.overlap(box) / box.area());
   for (const Object& object : image.objects) {
-    const double inside = object.category == detection.category ? object.box.overlap(box) / box.area() : 0;
-    taken = std::max({taken, ramp(object.box.iou(box), 0.2, 0.6), object.crowd ? 2 * inside : ramp(inside, 0.6, 1.1)});
+    const double inside =
+        object.category == detection.category ? object.box.overlap(box) / box.area() : 0;
+    taken = std::max({taken, ramp(object.box.iou(box), 0.2, 0.6),
+                      object.crowd ? 2 * inside : ramp(inside, 0.6, 1.1)});
   }
   return detection.score * (1 - taken);
 }
@@ -78,17 +86,22 @@ const char* name_of(Kind kind) {
   return kind == Kind::kWrongClass ? "wrong class" : "badly placed";
 }
 
-std::vector<LabelMistake> find_label_mistakes(const Image& image, std::span<const Result> detections,
+std::vector<LabelMistake> find_label_mistakes(const Image& image,
+                                              std::span<const Result> detections,
                                               std::span<const Category> categories) {
   constexpr double kLeastDoubt = 0.1;
   const std::vector<const Result*> found = distinct(detections, categories);
   std::vector<LabelMistake> mistakes;
   for (size_t i = 0; const std::optional<int> index : pair_up(image, found)) {
     const Result& detection = *found[i++];
-    LabelMistake mistake{.object = index, .detection = {.category = detection.category, .score = detection.score, .box = detection.bounds()}};
+    LabelMistake mistake{
+        .object = index,
+        .detection = {
+            .category = detection.category, .score = detection.score, .box = detection.bounds()}};
     if (!index) {
       mistake.doubt = doubt_of_absence(image, detection);
-    } else if (const Object& object = image.objects[*index]; object.category == detection.category) {
+    } else if (const Object& object = image.objects[*index];
+               object.category == detection.category) {
       mistake.kind = Kind::kBadlyPlaced;
       mistake.doubt = (detection.score - support_of(object, detections, kWellPlaced)) *
                       ramp(object.box.iou(detection.bounds()), kWellPlaced, kSameObject);
@@ -106,7 +119,8 @@ double value_of_labelling(std::span<const Result> detections, std::span<const Ca
   constexpr size_t kMost = 10;  // so that a crowd does not count for its size alone
   std::vector<double> values;
   for (const Result& one : detections) {
-    const double threshold = std::clamp(classes[one.category].threshold.value_or(kUsualThreshold), 0.01, 0.99);
+    const double threshold =
+        std::clamp(classes[one.category].threshold.value_or(kUsualThreshold), 0.01, 0.99);
     const double nearness = ramp(one.score, one.score < threshold ? 0 : 1, threshold);
     values.push_back(weights[one.category] * nearness * nearness);
   }

@@ -20,7 +20,8 @@ const char* name_of(LabelMistake::Kind kind);
 
 /// In one image, given its detections, best first. `categories` are the data set's, and have a
 /// threshold if the model knows them.
-std::vector<LabelMistake> find_label_mistakes(const Image& image, std::span<const Result> detections,
+std::vector<LabelMistake> find_label_mistakes(const Image& image,
+                                              std::span<const Result> detections,
                                               std::span<const Category> categories);
 
 /// How much a model would learn from an image's labels: the sum over its most doubtful detections.

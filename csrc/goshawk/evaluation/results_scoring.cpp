@@ -5,10 +5,10 @@
 #include "goshawk/annotations/checks/repairs.h"
 #include "goshawk/annotations/formats/coco/coco_reader.h"
 #include "goshawk/annotations/keypoints.h"
+#include "goshawk/annotations/predictions.h"
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/evaluation/coco_scores.h"
-#include "goshawk/annotations/predictions.h"
 
 namespace goshawk {
 namespace {

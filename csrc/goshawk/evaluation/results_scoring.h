@@ -1,7 +1,7 @@
 #pragma once
 
-#include "goshawk/evaluation/scores.h"
 #include "goshawk/evaluation/error_split.h"
+#include "goshawk/evaluation/scores.h"
 
 namespace goshawk {
 

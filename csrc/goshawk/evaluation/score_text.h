@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "goshawk/evaluation/voc_scores.h"
 #include "goshawk/evaluation/error_split.h"
+#include "goshawk/evaluation/voc_scores.h"
 
 namespace goshawk {
 

@@ -6,11 +6,15 @@ namespace goshawk {
 
 GraphValue Graph::add(std::string op, std::vector<GraphValue> inputs, OnnxAttributes attributes) {
   GraphValue name = fmt::format("{}_{}", op, nodes.size());
-  nodes.push_back({.op = std::move(op), .inputs = std::move(inputs), .outputs = {name}, .attributes = std::move(attributes)});
+  nodes.push_back({.op = std::move(op),
+                   .inputs = std::move(inputs),
+                   .outputs = {name},
+                   .attributes = std::move(attributes)});
   return name;
 }
 
-std::vector<GraphValue> Graph::add_pair(std::string op, std::vector<GraphValue> inputs, OnnxAttributes attributes) {
+std::vector<GraphValue> Graph::add_pair(std::string op, std::vector<GraphValue> inputs,
+                                        OnnxAttributes attributes) {
   const GraphValue first = add(std::move(op), std::move(inputs), std::move(attributes));
   nodes.back().outputs.push_back(first + "_2");
   return nodes.back().outputs;
@@ -39,7 +43,8 @@ void Graph::prune() {
   std::set<GraphValue> needed;
   for (const Port& port : outputs) needed.insert(port.value);
   const auto is_needed = [&](const Node& node) {
-    return std::ranges::any_of(node.outputs, [&](const GraphValue& value) { return needed.contains(value); });
+    return std::ranges::any_of(node.outputs,
+                               [&](const GraphValue& value) { return needed.contains(value); });
   };
   for (const Node& node : nodes | std::views::reverse) {
     if (is_needed(node)) needed.insert(node.inputs.begin(), node.inputs.end());
@@ -49,9 +54,10 @@ void Graph::prune() {
 }
 
 std::optional<std::string> Graph::first_difference(const Graph& other) const {
-  const auto [own, others] = std::ranges::mismatch(nodes, other.nodes, [](const Node& a, const Node& b) {
-    return a.op == b.op && a.inputs == b.inputs && a.attributes == b.attributes;
-  });
+  const auto [own, others] =
+      std::ranges::mismatch(nodes, other.nodes, [](const Node& a, const Node& b) {
+        return a.op == b.op && a.inputs == b.inputs && a.attributes == b.attributes;
+      });
   if (own != nodes.end()) return own->op;
   return others == other.nodes.end() ? std::nullopt : std::optional(others->op);
 }

@@ -28,11 +28,14 @@ struct Graph {
 
   GraphValue add(std::string op, std::vector<GraphValue> inputs, OnnxAttributes attributes = {});
   /// The same for an operator with two results.
-  std::vector<GraphValue> add_pair(std::string op, std::vector<GraphValue> inputs, OnnxAttributes attributes);
+  std::vector<GraphValue> add_pair(std::string op, std::vector<GraphValue> inputs,
+                                   OnnxAttributes attributes);
   /// It takes a copy. Equal tensors are stored once.
   GraphValue constant(const at::Tensor& tensor);
   GraphValue integers(at::IntArrayRef values) { return constant(at::tensor(values, at::kLong)); }
-  GraphValue scalar(const at::Scalar& value, at::ScalarType type) { return constant(at::full({}, value, type)); }
+  GraphValue scalar(const at::Scalar& value, at::ScalarType type) {
+    return constant(at::full({}, value, type));
+  }
   GraphValue cast(const GraphValue& value, at::ScalarType type);
 
   /// The node that gives `value`, if its operator is `op`.

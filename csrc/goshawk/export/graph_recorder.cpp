@@ -17,7 +17,9 @@ class VariableSize final : public c10::SymNodeImpl {
   explicit VariableSize(Tensor value) : scalar(std::move(value)) {}
 
   static c10::SymNode of(const Tensor& value) { return c10::make_intrusive<VariableSize>(value); }
-  static const Tensor& in(const c10::SymNode& node) { return dynamic_cast<VariableSize&>(*node).scalar; }
+  static const Tensor& in(const c10::SymNode& node) {
+    return dynamic_cast<VariableSize&>(*node).scalar;
+  }
 
   bool is_int() override { return true; }
   bool is_bool() override { return false; }
@@ -28,7 +30,9 @@ class VariableSize final : public c10::SymNodeImpl {
   c10::SymNode add(const c10::SymNode& other) override { return of(scalar + in(other)); }
   c10::SymNode sub(const c10::SymNode& other) override { return of(scalar - in(other)); }
   c10::SymNode mul(const c10::SymNode& other) override { return of(scalar * in(other)); }
-  c10::SymNode floordiv(const c10::SymNode& other) override { return of(scalar.floor_divide(in(other))); }
+  c10::SymNode floordiv(const c10::SymNode& other) override {
+    return of(scalar.floor_divide(in(other)));
+  }
   c10::SymNode sym_min(const c10::SymNode& other) override { return of(scalar.minimum(in(other))); }
   c10::SymNode sym_max(const c10::SymNode& other) override { return of(scalar.maximum(in(other))); }
 
@@ -60,13 +64,15 @@ const OnnxForm& form_of(const c10::FunctionSchema& schema) {
   std::string name = schema.name().substr(schema.name().find("::") + 2);
   if (name.ends_with('_')) name.pop_back();
   if (const OnnxForm* form = forms.find(name)) return *form;
-  throw InputError("the model uses {}, which has no ONNX form in Goshawk.\nUse another --format.", schema.name());
+  throw InputError("the model uses {}, which has no ONNX form in Goshawk.\nUse another --format.",
+                   schema.name());
 }
 
 std::vector<Tensor> tensors_in(std::span<const c10::IValue> results) {
   std::vector<Tensor> tensors;
   for (const c10::IValue& result : results) {
-    for (Tensor& tensor : result.isTensor() ? std::vector{result.toTensor()} : result.toTensorVector())
+    for (Tensor& tensor :
+         result.isTensor() ? std::vector{result.toTensor()} : result.toTensorVector())
       tensors.push_back(std::move(tensor));
   }
   return tensors;
@@ -89,7 +95,8 @@ SymInt GraphRecorder::integer_in(const Tensor& scalar) {
   return values_.has(scalar) ? SymInt(VariableSize::of(scalar)) : scalar.item<int64_t>();
 }
 
-Tensor GraphRecorder::add_node(const char* op, at::TensorList inputs, const OnnxAttributes& attributes, Tensor example) {
+Tensor GraphRecorder::add_node(const char* op, at::TensorList inputs,
+                               const OnnxAttributes& attributes, Tensor example) {
   std::vector<GraphValue> values;
   for (const Tensor& input : inputs) values.push_back(value_of(input));
   values_.bind(example, values_.graph().add(op, std::move(values), attributes));
@@ -103,7 +110,8 @@ GraphValue GraphRecorder::value_of(const Tensor& tensor) const {
 
 bool GraphRecorder::varies(const c10::IValue& argument) const {
   if (argument.isList())
-    return std::ranges::any_of(argument.toListRef(), [&](const c10::IValue& item) { return varies(item); });
+    return std::ranges::any_of(argument.toListRef(),
+                               [&](const c10::IValue& item) { return varies(item); });
   return argument.isSymInt() || (argument.isTensor() && values_.has(argument.toTensor()));
 }
 
@@ -114,7 +122,8 @@ std::vector<GraphValue> GraphRecorder::resolve(c10::IValue& argument) const {
     return {values_.of(scalar)};
   }
   if (!argument.isList())
-    return {argument.isTensor() && argument.toTensor().defined() ? values_.of(argument.toTensor()) : ""};
+    return {argument.isTensor() && argument.toTensor().defined() ? values_.of(argument.toTensor())
+                                                                 : ""};
   std::vector<GraphValue> values;
   std::vector<int64_t> sizes;
   for (c10::IValue item : argument.toListRef()) {
@@ -138,8 +147,8 @@ void GraphRecorder::record(const c10::OperatorHandle& op, torch::jit::Stack& sta
   const std::vector<c10::IValue> arguments(own.begin(), own.end());
   op.callBoxed(stack);
   const std::vector<Tensor> results = tensors_in(std::span(stack).last(schema.returns().size()));
-  const std::vector<GraphValue> outputs =
-      form({values_.graph(), schema.overload_name(), arguments, std::move(values), results.front(), is_static_});
+  const std::vector<GraphValue> outputs = form({values_.graph(), schema.overload_name(), arguments,
+                                                std::move(values), results.front(), is_static_});
   for (size_t i = 0; i < results.size(); ++i) values_.bind(results[i], outputs.at(i));
 }
 

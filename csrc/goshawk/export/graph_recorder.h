@@ -1,13 +1,13 @@
 #pragma once
 
-#include <c10/core/impl/LocalDispatchKeySet.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 #include "goshawk/export/op_call.h"
 
 namespace goshawk {
 
-/// While one lives, each ATen op on this thread that depends on the graph's input also adds its ONNX
-/// form to the graph. An op on constants alone just runs, which folds it.
+/// While one lives, each ATen op on this thread that depends on the graph's input also adds its
+/// ONNX form to the graph. An op on constants alone just runs, which folds it.
 class GraphRecorder final : public Recorder {
  public:
   /// Keeps a pointer to `graph`, whose input `example` stands for.
@@ -17,7 +17,8 @@ class GraphRecorder final : public Recorder {
   int64_t labels() const override { return labels_; }
   SymInt length_of(const at::Tensor& tensor, int64_t axis) override;
   SymInt integer_in(const at::Tensor& scalar) override;
-  at::Tensor add_node(const char* op, at::TensorList inputs, const OnnxAttributes& attributes, at::Tensor example) override;
+  at::Tensor add_node(const char* op, at::TensorList inputs, const OnnxAttributes& attributes,
+                      at::Tensor example) override;
 
   GraphValue value_of(const at::Tensor& tensor) const;
 

@@ -1,6 +1,5 @@
 #include "goshawk/export/keypoint_peaks.h"
 
-
 namespace goshawk {
 namespace {
 
@@ -14,7 +13,8 @@ Tensor cubic_weights(const Tensor& pixels, const Tensor& lengths, int64_t side) 
   const Tensor gap = (taps - place).abs();
   const Tensor weights = at::where(gap <= 1, (gap * (kA + 2) - (kA + 3)) * gap * gap + 1,
                                    ((gap * kA - 5 * kA) * gap + 8 * kA) * gap - 4 * kA);
-  return (place * at::zeros({side + 2 * kBorder})).scatter(-1, taps.to(at::kLong) + kBorder, weights);
+  return (place * at::zeros({side + 2 * kBorder}))
+      .scatter(-1, taps.to(at::kLong) + kBorder, weights);
 }
 
 /// [R, J]: the softmax, summed over the 5×5 cells around the best.
@@ -22,8 +22,11 @@ Tensor confidences(const Tensor& heat_maps) {
   const int64_t side = heat_maps.size(2);
   const Tensor logits = heat_maps.flatten(2);
   const Tensor best = logits.argmax(2, /*keepdim=*/true);
-  const auto is_near = [&](const Tensor& cell) { return ((at::arange(side) - cell).abs() <= 2).to(at::kFloat); };
-  return is_near(best.floor_divide(side)).unsqueeze(2)
+  const auto is_near = [&](const Tensor& cell) {
+    return ((at::arange(side) - cell).abs() <= 2).to(at::kFloat);
+  };
+  return is_near(best.floor_divide(side))
+      .unsqueeze(2)
       .matmul(logits.softmax(2).view_as(heat_maps))
       .matmul(is_near(best % side).unsqueeze(3))
       .flatten(1);
@@ -38,14 +41,22 @@ Tensor keypoint_peaks(const Tensor& heat_maps, const Tensor& edges, int64_t long
   const Tensor cells = at::arange(-kBorder, side + kBorder).clamp(0, side - 1);
   const Tensor maps = heat_maps.index_select(2, cells).index_select(3, cells);
   const Tensor sizes = (edges.slice(1, 2) - edges.slice(1, 0, 2)).clamp_min(1);
-  const auto of_box = [](const Tensor& values, int64_t axis) { return values.select(1, axis).view({-1, 1, 1}); };
+  const auto of_box = [](const Tensor& values, int64_t axis) {
+    return values.select(1, axis).view({-1, 1, 1});
+  };
   const std::array lengths = {of_box(sizes.ceil(), 0), of_box(sizes.ceil(), 1)};
-  const auto pixel_of = [&](const Tensor& sample, int64_t axis) { return ((sample + 0.5) * lengths[axis] / samples).floor(); };
-  const auto grid = [&](int64_t axis) { return cubic_weights(pixel_of(at::arange(samples), axis), lengths[axis], side); };
-  const Tensor best = std::get<1>(grid(1).matmul(maps).matmul(grid(0).mT()).flatten(2).topk(kCandidates, 2));
+  const auto pixel_of = [&](const Tensor& sample, int64_t axis) {
+    return ((sample + 0.5) * lengths[axis] / samples).floor();
+  };
+  const auto grid = [&](int64_t axis) {
+    return cubic_weights(pixel_of(at::arange(samples), axis), lengths[axis], side);
+  };
+  const Tensor best =
+      std::get<1>(grid(1).matmul(maps).matmul(grid(0).mT()).flatten(2).topk(kCandidates, 2));
 
   const int64_t reach = longest / samples + 1;
-  const auto around = [&](const Tensor& sample, int64_t axis) {  // [R, J, candidates · (2 · reach + 1)]
+  const auto around = [&](const Tensor& sample,
+                          int64_t axis) {  // [R, J, candidates · (2 · reach + 1)]
     const Tensor pixels = pixel_of(sample, axis).unsqueeze(3) + at::arange(-reach, reach + 1);
     return pixels.flatten(2).clamp_min(0).minimum(lengths[axis] - 1);
   };
@@ -56,10 +67,12 @@ Tensor keypoint_peaks(const Tensor& heat_maps, const Tensor& edges, int64_t long
   const int64_t window = 2 * reach + 1;
   const Tensor peak = values.flatten(2).argmax(2, /*keepdim=*/true);
   const auto coordinate = [&](const Tensor& index, int64_t axis) {
-    return of_box(edges, axis) + (pixels[axis].gather(2, index) + 0.5) * of_box(sizes, axis) / lengths[axis];
+    return of_box(edges, axis) +
+           (pixels[axis].gather(2, index) + 0.5) * of_box(sizes, axis) / lengths[axis];
   };
   return at::cat({coordinate(peak.floor_divide(window * window) * window + peak % window, 0),
-                  coordinate(peak.floor_divide(window), 1), confidences(heat_maps).unsqueeze(2)}, 2);
+                  coordinate(peak.floor_divide(window), 1), confidences(heat_maps).unsqueeze(2)},
+                 2);
 }
 
 }  // namespace goshawk

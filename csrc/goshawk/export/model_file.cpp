@@ -11,7 +11,10 @@ constexpr const char* kAlignment = "coordinate_transformation_mode";
 
 int opset_of(const Graph::Node& node) {
   if (node.op == "LayerNormalization") return 17;
-  return node.op == "RoiAlign" && std::get<std::string>(node.attributes.at(kAlignment)) == "half_pixel" ? 16 : 13;
+  return node.op == "RoiAlign" &&
+                 std::get<std::string>(node.attributes.at(kAlignment)) == "half_pixel"
+             ? 16
+             : 13;
 }
 
 void describe(const Graph::Port& port, onnx::ValueInfoProto& info) {
@@ -59,7 +62,8 @@ void add_constant(const std::string& name, const at::Tensor& tensor, onnx::Graph
   proto.set_name(name);
   proto.set_data_type(onnx_type_of(tensor.scalar_type()));
   for (const int64_t side : tensor.sizes()) proto.add_dims(side);
-  proto.mutable_raw_data()->assign(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes());
+  proto.mutable_raw_data()->assign(static_cast<const char*>(tensor.const_data_ptr()),
+                                   tensor.nbytes());
 }
 
 /// Those of convolutions and fully connected layers. Anchors and the like must stay exact.
@@ -75,8 +79,9 @@ std::set<GraphValue> weights_of(const Graph& graph) {
 
 int onnx_type_of(at::ScalarType type) {
   static const std::map<at::ScalarType, int> types = {
-      {at::kFloat, onnx::TensorProto::FLOAT}, {at::kDouble, onnx::TensorProto::DOUBLE}, {at::kHalf, onnx::TensorProto::FLOAT16},
-      {at::kLong, onnx::TensorProto::INT64}, {at::kInt, onnx::TensorProto::INT32}, {at::kByte, onnx::TensorProto::UINT8},
+      {at::kFloat, onnx::TensorProto::FLOAT},  {at::kDouble, onnx::TensorProto::DOUBLE},
+      {at::kHalf, onnx::TensorProto::FLOAT16}, {at::kLong, onnx::TensorProto::INT64},
+      {at::kInt, onnx::TensorProto::INT32},    {at::kByte, onnx::TensorProto::UINT8},
       {at::kBool, onnx::TensorProto::BOOL}};
   return types.at(type);
 }
@@ -96,12 +101,17 @@ std::string serialize_model(const Graph& graph, const ModelFileOptions& options)
   onnx::GraphProto& proto = *model.mutable_graph();
   proto.set_name("goshawk");
   describe(graph.input, *proto.add_input());
-  const std::set<GraphValue> halved = options.half_weights ? weights_of(graph) : std::set<GraphValue>();
+  const std::set<GraphValue> halved =
+      options.half_weights ? weights_of(graph) : std::set<GraphValue>();
   for (const auto& [name, tensor] : graph.constants) {
     const at::Tensor half = halved.contains(name) ? tensor.to(at::kHalf) : at::Tensor();
     if (half.defined() && half.isfinite().all().item<bool>()) {
       add_constant(name + "_half", half, proto);
-      add_node({.op = "Cast", .inputs = {name + "_half"}, .outputs = {name}, .attributes = {{"to", int64_t{onnx::TensorProto::FLOAT}}}}, opset, proto);
+      add_node({.op = "Cast",
+                .inputs = {name + "_half"},
+                .outputs = {name},
+                .attributes = {{"to", int64_t{onnx::TensorProto::FLOAT}}}},
+               opset, proto);
     } else {
       add_constant(name, tensor, proto);
     }
@@ -112,7 +122,8 @@ std::string serialize_model(const Graph& graph, const ModelFileOptions& options)
     describe(port, *proto.add_output());
   }
   if (model.ByteSizeLong() > static_cast<size_t>(std::numeric_limits<int>::max()))
-    throw InputError("the model is larger than the 2 GiB that an ONNX file holds.\nAdd --half, or give a smaller --size.");
+    throw InputError(
+        "the model is larger than the 2 GiB that an ONNX file holds.\nAdd --half, or give a smaller --size.");
   return model.SerializeAsString();
 }
 

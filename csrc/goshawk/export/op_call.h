@@ -12,14 +12,17 @@ class TensorValues {
   explicit TensorValues(Graph& graph) : graph_(&graph) {}
 
   Graph& graph() const { return *graph_; }
-  bool has(const at::Tensor& tensor) const { return entries_.contains(tensor.unsafeGetTensorImpl()); }
+  bool has(const at::Tensor& tensor) const {
+    return entries_.contains(tensor.unsafeGetTensorImpl());
+  }
   void bind(const at::Tensor& tensor, GraphValue value);
   /// Throws InputError if the tensor has been changed through another view of its memory.
   GraphValue of(const at::Tensor& tensor) const;
 
  private:
   struct Entry {
-    c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl> tensor;  // keeps its address its own
+    c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>
+        tensor;  // keeps its address its own
     int64_t version = 0;
     GraphValue value;
   };
@@ -35,20 +38,31 @@ class OpCall {
   /// list for a list.
   OpCall(Graph& target, std::string_view name, std::span<const c10::IValue> arguments,
          std::vector<std::vector<GraphValue>> values, const at::Tensor& result, bool is_static)
-      : graph(target), overload(name), arguments_(arguments), values_(std::move(values)), result_(result), is_static_(is_static) {}
+      : graph(target),
+        overload(name),
+        arguments_(arguments),
+        values_(std::move(values)),
+        result_(result),
+        is_static_(is_static) {}
 
   const c10::IValue& operator[](size_t index) const { return arguments_[index]; }
   size_t size() const { return arguments_.size(); }
   /// Whether the argument is there, and no None or undefined tensor.
   bool has(size_t index) const;
   /// Whether it is a number or a list that depends on no input.
-  bool is_constant(size_t index) const { return std::ranges::all_of(values_[index], &GraphValue::empty); }
+  bool is_constant(size_t index) const {
+    return std::ranges::all_of(values_[index], &GraphValue::empty);
+  }
   const at::Tensor& tensor(size_t index = 0) const { return arguments_[index].toTensor(); }
   at::ScalarType result_type() const { return result_.scalar_type(); }
   const at::Tensor& result() const { return result_; }
   /// An axis of the first argument, or of the result, from 0.
-  int64_t axis(size_t index) const { return at::maybe_wrap_dim(arguments_[index].toInt(), tensor().dim()); }
-  int64_t result_axis(size_t index) const { return at::maybe_wrap_dim(arguments_[index].toInt(), result_.dim()); }
+  int64_t axis(size_t index) const {
+    return at::maybe_wrap_dim(arguments_[index].toInt(), tensor().dim());
+  }
+  int64_t result_axis(size_t index) const {
+    return at::maybe_wrap_dim(arguments_[index].toInt(), result_.dim());
+  }
 
   GraphValue input(size_t index = 0) const { return values_[index].front(); }
   const std::vector<GraphValue>& inputs(size_t index) const { return values_[index]; }

@@ -27,6 +27,7 @@ struct Postprocessing {
 
 /// What a task does with a model's output, in ops that can be recorded. `images` is the graph's
 /// input, of which `batch` was made.
-GraphOutputs postprocess(const ModelOutput& output, const Tensor& images, const Batch& batch, const Postprocessing& options);
+GraphOutputs postprocess(const ModelOutput& output, const Tensor& images, const Batch& batch,
+                         const Postprocessing& options);
 
 }  // namespace goshawk

@@ -13,8 +13,8 @@ Config default_config(std::span<const std::string> overrides = {});
 /// Throws InputError for anything unknown, out of range, contradictory or not supported.
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides = {});
 
-/// The reference of all keys, in Markdown; or in plain text, those whose name or meaning has `word`.
-/// Throws InputError if there is none.
+/// The reference of all keys, in Markdown; or in plain text, those whose name or meaning has
+/// `word`. Throws InputError if there is none.
 std::string config_reference(const std::string& word = {});
 
 }  // namespace goshawk

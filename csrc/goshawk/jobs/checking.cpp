@@ -14,11 +14,11 @@
 #include "goshawk/data/preparation/dataset_checks.h"
 #include "goshawk/data/preparation/read_datasets.h"
 #include "goshawk/jobs/conversion.h"
+#include "goshawk/jobs/label_review.h"
 #include "goshawk/jobs/setup/anchor_fit.h"
 #include "goshawk/report/drawing.h"
 #include "goshawk/tasks/detection/label_checks.h"
 #include "goshawk/tasks/table.h"
-#include "goshawk/jobs/label_review.h"
 
 namespace goshawk {
 namespace {

@@ -3,12 +3,12 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/output_folder.h"
+#include "goshawk/base/url.h"
 #include "goshawk/data/preparation/read_datasets.h"
 #include "goshawk/jobs/setup/pretrained.h"
 #include "goshawk/jobs/setup/run_data.h"
 #include "goshawk/jobs/testing.h"
 #include "goshawk/report/page.h"
-#include "goshawk/base/url.h"
 
 namespace goshawk {
 namespace {
@@ -21,12 +21,15 @@ struct CommonSet {
       : config(config_for_testing(last.content, overrides)) {
     keep_split(config, last.content.split, last.content.config);
     if (config.datasets.validation().empty())
-      throw InputError("{} has no validation set.\nGive the set to compare on, as in DATASETS.TEST pets/test.", last.file.string());
+      throw InputError(
+          "{} has no validation set.\nGive the set to compare on, as in DATASETS.TEST pets/test.",
+          last.file.string());
     const log::Silence silence;
     Config whole = config;
     adopt_settings(whole, last.content.config, last.file);
-    const RunData data = open_test_data(whole, ClassTable(last.content.classes, last.content.class_choice),
-                                        labels_of(last.content, whole).value_or(0));
+    const RunData data =
+        open_test_data(whole, ClassTable(last.content.classes, last.content.class_choice),
+                       labels_of(last.content, whole).value_or(0));
     images = fingerprint_of(std::span(data.validation).first(1)).sample;
   }
 
@@ -65,14 +68,18 @@ Comparison run_comparison(const ComparisonJob& job) {
   for (size_t i = 0; const SavedCheckpoint& own : weights) {
     const std::string& name = job.runs[i++];
     const fs::path metrics = own.file.parent_path() / "metrics.jsonl";
-    comparison.runs.push_back({.name = public_url(name),
-                               .record = score_weights(common.config_for(own.content, overrides), own).front(),
-                               .settings = values_in(with_public_urls(own.content.config)),
-                               .metrics = is_file(metrics) ? read_bytes(metrics) : ""});
-    if (comparison.runs.back().record.scores.front().type != comparison.runs.front().record.scores.front().type)
-      throw InputError("{} and {} are scored by different measures.\nCompare models of one kind.", job.runs.front(), name);
+    comparison.runs.push_back(
+        {.name = public_url(name),
+         .record = score_weights(common.config_for(own.content, overrides), own).front(),
+         .settings = values_in(with_public_urls(own.content.config)),
+         .metrics = is_file(metrics) ? read_bytes(metrics) : ""});
+    if (comparison.runs.back().record.scores.front().type !=
+        comparison.runs.front().record.scores.front().type)
+      throw InputError("{} and {} are scored by different measures.\nCompare models of one kind.",
+                       job.runs.front(), name);
     if (common.was_trained_on(own.content))
-      comparison.warnings.push_back(fmt::format("{} was trained on some of these images, so its scores are too high.", public_url(name)));
+      comparison.warnings.push_back(fmt::format(
+          "{} was trained on some of these images, so its scores are too high.", public_url(name)));
   }
   if (!job.output.empty()) {
     folder.write(kPage, whole_page(comparison_page(comparison)));

@@ -10,8 +10,8 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/output_folder.h"
 #include "goshawk/base/progress.h"
-#include "goshawk/data/preparation/read_datasets.h"
 #include "goshawk/data/io/image_copy.h"
+#include "goshawk/data/preparation/read_datasets.h"
 
 namespace goshawk {
 namespace {

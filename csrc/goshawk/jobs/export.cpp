@@ -3,13 +3,13 @@
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/output_folder.h"
-#include "goshawk/families/table.h"
-#include "goshawk/weights/detectron2/config_file.h"
-#include "goshawk/weights/formats/torch_file.h"
 #include "goshawk/export/onnx_export.h"
+#include "goshawk/families/table.h"
 #include "goshawk/jobs/setup/build_network.h"
 #include "goshawk/jobs/setup/class_names.h"
 #include "goshawk/jobs/setup/pretrained.h"
+#include "goshawk/weights/detectron2/config_file.h"
+#include "goshawk/weights/formats/torch_file.h"
 
 namespace goshawk {
 namespace {
@@ -40,22 +40,30 @@ ExportedWeights for_python(const ExportJob& job, const SavedCheckpoint& saved,
 
 std::string as_onnx(const OnnxOptions& options, const SavedCheckpoint& saved, Config config) {
   constexpr int kMostSide = 16384;
-  if ((options.height != 0 || options.width != 0) && (std::min(options.height, options.width) < 1 || std::max(options.height, options.width) > kMostSide))
-    throw InputError("--size is {}x{}.\nGive a height and a width from 1 to {}.", options.height, options.width, kMostSide);
+  if ((options.height != 0 || options.width != 0) &&
+      (std::min(options.height, options.width) < 1 ||
+       std::max(options.height, options.width) > kMostSide))
+    throw InputError("--size is {}x{}.\nGive a height and a width from 1 to {}.", options.height,
+                     options.width, kMostSide);
   if (const TestAugmentationOptions& more = config.input.test_augmentation; more.on()) {
     const char* const key = more.enabled ? "TEST.BBOX_AUG.ENABLED" : "TEST.MULTI_SCALE";
-    throw InputError("{} is True, but test-time augmentation is not exported.\nAdd {} False.", config.cite(key), key);
+    throw InputError("{} is True, but test-time augmentation is not exported.\nAdd {} False.",
+                     config.cite(key), key);
   }
   config.model.dtype = "float32";
   config.model.dtype_is_auto = false;
-  const Network network = build_network(config, at::kCPU, classes_for_prediction(config, saved.content.classes), InitialWeights::kToBeLoaded);
+  const Network network =
+      build_network(config, at::kCPU, classes_for_prediction(config, saved.content.classes),
+                    InitialWeights::kToBeLoaded);
   load_weights(network, config, saved, WeightUse::kWholeModel);
   return export_onnx(network, options);
 }
 
 void warn_of_tiles(const Config& config) {
   if (config.input.tile_side == 0) return;
-  log::warn("This model predicts in tiles of {} pixels, and its sizes are those of one tile. For the exported one, cut the images into such tiles yourself.", config.input.tile_side);
+  log::warn(
+      "This model predicts in tiles of {} pixels, and its sizes are those of one tile. For the exported one, cut the images into such tiles yourself.",
+      config.input.tile_side);
 }
 
 }  // namespace
@@ -63,7 +71,9 @@ void warn_of_tiles(const Config& config) {
 void run_export(const ExportJob& job, const SavedCheckpoint& saved, const Config& config) {
   OutputFolder folder(job.output.parent_path(), "export", "Choose another --output.");
   if (job.format != "onnx" && job.onnx != OnnxOptions())
-    throw InputError("--size, --half and --paste-masks are for ONNX, but --format is {}.\nLeave them out.", job.format);
+    throw InputError(
+        "--size, --half and --paste-masks are for ONNX, but --format is {}.\nLeave them out.",
+        job.format);
   folder.protect(saved.file);
   if (!has_extension(saved.file, ".safetensors")) {
     for (const fs::path& file : detectron2::config_files_of(saved.file)) folder.protect(file);

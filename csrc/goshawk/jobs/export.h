@@ -10,11 +10,12 @@
 
 namespace goshawk {
 
-constexpr std::array<std::string_view, 6> kExportFormats = {"onnx",
-    "safetensors", "pth", "maskrcnn-benchmark", "detectron2", "torchvision"};
+constexpr std::array<std::string_view, 6> kExportFormats = {
+    "onnx", "safetensors", "pth", "maskrcnn-benchmark", "detectron2", "torchvision"};
 
 struct ExportJob {
-  /// "onnx", "safetensors", a framework's name, or "pth" for the framework whose conventions the model has.
+  /// "onnx", "safetensors", a framework's name, or "pth" for the framework whose conventions the
+  /// model has.
   std::string format;
   std::filesystem::path output;
   OnnxOptions onnx;

@@ -12,7 +12,8 @@
 namespace goshawk {
 namespace {
 
-constexpr std::array kFiles = {"label_mistakes.html", "label_mistakes.csv", "to_label.html", "to_label.csv"};
+constexpr std::array kFiles = {"label_mistakes.html", "label_mistakes.csv", "to_label.html",
+                               "to_label.csv"};
 
 /// A class with a quarter of the commonest one's objects counts twice.
 std::vector<double> rarities(const ClassTable& classes, std::span<const Dataset* const> sets) {
@@ -31,11 +32,13 @@ std::vector<double> rarities(const ClassTable& classes, std::span<const Dataset*
 
 }  // namespace
 
-LabelReview::LabelReview(const TrainedModel& model, const fs::path& output, std::span<const fs::path> unlabelled)
+LabelReview::LabelReview(const TrainedModel& model, const fs::path& output,
+                         std::span<const fs::path> unlabelled)
     : model_(&model), folder_(output, "review", "Choose another --output.") {
   for (const char* name : kFiles) folder_.require_writable(name);
   if (!unlabelled.empty()) unlabelled_ = find_inputs(unlabelled, {}).readable;
-  std::erase_if(unlabelled_, [](const PredictionInput& input) { return input.is_video || input.page; });
+  std::erase_if(unlabelled_,
+                [](const PredictionInput& input) { return input.is_video || input.page; });
 }
 
 void LabelReview::run(DatasetReport& report) {
@@ -47,7 +50,8 @@ void LabelReview::run(DatasetReport& report) {
   if (model_->predictor().task().eval_types().front() == EvalType::kBoxes) {
     rank_mistakes(sets, report);
   } else {
-    report.warnings.emplace_back("Only a detector with classes ranks label mistakes. For this model, see the worst images in test_net's report.");
+    report.warnings.emplace_back(
+        "Only a detector with classes ranks label mistakes. For this model, see the worst images in test_net's report.");
   }
   if (!unlabelled_.empty()) rank_images(sets, report);
 }
@@ -61,7 +65,8 @@ void LabelReview::rank_mistakes(std::span<const Dataset* const> sets, DatasetRep
   const std::vector<double>& pixel_range = model_->config().input.pixel_range;
   std::vector<RankedMistake> mistakes;
   for (const Dataset* set : sets) {
-    if (auto warning = unknown_classes_warning(*set, classes)) report.warnings.push_back(std::move(*warning));
+    if (auto warning = unknown_classes_warning(*set, classes))
+      report.warnings.push_back(std::move(*warning));
     const std::vector<std::optional<int>> category_of = classes.categories_in(*set);
     std::vector<Category> categories = set->categories;
     for (size_t label = 1; const Category& own : classes.classes()) {
@@ -79,7 +84,8 @@ void LabelReview::rank_mistakes(std::span<const Dataset* const> sets, DatasetRep
         mistakes.push_back({.dataset = set, .image = &image, .mistake = std::move(mistake)});
     }
   }
-  std::ranges::stable_sort(mistakes, std::greater(), [](const RankedMistake& one) { return one.mistake.doubt; });
+  std::ranges::stable_sort(mistakes, std::greater(),
+                           [](const RankedMistake& one) { return one.mistake.doubt; });
   for (RankedMistake& one : mistakes | std::views::take(kPicturesOfRanking))
     one.picture = draw_mistake(decode_image(*one.image, pixel_range), one);
   folder_.write(kFiles[0], whole_page(mistakes_page(mistakes)));
@@ -105,10 +111,14 @@ void LabelReview::rank_images(std::span<const Dataset* const> sets, DatasetRepor
       const Predictions found = predict(pixels);
       const Predictions sure = Predictions(found).from_thresholds(classes);
       const double value = value_of_labelling(Predictions(found).as_results(), classes, weights);
-      const auto place = std::ranges::upper_bound(images, value, std::greater(), &RankedImage::value);
-      images.insert(place, {.file = input.file, .value = value, .objects = sure.objects.size(),
+      const auto place =
+          std::ranges::upper_bound(images, value, std::greater(), &RankedImage::value);
+      images.insert(place, {.file = input.file,
+                            .value = value,
+                            .objects = sure.objects.size(),
                             .picture = draw_small_predictions(pixels, sure, classes, {400, 400})});
-      for (RankedImage& image : images | std::views::drop(kPicturesOfRanking)) image.picture.release();
+      for (RankedImage& image : images | std::views::drop(kPicturesOfRanking))
+        image.picture.release();
     } catch (const InputError& error) {
       report.warnings.emplace_back(error.what());
     }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "goshawk/base/output_folder.h"
 #include "goshawk/jobs/trained_model.h"
 #include "goshawk/report/dataset_report.h"
-#include "goshawk/base/output_folder.h"
 
 namespace goshawk {
 
@@ -11,7 +11,8 @@ class LabelReview {
  public:
   /// Keeps a pointer to `model`. Throws InputError if a file of the user's is in the way, or if
   /// there is no image at `unlabelled`, which may be empty.
-  LabelReview(const TrainedModel& model, const fs::path& output, std::span<const fs::path> unlabelled);
+  LabelReview(const TrainedModel& model, const fs::path& output,
+              std::span<const fs::path> unlabelled);
 
   /// Writes the pages and tables for the splits that passed, and notes them in the report.
   void run(DatasetReport& report);

@@ -8,8 +8,8 @@
 #include "goshawk/data/io/decode.h"
 #include "goshawk/engine/prediction/prediction_inputs.h"
 #include "goshawk/engine/prediction/prediction_output.h"
-#include "goshawk/report/drawing.h"
 #include "goshawk/jobs/prediction_formats.h"
+#include "goshawk/report/drawing.h"
 
 namespace goshawk {
 namespace {
@@ -17,9 +17,14 @@ namespace {
 /// Predicts each picture of an input, and writes the results.
 class PicturePredictor {
  public:
-  PicturePredictor(const PredictionOptions& options, const FilePredictor& model, PredictionOutput& output,
-                   PredictionFormats& formats, const StopRequest& stop)
-      : options_(options), predictor_(model.predictor), pixel_range_(model.pixel_range), output_(output), formats_(formats), stop_(stop) {}
+  PicturePredictor(const PredictionOptions& options, const FilePredictor& model,
+                   PredictionOutput& output, PredictionFormats& formats, const StopRequest& stop)
+      : options_(options),
+        predictor_(model.predictor),
+        pixel_range_(model.pixel_range),
+        output_(output),
+        formats_(formats),
+        stop_(stop) {}
 
   /// Throws InputError if it cannot be decoded.
   void add(const PredictionInput& input) {
@@ -28,8 +33,7 @@ class PicturePredictor {
       return;
     }
     const cv::Mat overlay =
-        add(input, std::nullopt,
-            decode_upright(input.file, pixel_range_, input.page.value_or(0)));
+        add(input, std::nullopt, decode_upright(input.file, pixel_range_, input.page.value_or(0)));
     if (!overlay.empty()) output_.write_overlay(input.overlay, overlay);
   }
 
@@ -41,8 +45,6 @@ class PicturePredictor {
   }
 
  private:
-  
-
   void add_video(const PredictionInput& input) {
     VideoReader video(input.file);
     if (!options_.skip_overlays) output_.begin_video(input.overlay, video.frames_per_second());
@@ -58,11 +60,13 @@ class PicturePredictor {
   /// Returns the overlay, if there are to be any.
   cv::Mat add(const PredictionInput& input, std::optional<int64_t> frame, const cv::Mat& image) {
     Predictions found = predictor_(image).from_score(options_.threshold.value_or(0));
-    const PredictionsFile::Picture picture{.file = input.file, .page = input.page, .frame = frame, .size = image.size()};
+    const PredictionsFile::Picture picture{
+        .file = input.file, .page = input.page, .frame = frame, .size = image.size()};
     output_.add(picture, Predictions(found).as_results());
     if (const Task::LabelImage draw = predictor_.task().label_image(); draw && !frame)
       output_.write_label_map(input.label_map, draw(image.size(), found, predictor_.classes()));
-    const Predictions drawn = std::move(found).from_thresholds(predictor_.classes(), options_.threshold);
+    const Predictions drawn =
+        std::move(found).from_thresholds(predictor_.classes(), options_.threshold);
     formats_.add(input, picture, drawn);
     objects_ += drawn.objects.size();
     return options_.skip_overlays ? cv::Mat()
@@ -156,7 +160,7 @@ void run_prediction(const PredictionOptions& options, const PredictionInputs& in
   predict_each(inputs.readable, predictions, output, stop, failures);
   output.commit();
   if (output.entries() > 0) formats.write(model.pixel_range);
-if (output.entries() > 0)
+  if (output.entries() > 0)
     warn_of_earlier_pictures(options.output, inputs.readable, !options.skip_overlays);
   predictions.log_total();
 

@@ -20,20 +20,25 @@ std::vector<const char*> files_of(const std::string& format) {
   if (format == "label-studio") return {"label_studio.json", "label_studio.xml"};
   if (format == "csv") return {"detections.csv", "counts.csv"};
   if (format == "yolo") return {};
-  throw InputError("there is no format \"{}\".\nChoose from {}.", excerpt(format), fmt::join(kPredictionFormats, ", "));
+  throw InputError("there is no format \"{}\".\nChoose from {}.", excerpt(format),
+                   fmt::join(kPredictionFormats, ", "));
 }
 
 PredictionTables::Columns columns_for(const Task& task, std::span<const PredictionInput> inputs) {
   const std::vector<EvalType> types = task.eval_types();
-  return {.page = std::ranges::any_of(inputs, [](const PredictionInput& one) { return one.page.has_value(); }),
+  return {.page = std::ranges::any_of(
+              inputs, [](const PredictionInput& one) { return one.page.has_value(); }),
           .frame = std::ranges::any_of(inputs, &PredictionInput::is_video),
-          .area = std::ranges::count(types, EvalType::kMasks) + std::ranges::count(types, EvalType::kSemantic) > 0};
+          .area = std::ranges::count(types, EvalType::kMasks) +
+                      std::ranges::count(types, EvalType::kSemantic) >
+                  0};
 }
 
 }  // namespace
 
 PredictionFormats::PredictionFormats(std::span<const std::string> formats, OutputFolder& folder,
-                                     const ImagePredictor& predictor, std::span<const PredictionInput> inputs)
+                                     const ImagePredictor& predictor,
+                                     std::span<const PredictionInput> inputs)
     : formats_(formats.begin(), formats.end()),
       folder_(&folder),
       tables_(predictor.classes(), columns_for(predictor.task(), inputs)),
@@ -44,14 +49,16 @@ PredictionFormats::PredictionFormats(std::span<const std::string> formats, Outpu
   if (formats_.contains("yolo"))
     OutputFolder(folder.path() / kYoloFolder, "convert", kAdvice).require_writable("data.yaml");
   // Other tools take a category of id 0 for none.
-  const bool has_keypoints = std::ranges::count(predictor.task().eval_types(), EvalType::kKeypoints) > 0;
+  const bool has_keypoints =
+      std::ranges::count(predictor.task().eval_types(), EvalType::kKeypoints) > 0;
   for (int id = 1; Category& category : labels_.categories) {
     category.id = {.text = std::to_string(id++)};
     if (!has_keypoints) category.skeleton = {};
   }
 }
 
-void PredictionFormats::add(const PredictionInput& input, const PredictionsFile::Picture& picture, const Predictions& found) {
+void PredictionFormats::add(const PredictionInput& input, const PredictionsFile::Picture& picture,
+                            const Predictions& found) {
   if (formats_.empty()) return;
   const std::vector<Result> results = Predictions(found).as_results();
   if (formats_.contains("csv")) tables_.add(picture, results);
@@ -60,13 +67,17 @@ void PredictionFormats::add(const PredictionInput& input, const PredictionsFile:
     ++without_file_;
     return;
   }
-  Image& image = labels_.images.emplace_back(Image{
-      .file = input.file, .width = picture.size.width, .height = picture.size.height,
-      .orientation = read_image_header(input.file).value_or(ImageHeader()).orientation});
+  Image& image = labels_.images.emplace_back(
+      Image{.file = input.file,
+            .width = picture.size.width,
+            .height = picture.size.height,
+            .orientation = read_image_header(input.file).value_or(ImageHeader()).orientation});
   for (const Result& result : results) {
-    if (std::optional<Object> object = as_label(result, image)) image.objects.push_back(std::move(*object));
+    if (std::optional<Object> object = as_label(result, image))
+      image.objects.push_back(std::move(*object));
   }
-  names_.push_back(input.overlay.lexically_relative(*input.overlay.begin()).replace_extension(input.file.extension()));
+  names_.push_back(input.overlay.lexically_relative(*input.overlay.begin())
+                       .replace_extension(input.file.extension()));
 }
 
 Dataset PredictionFormats::copy_images(std::span<const double> pixel_range) const {
@@ -93,7 +104,9 @@ void PredictionFormats::write(std::span<const double> pixel_range) {
     folder_->write("counts.csv", tables_.counts().bytes());
   }
   if (without_file_ > 0)
-    log::warn("{} frames of videos or pages of TIFF files are no image files, so they get no labels to correct.", without_file_);
+    log::warn(
+        "{} frames of videos or pages of TIFF files are no image files, so they get no labels to correct.",
+        without_file_);
   if (labels_.images.empty()) return;
   if (formats_.contains("coco") || formats_.contains("label-studio")) {
     const Dataset copied = copy_images(pixel_range);
@@ -110,7 +123,8 @@ void PredictionFormats::write(std::span<const double> pixel_range) {
   }
   if (formats_.contains("yolo"))
     convert_datasets({labels_}, {{.name = "train", .split = "train"}},
-                     {.format = Format::kYolo, .output = folder_->path() / kYoloFolder,
+                     {.format = Format::kYolo,
+                      .output = folder_->path() / kYoloFolder,
                       .pixel_range = {pixel_range.begin(), pixel_range.end()}});
 }
 

@@ -7,7 +7,8 @@
 
 namespace goshawk {
 
-constexpr std::array<std::string_view, 4> kPredictionFormats = {"coco", "yolo", "label-studio", "csv"};
+constexpr std::array<std::string_view, 4> kPredictionFormats = {"coco", "yolo", "label-studio",
+                                                                "csv"};
 
 /// The predictions for other tools: labels to correct, with copies of their images, and tables.
 class PredictionFormats {
@@ -17,7 +18,8 @@ class PredictionFormats {
   PredictionFormats(std::span<const std::string> formats, OutputFolder& folder,
                     const ImagePredictor& predictor, std::span<const PredictionInput> inputs);
 
-  void add(const PredictionInput& input, const PredictionsFile::Picture& picture, const Predictions& found);
+  void add(const PredictionInput& input, const PredictionsFile::Picture& picture,
+           const Predictions& found);
 
   void write(std::span<const double> pixel_range);
 

@@ -5,10 +5,13 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/text.h"
+#include "goshawk/data/preparation/read_datasets.h"
 #include "goshawk/engine/checkpoints/checkpoint_folder.h"
 #include "goshawk/engine/device.h"
 #include "goshawk/engine/evaluation/validator.h"
 #include "goshawk/families/counts.h"
+#include "goshawk/families/load_config.h"
 #include "goshawk/families/weights.h"
 #include "goshawk/jobs/runs/agreement.h"
 #include "goshawk/jobs/runs/plan.h"
@@ -18,9 +21,6 @@
 #include "goshawk/jobs/setup/pretrained.h"
 #include "goshawk/jobs/setup/run_data.h"
 #include "goshawk/tasks/table.h"
-#include "goshawk/data/preparation/read_datasets.h"
-#include "goshawk/families/load_config.h"
-#include "goshawk/base/text.h"
 
 namespace goshawk {
 namespace {
@@ -121,7 +121,8 @@ Config config_for_testing(const Checkpoint& weights, std::span<const std::string
 }
 
 Config config_for_testing(const std::string& checkpoint, std::vector<std::string> overrides) {
-  const fs::path folder = is_file(checkpoint) ? fs::absolute(checkpoint).parent_path() : fs::path(checkpoint);
+  const fs::path folder =
+      is_file(checkpoint) ? fs::absolute(checkpoint).parent_path() : fs::path(checkpoint);
   const bool is_of_run = is_folder(folder) && CheckpointFolder(folder, 0).describe_last();
   overrides.insert(overrides.begin(),
                    {"OUTPUT_DIR", json_string(is_of_run ? folder.string() : "outputs/test")});

@@ -47,14 +47,15 @@ void TrainedModel::predict_files(const PredictionOptions& options, const StopReq
   const PredictionInputs inputs = find_inputs(options.inputs, options.output);
   const at::ThreadLocalStateGuard state(state_of_new_thread());
   const std::scoped_lock lock(predicting_);
-  run_prediction(options, inputs, {.predictor = predictor_, .pixel_range = config_.input.pixel_range}, stop);
+  run_prediction(options, inputs,
+                 {.predictor = predictor_, .pixel_range = config_.input.pixel_range}, stop);
 }
 
 std::vector<ValidationRecord> TrainedModel::evaluate(std::span<const std::string> overrides) const {
   std::vector<std::string> words = {"OUTPUT_DIR", ""};
   if (source_.tiles.side != 0)
     words.insert(words.end(), {"INPUT.TILE_SIZE", std::to_string(source_.tiles.side)});
-std::ranges::copy(overrides_with_device(), std::back_inserter(words));
+  std::ranges::copy(overrides_with_device(), std::back_inserter(words));
   words.insert(words.end(), overrides.begin(), overrides.end());
   return score_weights(source_.config_file.empty() ? config_for_testing(weights_.content, words)
                                                    : load_config(source_.config_file, words),

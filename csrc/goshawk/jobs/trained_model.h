@@ -4,8 +4,8 @@
 
 #include "goshawk/engine/prediction/image_predictor.h"
 #include "goshawk/jobs/export.h"
-#include "goshawk/report/records.h"
 #include "goshawk/jobs/prediction.h"
+#include "goshawk/report/records.h"
 
 namespace goshawk {
 

@@ -4,6 +4,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
+#include "goshawk/data/preparation/read_datasets.h"
 #include "goshawk/engine/training/trainer.h"
 #include "goshawk/families/counts.h"
 #include "goshawk/families/table.h"
@@ -17,13 +18,12 @@
 #include "goshawk/jobs/runs/start.h"
 #include "goshawk/jobs/setup/build_network.h"
 #include "goshawk/jobs/setup/device_settings.h"
+#include "goshawk/jobs/setup/pretrained.h"
 #include "goshawk/report/progress_bar.h"
 #include "goshawk/report/run_report.h"
+#include "goshawk/report/run_summary.h"
 #include "goshawk/report/tensorboard_log.h"
 #include "goshawk/solver/schedule.h"
-#include "goshawk/report/run_summary.h"
-#include "goshawk/data/preparation/read_datasets.h"
-#include "goshawk/jobs/setup/pretrained.h"
 
 namespace goshawk {
 namespace {

@@ -36,6 +36,11 @@ Tensor voted(const Tensor& own, const Tensor& chosen, const Candidates& all, con
 
 }  // namespace
 
+Tensor order_by_label(const Tensor& labels, const Tensor& kept) {
+  constexpr int64_t kPastAll = 1 << 24;  // and no more, as OpenVINO takes it through float32
+  return labels.masked_fill(~kept, kPastAll).argsort(/*stable=*/true, 1, /*descending=*/false);
+}
+
 Detections filter_detections(const Candidates& candidates, const DetectionFilterOptions& options) {
   const auto& [boxes, scores, labels] = candidates;
   const Tensor passes = (scores > options.score_threshold) & boxes.sum(-1).isfinite();
@@ -53,8 +58,7 @@ Detections filter_detections(const Candidates& candidates, const DetectionFilter
   }
   const Tensor counts = keep.sum(1);
   const Tensor all_labels = labels.flatten(1);
-  const Tensor order = all_labels.masked_fill(~keep, std::numeric_limits<int64_t>::max())
-                           .argsort(/*stable=*/true, 1, /*descending=*/false);
+  const Tensor order = order_by_label(all_labels, keep);
   const Tensor chosen = order.slice_symint(1, 0, largest_of(counts, most));
   Tensor corners = ops::gather_boxes(boxes.flatten(1, -2), chosen);
   if (options.voting > 0 && chosen.numel() > 0)

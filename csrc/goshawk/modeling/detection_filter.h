@@ -23,4 +23,7 @@ struct Candidates {
 /// back to the host.
 Detections filter_detections(const Candidates& candidates, const DetectionFilterOptions& options);
 
+/// [N, K] indices that put the kept ones first, by their labels.
+Tensor order_by_label(const Tensor& labels, const Tensor& kept);
+
 }  // namespace goshawk

@@ -46,11 +46,13 @@ std::array<Table, 3> tables_of(std::span<const Run> runs) {
     Cells cells;
     for (const Scores& own : run.record.scores) {
       for (size_t i = 0; i < 3; ++i)
-        cells.emplace_back(fmt::format("{}/{}", name_of(own.type), own.names()[i]), cell_of(own.stats[i]));
+        cells.emplace_back(fmt::format("{}/{}", name_of(own.type), own.names()[i]),
+                           cell_of(own.stats[i]));
     }
     if (!run.record.resampled.empty()) {
       const auto [low, high] = interval_of(run.record.resampled);
-      cells.emplace(cells.begin() + 1, "its 95% interval", fmt::format("{:.3f} to {:.3f}", low, high));
+      cells.emplace(cells.begin() + 1, "its 95% interval",
+                    fmt::format("{:.3f} to {:.3f}", low, high));
     }
     return cells;
   });
@@ -61,7 +63,8 @@ std::array<Table, 3> tables_of(std::span<const Run> runs) {
     }
     return cells;
   });
-  Table settings = table_of("Settings that differ", runs, [](const Run& run) { return run.settings; });
+  Table settings =
+      table_of("Settings that differ", runs, [](const Run& run) { return run.settings; });
   std::erase_if(settings.rows, [](const auto& row) {
     std::set<std::string> values(row.second.begin(), row.second.end());
     values.erase("");  // a key that its release did not have
@@ -88,12 +91,15 @@ std::string verdict_of(const Run& first, const Run& other) {
   const Difference difference(first, other);
   const std::string change = fmt::format("{} {:+.3f}", headline_of(first), difference.value);
   if (!difference.interval)
-    return fmt::format("{} against {}: {}. The noise of this score is not measured.", other.name, first.name, change);
+    return fmt::format(
+        "{} against {}: {}. Its noise is measured only for the box AP and the mIoU, on {} images or more.",
+        other.name, first.name, change, kLeastResampledImages);
   const char* const beyond = difference.value > 0 ? "is better than" : "is worse than";
-  return fmt::format("{} {} {}: {}, with a 95% interval from {:+.3f} to {:+.3f}. That is {} the noise of these images.",
-                     other.name, difference.is_beyond_noise() ? beyond : "cannot be told from", first.name, change,
-                     difference.interval->low, difference.interval->high,
-                     difference.is_beyond_noise() ? "more than" : "within");
+  return fmt::format(
+      "{} {} {}: {}, with a 95% interval from {:+.3f} to {:+.3f}. That is {} the noise of these images.",
+      other.name, difference.is_beyond_noise() ? beyond : "cannot be told from", first.name, change,
+      difference.interval->low, difference.interval->high,
+      difference.is_beyond_noise() ? "more than" : "within");
 }
 
 std::string text_of(const Table& table, std::span<const Run> runs) {
@@ -125,14 +131,18 @@ Html html_of(const Table& table, std::span<const Run> runs) {
     rows += Html("</tr><tr><th>{}</th>", name);
     for (const std::string& cell : cells) rows += Html("<td>{}</td>", cell);
   }
-  return Html(R"(<h2>{}</h2><div class="wide"><table class="text">{}</tr></table></div>)", table.title, rows);
+  return Html(R"(<h2>{}</h2><div class="wide"><table class="text">{}</tr></table></div>)",
+              table.title, rows);
 }
 
 Html curves_of(std::span<const Run> runs) {
   Html charts;
   const std::string headline = headline_of(runs.front());
-  for (const auto& [key, title] : {std::pair(headline, headline + " on each run's own validation set"),
-                                   {"loss", "Training loss"}, {"val_loss", "Validation loss"}, {"lr", "Learning rate"}}) {
+  for (const auto& [key, title] :
+       {std::pair(headline, headline + " on each run's own validation set"),
+        {"loss", "Training loss"},
+        {"val_loss", "Validation loss"},
+        {"lr", "Learning rate"}}) {
     Chart chart{.title = title, .x_name = "iteration", .crops_peaks = key == "loss"};
     bool has_points = false;
     for (const Run& run : runs) {
@@ -170,25 +180,34 @@ std::string comparison_json(const Comparison& comparison) {
     Json entry = {{"name", run.name}, {"scores", Json::parse(scores_json(run.record))}};
     if (const Difference difference(comparison.runs.front(), run); !runs.empty()) {
       entry["difference"] = difference.value;
-      if (const auto interval = difference.interval) entry["interval"] = {interval->low, interval->high};
+      if (const auto interval = difference.interval)
+        entry["interval"] = {interval->low, interval->high};
       entry["beyond_noise"] = difference.is_beyond_noise();
     }
     runs.push_back(entry);
   }
   Json settings = Json::object();
-  for (const Table table = tables_of(comparison.runs).back(); const auto& [key, values] : table.rows) settings[key] = values;
-  const Json whole = {{"dataset", comparison.runs.front().record.dataset}, {"runs", runs}, {"settings", settings},
-                      {"warnings", comparison.warnings}, {"page", comparison.page}};
+  for (const Table table = tables_of(comparison.runs).back();
+       const auto& [key, values] : table.rows)
+    settings[key] = values;
+  const Json whole = {{"dataset", comparison.runs.front().record.dataset},
+                      {"runs", runs},
+                      {"settings", settings},
+                      {"warnings", comparison.warnings},
+                      {"page", comparison.page}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Html comparison_page(const Comparison& comparison) {
-  Html page("<title>Comparison of runs</title><h1>Comparison on {}</h1>", comparison.runs.front().record.dataset);
+  Html page("<title>Comparison of runs</title><h1>Comparison on {}</h1>",
+            comparison.runs.front().record.dataset);
   for (const std::string& sentence : sentences_of(comparison)) page += Html("<p>{}</p>", sentence);
-  page += Html(R"(<p class="note">The intervals come from resampling the images. They leave out how much two runs differ by their seeds alone.</p>)");
+  page += Html(
+      R"(<p class="note">The intervals come from resampling the images. They leave out how much two runs differ by their seeds alone.</p>)");
   const auto [scores, classes, settings] = tables_of(comparison.runs);
-  return Html("{}{}{}{}{}", page, html_of(scores, comparison.runs), html_of(classes, comparison.runs),
-              curves_of(comparison.runs), html_of(settings, comparison.runs));
+  return Html("{}{}{}{}{}", page, html_of(scores, comparison.runs),
+              html_of(classes, comparison.runs), curves_of(comparison.runs),
+              html_of(settings, comparison.runs));
 }
 
 }  // namespace goshawk

@@ -9,7 +9,8 @@ namespace goshawk {
 Csv& Csv::text(std::string_view cell) {
   std::string shown = printable(cell);
   const size_t first = shown.find_first_not_of(' ');
-  if (first != std::string::npos && std::string_view("=+-@\t\n").find(shown[first]) != std::string_view::npos)
+  if (first != std::string::npos &&
+      std::string_view("=+-@\t\n").find(shown[first]) != std::string_view::npos)
     shown.insert(0, 1, '\'');
   // In some locales, a spreadsheet splits at semicolons.
   if (shown.find_first_of(",;\"\t\n") == std::string::npos) return add(shown);

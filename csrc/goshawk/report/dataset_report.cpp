@@ -156,7 +156,8 @@ std::string report_text(const DatasetReport& report) {
     text += fmt::format("\nSee that the labels sit on their objects: {}\n", report.contact_sheet);
   if (!report.label_mistakes.empty())
     text += fmt::format("\nThe likeliest label mistakes: {}\n", report.label_mistakes);
-  if (!report.to_label.empty()) text += fmt::format("\nThe images to label first: {}\n", report.to_label);
+  if (!report.to_label.empty())
+    text += fmt::format("\nThe images to label first: {}\n", report.to_label);
   if (const auto& [files, losses] = report.conversion; !files.empty())
     text += '\n' +
             indented(fmt::format("Wrote {}{}", listed(files), losses.summary(kPlacesShown))) + '\n';
@@ -206,8 +207,8 @@ std::string report_json(const DatasetReport& report) {
                         {"too_thin", fit.too_thin}}},
                       {"contact_sheet", report.contact_sheet},
                       {"converted", converted},
-{"label_mistakes", report.label_mistakes},
-{"to_label", report.to_label}};
+                      {"label_mistakes", report.label_mistakes},
+                      {"to_label", report.to_label}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

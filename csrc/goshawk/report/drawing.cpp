@@ -68,7 +68,7 @@ void draw_skeleton(cv::Mat& picture, const Skeleton& skeleton,
 
 /// Returns its box in the picture.
 cv::Rect draw_object(cv::Mat& picture, const Object& object, const Image& record,
-                 const Category& category, const cv::Scalar& colour) {
+                     const Category& category, const cv::Scalar& colour) {
   const double zoom = static_cast<double>(picture.cols) / record.width;
   if (const auto* mask = std::get_if<Rle>(&object.segmentation))
     draw_mask(picture, *mask, colour, 1);

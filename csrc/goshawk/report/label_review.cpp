@@ -23,8 +23,9 @@ void add_box(Csv& table, const Rect& box) {
 }
 
 Html card(const cv::Mat& picture, const Html& caption, const std::filesystem::path& file) {
-  return Html(R"(<figure>{}<figcaption>{}<span class="note" title="{}">{}</span></figcaption></figure>)",
-              embedded_picture(picture, file.filename()), caption, file.string(), file.filename().string());
+  return Html(
+      R"(<figure>{}<figcaption>{}<span class="note" title="{}">{}</span></figcaption></figure>)",
+      embedded_picture(picture, file.filename()), caption, file.string(), file.filename().string());
 }
 
 }  // namespace
@@ -41,9 +42,12 @@ cv::Mat draw_mistake(const cv::Mat& pixels, const RankedMistake& ranked) {
     return cv::Rect(cv::Rect2d((box.tl() - origin) * zoom, (box.br() - origin) * zoom));
   };
   cv::Mat picture(kSide, kSide, CV_8UC3, cv::Scalar::all(32));
-  const cv::Rect window = cv::Rect(cv::Rect2d(origin, cv::Size2d(side, side))) & cv::Rect({}, pixels.size());
-  if (const cv::Rect place = placed(window) & cv::Rect({}, picture.size()); !place.empty() && !window.empty())
-    cv::resize(pixels(window), picture(place), place.size(), 0, 0, zoom < 1 ? cv::INTER_AREA : cv::INTER_CUBIC);
+  const cv::Rect window =
+      cv::Rect(cv::Rect2d(origin, cv::Size2d(side, side))) & cv::Rect({}, pixels.size());
+  if (const cv::Rect place = placed(window) & cv::Rect({}, picture.size());
+      !place.empty() && !window.empty())
+    cv::resize(pixels(window), picture(place), place.size(), 0, 0,
+               zoom < 1 ? cv::INTER_AREA : cv::INTER_CUBIC);
   for (const Object& object : ranked.image->objects)
     cv::rectangle(picture, placed(frame_of(object.box)), cv::Scalar::all(255), 1);
   if (label != nullptr) cv::rectangle(picture, placed(frame_of(label->box)), {178, 114, 0}, 4);
@@ -53,13 +57,18 @@ cv::Mat draw_mistake(const cv::Mat& pixels, const RankedMistake& ranked) {
 
 Csv mistakes_table(std::span<const RankedMistake> mistakes) {
   Csv table;
-  for (const char* name : {"rank", "file", "set", "kind", "doubt", "annotation", "class", "x", "y", "width", "height",
-                           "model_class", "model_score", "model_x", "model_y", "model_width", "model_height"})
+  for (const char* name :
+       {"rank", "file", "set", "kind", "doubt", "annotation", "class", "x", "y", "width", "height",
+        "model_class", "model_score", "model_x", "model_y", "model_width", "model_height"})
     table.text(name);
   table.end_row();
   for (double rank = 1; const RankedMistake& ranked : mistakes) {
     const LabelMistake& mistake = ranked.mistake;
-    table.number(rank++).text(ranked.image->file).text(ranked.dataset->name).text(name_of(mistake.kind)).number(mistake.doubt, 4);
+    table.number(rank++)
+        .text(ranked.image->file)
+        .text(ranked.dataset->name)
+        .text(name_of(mistake.kind))
+        .number(mistake.doubt, 4);
     if (const Object* const label = label_of(ranked)) {
       add_box(table.text(label->id.text).text(name_in(ranked, label->category)), label->box);
     } else {
@@ -82,7 +91,9 @@ Html mistakes_page(std::span<const RankedMistake> mistakes) {
     const Html what = mistake.kind == LabelMistake::Kind::kWrongClass
                           ? Html("{}, or {}?", name_in(ranked, label->category), found)
                           : Html("{}", found);
-    cards += card(ranked.picture, Html("{}. {}: {} ({:.2f})", rank++, name_of(mistake.kind), what, mistake.doubt), ranked.image->file);
+    cards += card(ranked.picture,
+                  Html("{}. {}: {} ({:.2f})", rank++, name_of(mistake.kind), what, mistake.doubt),
+                  ranked.image->file);
   }
   return Html(
       R"(<title>Likely label mistakes</title><h1>Likely label mistakes</h1><p>The model doubts {} places, and the likeliest mistakes come first. The <b style="color:#0072b2">label in doubt</b> is blue, <b style="color:#e69f00">the model's box</b> is orange, and other labels are white. Often it is the model that is wrong. label_mistakes.csv has them all.</p><div class="cards">{}</div>)",
@@ -93,7 +104,11 @@ Csv images_table(std::span<const RankedImage> images) {
   Csv table;
   table.text("rank").text("file").text("value").text("objects").end_row();
   for (double rank = 1; const RankedImage& image : images)
-    table.number(rank++).text(image.file.string()).number(image.value, 4).number(static_cast<double>(image.objects)).end_row();
+    table.number(rank++)
+        .text(image.file.string())
+        .number(image.value, 4)
+        .number(static_cast<double>(image.objects))
+        .end_row();
   return table;
 }
 

@@ -1,6 +1,5 @@
 #include "goshawk/report/page.h"
 
-
 namespace goshawk {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "goshawk/report/prediction_tables.h"
 
-
 namespace goshawk {
 
 PredictionTables::PredictionTables(std::vector<Category> classes, const Columns& columns)
@@ -17,14 +16,16 @@ PredictionTables::PredictionTables(std::vector<Category> classes, const Columns&
   counts_.text("total").end_row();
 }
 
-void PredictionTables::add(const PredictionsFile::Picture& picture, std::span<const Result> results) {
+void PredictionTables::add(const PredictionsFile::Picture& picture,
+                           std::span<const Result> results) {
   std::vector<int> counts(classes_.size());
   for (const Result& result : results) {
     ++counts[result.category];
     start_row(detections_, picture).text(classes_[result.category].name).number(result.score, 4);
     const Rect box = result.bounds();
     for (const double value : {box.x, box.y, box.width, box.height}) detections_.number(value, 2);
-    if (columns_.area) detections_.number(result.mask ? static_cast<double>(area_of(*result.mask)) : 0);
+    if (columns_.area)
+      detections_.number(result.mask ? static_cast<double>(area_of(*result.mask)) : 0);
     detections_.end_row();
   }
   start_row(counts_, picture);
@@ -34,7 +35,8 @@ void PredictionTables::add(const PredictionsFile::Picture& picture, std::span<co
 
 Csv& PredictionTables::start_row(Csv& table, const PredictionsFile::Picture& picture) const {
   table.text(picture.file.string());
-  for (const auto& [is_shown, index] : {std::pair(columns_.page, picture.page), {columns_.frame, picture.frame}}) {
+  for (const auto& [is_shown, index] :
+       {std::pair(columns_.page, picture.page), {columns_.frame, picture.frame}}) {
     if (is_shown) index ? table.number(static_cast<double>(*index)) : table.blank();
   }
   return table;

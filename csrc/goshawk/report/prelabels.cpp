@@ -24,7 +24,9 @@ Segmentation outline_of(const Rle& mask) {
   const double least = kSpeck * static_cast<double>(area_of(mask));
   Polygons loops = trace_loops(mask);
   if (loops.empty()) return {};
-  const auto size = [](const std::vector<double>& loop) { return bounds_of(Polygons{loop}).area(); };
+  const auto size = [](const std::vector<double>& loop) {
+    return bounds_of(Polygons{loop}).area();
+  };
   const double largest = size(std::ranges::max(loops, {}, size));
   std::erase_if(loops, [&](const auto& loop) { return size(loop) < std::min(least, largest); });
   std::ranges::transform(loops, loops.begin(), simplified);
@@ -45,9 +47,11 @@ std::optional<Object> as_label(const Result& result, const Image& image) {
   if (object.box.width <= 0 || object.box.height <= 0) return std::nullopt;
   if (result.mask) object.segmentation = outline_of(*result.mask);
   for (const auto& [x, y, confidence] : result.keypoints) {
-    const bool is_found = confidence >= Keypoint::kSure && x >= 0 && y >= 0 && x <= image.width && y <= image.height;
-    object.keypoints.insert(object.keypoints.end(),
-                            {is_found ? rounded(x) : 0, is_found ? rounded(y) : 0, is_found ? 2.0 : 0});
+    const bool is_found =
+        confidence >= Keypoint::kSure && x >= 0 && y >= 0 && x <= image.width && y <= image.height;
+    object.keypoints.insert(
+        object.keypoints.end(),
+        {is_found ? rounded(x) : 0, is_found ? rounded(y) : 0, is_found ? 2.0 : 0});
   }
   return object;
 }

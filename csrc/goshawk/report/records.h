@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "goshawk/evaluation/bootstrap.h"
 #include "goshawk/evaluation/diagnosis.h"
+#include "goshawk/evaluation/error_split.h"
 #include "goshawk/evaluation/pixel_scores.h"
 #include "goshawk/evaluation/voc_scores.h"
-#include "goshawk/evaluation/bootstrap.h"
-#include "goshawk/evaluation/error_split.h"
 
 namespace goshawk {
 
@@ -47,9 +47,9 @@ struct ValidationRecord {
   std::vector<Scores> scores;
   std::optional<VocScores> voc;  // for a Pascal VOC data set
   int64_t unreadable_images = 0;
-  std::vector<NamedValue> losses;  // as in an StepRecord, if they were measured
-  Diagnosis diagnosis;             // of objects
-  PixelCounts pixel_counts;        // of label maps
+  std::vector<NamedValue> losses;    // as in an StepRecord, if they were measured
+  Diagnosis diagnosis;               // of objects
+  PixelCounts pixel_counts;          // of label maps
   std::optional<ErrorSplit> errors;  // of boxes
   ResampledScores resampled;         // of the first headline score; empty if it has no interval
   /// The model's classes, with the thresholds that suit this set.

@@ -3,8 +3,8 @@
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
 #include "goshawk/base/program.h"
-#include "goshawk/report/training_section.h"
 #include "goshawk/report/page.h"
+#include "goshawk/report/training_section.h"
 
 namespace goshawk {
 

@@ -9,7 +9,8 @@ namespace {
 /// As one word of a POSIX shell that is no option.
 std::string shell_word(const std::string& text) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("_-./").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (text.starts_with('-')) return shell_word("./" + text);
   if (std::ranges::all_of(text, is_plain)) return text;
@@ -60,9 +61,9 @@ std::string score_summary(const ValidationRecord& record) {
 
 std::string run_summary(const std::string& scores, const std::filesystem::path& folder,
                         const std::filesystem::path& report) {
-  return fmt::format(
-      "Summary\n{}folder: {}\nreport: {}\nto predict: predict_net --ckpt {} IMAGES",
-      scores.empty() ? "" : scores + '\n', folder.string(), report.string(), shell_word(folder));
+  return fmt::format("Summary\n{}folder: {}\nreport: {}\nto predict: predict_net --ckpt {} IMAGES",
+                     scores.empty() ? "" : scores + '\n', folder.string(), report.string(),
+                     shell_word(folder));
 }
 
 }  // namespace goshawk

@@ -11,7 +11,8 @@ namespace goshawk {
 
 // DejaVu Sans, so that a machine needs no font.
 asm(".pushsection .rodata\n"
-    "goshawk_font_start: .incbin \"" GOSHAWK_FONT "\"\n"
+    "goshawk_font_start: .incbin \"" GOSHAWK_FONT
+    "\"\n"
     "goshawk_font_end:\n"
     ".popsection");
 
@@ -37,7 +38,8 @@ class Fonts {
     FT_Library library = nullptr;
     FT_Init_FreeType(&library);
     library_.reset(library);
-    if (FT_New_Memory_Face(library, goshawk_font_start, goshawk_font_end - goshawk_font_start, 0, &built_in_) != 0)
+    if (FT_New_Memory_Face(library, goshawk_font_start, goshawk_font_end - goshawk_font_start, 0,
+                           &built_in_) != 0)
       throw std::runtime_error("FreeType cannot read the built-in font");
   }
 
@@ -49,7 +51,9 @@ class Fonts {
     const auto [entry, is_new] = by_letter_.try_emplace(letter);
     if (is_new) entry->second = search(letter);
     if (entry->second == nullptr && !std::exchange(has_warned_, true))
-      log::warn("No font here has U+{:04X}, so such characters are drawn as their numbers. Install one, such as Noto.", static_cast<uint32_t>(letter));
+      log::warn(
+          "No font here has U+{:04X}, so such characters are drawn as their numbers. Install one, such as Noto.",
+          static_cast<uint32_t>(letter));
     return entry->second;
   }
 
@@ -59,7 +63,8 @@ class Fonts {
   FT_Face search(char32_t letter) {
     if (!config_) {
       config_.reset(FcConfigCreate());
-      FcConfigParseAndLoadFromMemory(config_.get(), reinterpret_cast<const FcChar8*>(kFontFolders), FcFalse);
+      FcConfigParseAndLoadFromMemory(config_.get(), reinterpret_cast<const FcChar8*>(kFontFolders),
+                                     FcFalse);
       FcConfigBuildFonts(config_.get());
     }
     const std::unique_ptr<FcCharSet, Freed<FcCharSetDestroy>> letters(FcCharSetCreate());
@@ -69,10 +74,12 @@ class Fonts {
     FcPatternAddBool(wanted.get(), FC_OUTLINE, FcTrue);
     FcDefaultSubstitute(wanted.get());
     FcResult result{};
-    const std::unique_ptr<FcPattern, Freed<FcPatternDestroy>> found(FcFontMatch(config_.get(), wanted.get(), &result));
+    const std::unique_ptr<FcPattern, Freed<FcPatternDestroy>> found(
+        FcFontMatch(config_.get(), wanted.get(), &result));
     FcChar8* file = nullptr;
     int index = 0;
-    if (!found || FcPatternGetString(found.get(), FC_FILE, 0, &file) != FcResultMatch) return nullptr;
+    if (!found || FcPatternGetString(found.get(), FC_FILE, 0, &file) != FcResultMatch)
+      return nullptr;
     FcPatternGetInteger(found.get(), FC_INDEX, 0, &index);
     const char* const path = reinterpret_cast<const char*>(file);
     FT_Face& face = by_file_[{path, index}];
@@ -102,7 +109,8 @@ Layout lay_out(const std::string& text, int size, Fonts& fonts) {
       faces.push_back(face);
       continue;
     }
-    for (const char digit : fmt::format("[{:04X}]", static_cast<uint32_t>(letter))) letters.push_back(digit);
+    for (const char digit : fmt::format("[{:04X}]", static_cast<uint32_t>(letter)))
+      letters.push_back(digit);
     faces.resize(letters.size(), fonts.built_in());
   }
   Layout layout(raqm_create());
@@ -131,7 +139,9 @@ cv::Mat1b rasterize_text(const std::string& text, int size) {
   cv::Mat1b coverage(cv::Size(width / kUnit + 1, size * 4 / 3), 0);
   for (int pen = 0; const raqm_glyph_t& glyph : glyphs) {
     const int x = (std::exchange(pen, pen + glyph.x_advance) + glyph.x_offset) / kUnit;
-    if (FT_Load_Glyph(glyph.ftface, glyph.index, FT_LOAD_RENDER | FT_LOAD_NO_BITMAP | FT_LOAD_TARGET_LIGHT) != 0) continue;
+    if (FT_Load_Glyph(glyph.ftface, glyph.index,
+                      FT_LOAD_RENDER | FT_LOAD_NO_BITMAP | FT_LOAD_TARGET_LIGHT) != 0)
+      continue;
     const FT_GlyphSlotRec& slot = *glyph.ftface->glyph;
     const cv::Rect place(x + slot.bitmap_left, size - glyph.y_offset / kUnit - slot.bitmap_top,
                          static_cast<int>(slot.bitmap.width), static_cast<int>(slot.bitmap.rows));

@@ -131,7 +131,8 @@ Html training_section(const std::string& metrics) {
 }
 
 std::vector<cv::Point2d> curve_in(const std::string& metrics, const std::string& key) {
-  const std::vector<Chart::Line> lines = History(metrics).lines([&](const std::string& own) { return own == key; });
+  const std::vector<Chart::Line> lines =
+      History(metrics).lines([&](const std::string& own) { return own == key; });
   return lines.empty() ? Points() : lines.front().points;
 }
 

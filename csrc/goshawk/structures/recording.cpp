@@ -1,6 +1,5 @@
 #include "goshawk/structures/recording.h"
 
-
 namespace goshawk {
 namespace {
 

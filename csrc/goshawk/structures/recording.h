@@ -14,7 +14,8 @@ namespace goshawk {
 
 using c10::SymInt;
 
-using OnnxAttributes = std::map<std::string, std::variant<int64_t, float, std::string, std::vector<int64_t>>>;
+using OnnxAttributes =
+    std::map<std::string, std::variant<int64_t, float, std::string, std::vector<int64_t>>>;
 
 /// export/ has the one that makes an ONNX graph. While it lives, it records its thread's ops.
 class Recorder {
@@ -34,8 +35,8 @@ class Recorder {
   virtual SymInt length_of(const at::Tensor& tensor, int64_t axis) = 0;
   virtual SymInt integer_in(const at::Tensor& scalar) = 0;
   /// Adds an ONNX operator that ATen lacks. `example` stands for its result, and is returned.
-  virtual at::Tensor add_node(const char* op, at::TensorList inputs, const OnnxAttributes& attributes,
-                              at::Tensor example) = 0;
+  virtual at::Tensor add_node(const char* op, at::TensorList inputs,
+                              const OnnxAttributes& attributes, at::Tensor example) = 0;
 };
 
 inline bool is_recording() {

@@ -167,7 +167,15 @@ class Model:
         )
         return scores
 
-    def export(self, file: PathLike, format: str | None = None, *, size: tuple[int, int] | None = None, half: bool = False, paste_masks: bool = False) -> Path:
+    def export(
+        self,
+        file: PathLike,
+        format: str | None = None,
+        *,
+        size: tuple[int, int] | None = None,
+        half: bool = False,
+        paste_masks: bool = False,
+    ) -> Path:
         """Writes the model for another program, as `export_net` does, and returns the file.
 
         Args:

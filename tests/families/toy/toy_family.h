@@ -41,7 +41,7 @@ class ToyModel final : public Model {
     const at::NoGradGuard no_gradient;
     const auto [logits, boxes] = forward(batch);
     const auto [scores, classes] = logits.softmax(1).slice(1, 1).max(1, /*keepdim=*/true);
-    return Detections{.boxes = {.corners = boxes, .counts = at::ones_like(batch.seeds)},
+    return Detections{.boxes = {.corners = boxes, .counts = at::ones_like(classes.squeeze(1))},
                       .scores = scores,
                       .labels = classes + 1};
   }

@@ -68,7 +68,7 @@ std::optional<Format> json_format_of(const fs::path& file) {
       keys.has(2, {"regions", "file_attributes", "base64_img_data"}))
     return Format::kVia;
   const bool has_tasks = is_list ? keys.has(2, {"annotations", "completions", "annotation_id"}) ||
-(keys.has(2, {"data"}) && keys.has(2, {"predictions"})) ||
+                                       (keys.has(2, {"data"}) && keys.has(2, {"predictions"})) ||
                                        keys.has(0, {"from_name", "original_width", "rle"})
                                  : keys.has(3, {"result"}) &&
                                        keys.has(1, {"annotations", "completions"}) &&

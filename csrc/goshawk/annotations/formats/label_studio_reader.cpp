@@ -17,8 +17,9 @@ constexpr Fault kNotLabelled{"image_without_labels",
 constexpr Fault kSeveralAnnotations{
     "several_annotations",
     "a task has several annotations, and only its ground truth, or else its latest, is read"};
-constexpr Fault kPredicted{"predictions_as_labels",
-                           "no task has an annotation, so its predictions are read, which nobody has checked"};
+constexpr Fault kPredicted{
+    "predictions_as_labels",
+    "no task has an annotation, so its predictions are read, which nobody has checked"};
 constexpr Fault kSeveralLabels{"several_labels",
                                "a region has several labels, and takes its first"};
 
@@ -160,7 +161,8 @@ Dataset read_label_studio(const DatasetSource& source, PngDecoder decode_png) {
   const JsonDocument document(source.file);
   DatasetBuilder builder(source, ExifFrame::kUpright);
   std::vector<LabelStudioTask> tasks = tasks_in(document.root());
-  const bool has_annotations = std::ranges::any_of(tasks, [](const LabelStudioTask& task) { return !task.annotations.empty(); });
+  const bool has_annotations = std::ranges::any_of(
+      tasks, [](const LabelStudioTask& task) { return !task.annotations.empty(); });
   for (LabelStudioTask& task : tasks) {
     const auto place = [&] { return "task " + excerpt(task.id.text); };
     if (!has_annotations && !task.predictions.empty()) {

@@ -69,7 +69,8 @@ Labels labels_of(Format format) {
 
 const SplitRecord& earlier_split_of(const Config& config) {
   static const SplitRecord none;
-  return config.options_by_type.contains(typeid(SplitRecord)) ? config.options<SplitRecord>() : none;
+  return config.options_by_type.contains(typeid(SplitRecord)) ? config.options<SplitRecord>()
+                                                              : none;
 }
 
 void keep_split(Config& config, const SplitRecord& split, const std::string& trained_with) {

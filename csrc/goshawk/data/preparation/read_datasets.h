@@ -2,8 +2,8 @@
 
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/discovery/layouts.h"
-#include "goshawk/config/config.h"
 #include "goshawk/annotations/held_out.h"
+#include "goshawk/config/config.h"
 
 namespace goshawk {
 

@@ -216,7 +216,8 @@ Compose object_augmentation(const InputOptions& options) {
     steps.then(
         ResizeShortSide(options.train_short_sides, options.train_long_side, options.conventions));
   }
-  if (const std::vector<double>& range = options.scale_jitter; !range.empty() && !options.is_square())
+  if (const std::vector<double>& range = options.scale_jitter;
+      !range.empty() && !options.is_square())
     steps.then(ScaleJitter(range[0], range[1]));
   if (const std::vector<int>& sides = options.largest_crop; !sides.empty())
     steps.then(LimitSize(sides[0], sides[1]));

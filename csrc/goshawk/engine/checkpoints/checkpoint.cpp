@@ -13,7 +13,7 @@
 
 namespace goshawk {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossScaler, scale, steady)  // NOLINT
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossScaler, scale, steady)                // NOLINT
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitRecord, validation, lowest_trained)  // NOLINT
 
 namespace {

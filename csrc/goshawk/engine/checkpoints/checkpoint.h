@@ -6,11 +6,11 @@
 
 #include "goshawk/annotations/class_choice.h"
 #include "goshawk/annotations/fingerprint.h"
+#include "goshawk/annotations/held_out.h"
 #include "goshawk/base/error.h"
 #include "goshawk/engine/training/divergence_guard.h"
 #include "goshawk/solver/loss_scaler.h"
 #include "goshawk/structures/parameters.h"
-#include "goshawk/annotations/held_out.h"
 
 namespace goshawk {
 
@@ -42,7 +42,7 @@ struct Checkpoint {
   std::set<std::string> user_keys;       // the settings that were not left to a recipe
   std::optional<double> score;           // the validation AP that made it the best
   std::string scored_on;                 // the digest of that validation set
-  std::string summary;  // those scores, for people
+  std::string summary;                   // those scores, for people
 };
 
 /// The file is of a format that only a later release reads.

@@ -8,10 +8,10 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/files.h"
 #include "goshawk/base/log.h"
+#include "goshawk/base/output_folder.h"
 #include "goshawk/base/text.h"
 #include "goshawk/data/io/decode.h"
 #include "goshawk/report/video/video.h"
-#include "goshawk/base/output_folder.h"
 
 namespace goshawk {
 namespace {

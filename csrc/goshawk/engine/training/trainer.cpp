@@ -7,10 +7,10 @@
 #include "goshawk/base/stop_request.h"
 #include "goshawk/base/stopwatch.h"
 #include "goshawk/base/text.h"
+#include "goshawk/report/run_summary.h"
 #include "goshawk/report/training_log.h"
 #include "goshawk/solver/schedule.h"
 #include "goshawk/structures/out_of_memory.h"
-#include "goshawk/report/run_summary.h"
 
 namespace goshawk {
 namespace {

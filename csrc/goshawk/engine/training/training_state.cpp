@@ -30,7 +30,7 @@ Checkpoint TrainingState::handles() const {
                         .guard = guard.state,
                         .scaler = scaler,
                         .trained_on = trained_on,
-.split = split,
+                        .split = split,
                         .former_folders = former_folders,
                         .user_keys = user_keys};
   for (const Parameter& parameter : network.parameters.all())

@@ -1,8 +1,8 @@
 #include "goshawk/families/bisenet/pixel_scoring.h"
 
 #include "goshawk/base/activity.h"
-#include "goshawk/structures/recording.h"
 #include "goshawk/base/error.h"
+#include "goshawk/structures/recording.h"
 
 namespace goshawk {
 namespace {
@@ -11,7 +11,8 @@ namespace {
 using Size = Tensor;
 
 Size size_of(const Tensor& maps) {
-  return at::stack({at::full({}, length_of(maps, 2), at::kLong), at::full({}, length_of(maps, 3), at::kLong)});
+  return at::stack(
+      {at::full({}, length_of(maps, 2), at::kLong), at::full({}, length_of(maps, 3), at::kLong)});
 }
 
 Tensor real(double number) {
@@ -37,7 +38,8 @@ Size first_size(Size size, const PixelScoringOptions& options) {
 
 Tensor resized(const Tensor& maps, const Size& size, bool align_corners = true) {
   const std::array sides = {integer_in(size[0]), integer_in(size[1])};
-  if (sides[0].maybe_as_int() == maps.size(2) && sides[1].maybe_as_int() == maps.size(3) && !length_of(maps, 2).is_symbolic())
+  if (sides[0].maybe_as_int() == maps.size(2) && sides[1].maybe_as_int() == maps.size(3) &&
+      !length_of(maps, 2).is_symbolic())
     return maps;
   return at::upsample_bilinear2d_symint(maps, sides, align_corners);
 }
@@ -66,12 +68,16 @@ class Scorer {
 
   Tensor in_windows(const Tensor& images, const Size& size, const Size& result) const {
     if (is_recording())
-      throw InputError("TEST.SEMANTIC.MODE is {}, but sliding windows are not exported.\nAdd TEST.SEMANTIC.MODE ss, or msf.", options_.mode);
+      throw InputError(
+          "TEST.SEMANTIC.MODE is {}, but sliding windows are not exported.\nAdd TEST.SEMANTIC.MODE ss, or msf.",
+          options_.mode);
     const auto seen = size.accessor<int64_t, 1>();
     const std::array<int64_t, 2> window = {options_.window[0], options_.window[1]};
-    const std::array lack = {std::max<int64_t>(window[0] - seen[0], 0), std::max<int64_t>(window[1] - seen[1], 0)};
+    const std::array lack = {std::max<int64_t>(window[0] - seen[0], 0),
+                             std::max<int64_t>(window[1] - seen[1], 0)};
     const Tensor padded = at::constant_pad_nd(
-        resized(images, size), {lack[1] / 2, lack[1] - lack[1] / 2, lack[0] / 2, lack[0] - lack[0] / 2});
+        resized(images, size),
+        {lack[1] / 2, lack[1] - lack[1] / 2, lack[0] / 2, lack[0] - lack[0] / 2});
     const Tensor sums =
         at::zeros({images.size(0), padded.size(2), padded.size(3), network_.classes()},
                   images.options())

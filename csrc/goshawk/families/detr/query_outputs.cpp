@@ -1,6 +1,7 @@
 #include "goshawk/families/detr/query_outputs.h"
 
 #include <limits>
+#include "goshawk/modeling/detection_filter.h"
 #include "goshawk/modeling/layers/precision.h"
 #include "goshawk/ops/boxes/boxes.h"
 #include "goshawk/ops/boxes/geometry.h"
@@ -24,9 +25,8 @@ Detections detections_of(const QueryOutputs& outputs, const QueryChoices& chosen
   const Tensor corners = ops::gather_boxes(corners_of(outputs.boxes[-1], sizes), chosen.queries);
   const Tensor kept = (chosen.scores > threshold) & corners.sum(2).isfinite();
   const Tensor counts = kept.sum(1);
-  const Tensor order = chosen.labels.masked_fill(~kept, std::numeric_limits<int64_t>::max())
-                           .argsort(/*stable=*/true, 1, /*descending=*/false)
-                           .slice_symint(1, 0, largest_of(counts, kept.size(1)));
+  const Tensor order =
+      order_by_label(chosen.labels, kept).slice_symint(1, 0, largest_of(counts, kept.size(1)));
   Detections found{.boxes = {.corners = ops::gather_boxes(corners, order), .counts = counts},
                    .scores = chosen.scores.gather(1, order),
                    .labels = chosen.labels.gather(1, order)};

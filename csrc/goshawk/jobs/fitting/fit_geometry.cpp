@@ -10,7 +10,7 @@ namespace {
 /// "Small objects" are those that this fraction of all do not exceed.
 constexpr double kSmall = 0.25;
 // Their sizes in pixels of the network's input.
-constexpr double kEnough = 64;  // if they have less, images are enlarged
+constexpr double kEnough = 64;   // if they have less, images are enlarged
 constexpr double kAmple = 90;    // until they have this
 constexpr double kTiny = 10;     // tiles are used if they stay below this
 constexpr double kInTiles = 16;  // and then have at least this
@@ -117,7 +117,9 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
   }),
                                    0.5);
   const double zoom =
-      small < kEnough ? std::max(std::min({kAmple / small, kMostUpsampling * own_zoom, kMostZoom}), 1.0) : 1;
+      small < kEnough
+          ? std::max(std::min({kAmple / small, kMostUpsampling * own_zoom, kMostZoom}), 1.0)
+          : 1;
 
   if (small * zoom < kTiny && own_zoom > zoom) {
     const double scale = scale_of_tiles(
@@ -139,7 +141,8 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
       fmt::format("At a short side of {}{}, a quarter of the objects are under {:.0f} pixels", base,
                   base < of_recipe ? ", which suits a CPU" : "", small));
   if (side > affordable && !usual.scale_jitter.empty())
-    fitting.choose({{"INPUT.SCALE_JITTER", "[0.4, 1.2]"}}, "Large objects fit into the crops only when they are shrunk");
+    fitting.choose({{"INPUT.SCALE_JITTER", "[0.4, 1.2]"}},
+                   "Large objects fit into the crops only when they are shrunk");
 }
 
 void fit_anchors(Fitting& fitting) {

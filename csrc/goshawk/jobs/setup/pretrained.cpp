@@ -178,7 +178,8 @@ SavedCheckpoint read_weights(const std::string& name, const std::string& cited_k
 }
 
 Checkpoint describe_weights(const std::string& name) {
-  if (!is_folder(name)) return is_file(name) ? load_metadata(name).value_or(Checkpoint()) : Checkpoint();
+  if (!is_folder(name))
+    return is_file(name) ? load_metadata(name).value_or(Checkpoint()) : Checkpoint();
   std::optional<SavedCheckpoint> last = CheckpointFolder(name, 0).describe_last();
   return last ? std::move(last->content) : Checkpoint();
 }

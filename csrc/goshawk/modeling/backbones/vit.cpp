@@ -84,7 +84,9 @@ Tensor Vit::embed(const Tensor& images) const {
   const Tensor windows =
       cut(placed, options_.windows, options_.windows).flatten(3, 4).flatten(0, 2);
   return at::cat(
-      {(class_token_ + positions_.slice(1, 0, 1)).expand_symint({length_of(windows, 0), -1, -1}), windows}, 1);
+      {(class_token_ + positions_.slice(1, 0, 1)).expand_symint({length_of(windows, 0), -1, -1}),
+       windows},
+      1);
 }
 
 Features Vit::operator()(const Tensor& images) const {

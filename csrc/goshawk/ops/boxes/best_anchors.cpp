@@ -14,8 +14,8 @@ std::tuple<Tensor, Tensor> best_of(const AnchorLevel& level, const SymInt& slots
       .topk_symint(slots.min(length_of(level.anchors, 0)), 1);
 }
 
-ScoredBoxes decode_plain(std::span<const AnchorLevel> levels, const Tensor& sizes, const SymInt& slots,
-                         const BestAnchorOptions& options) {
+ScoredBoxes decode_plain(std::span<const AnchorLevel> levels, const Tensor& sizes,
+                         const SymInt& slots, const BestAnchorOptions& options) {
   std::vector<Tensor> scores;
   std::vector<Tensor> deltas;
   std::vector<Tensor> references;

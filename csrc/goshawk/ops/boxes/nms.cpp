@@ -85,12 +85,14 @@ Tensor suppress_in_onnx(const Tensor& corners, const Tensor& scores, const NmsOp
   const Tensor survivors = recorder.add_node(
       "NonMaxSuppression",
       {corners.reshape_symint({-1, capacity, 4}) + at::tensor({0.F, 0.F, kPixel, kPixel}), by_group,
-       at::tensor(std::min(options.limit, kNoLimit)), at::tensor(static_cast<float>(options.threshold)),
-       at::tensor(-1e30F)},
+       at::tensor(std::min(options.limit, kNoLimit)),
+       at::tensor(static_cast<float>(options.threshold)), at::tensor(-1e30F)},
       {}, at::zeros({1, 3}, at::kLong));
   // Some runtimes pad that list with -1, which goes to a place in front.
-  const Tensor places = (survivors.select(1, 0) * capacity + survivors.select(1, 2) + 1).clamp_min(0);
-  const Tensor marks = at::zeros_symint({length_of(rows, 0) * capacity + 1}, at::kLong).scatter(0, places, places);
+  const Tensor places =
+      (survivors.select(1, 0) * capacity + survivors.select(1, 2) + 1).clamp_min(0);
+  const Tensor marks =
+      at::zeros_symint({length_of(rows, 0) * capacity + 1}, at::kLong).scatter(0, places, places);
   return marks.slice(0, 1).view_as(scores) > 0;
 }
 

@@ -129,7 +129,8 @@ struct ScaleChannels : torch::autograd::Function<ScaleChannels> {
 };
 
 bool has_kernel(const Tensor& features) {
-  return features.is_cpu() && features.scalar_type() == at::kFloat && features.numel() > 0 && !is_recording();
+  return features.is_cpu() && features.scalar_type() == at::kFloat && features.numel() > 0 &&
+         !is_recording();
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ namespace goshawk::ops {
 namespace {
 
 bool is_cpu_float(const Tensor& tensor) {
-  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0 && !is_recording();
+  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0 &&
+         !is_recording();
 }
 
 /// The weights with their scale folded in, in the input's precision.

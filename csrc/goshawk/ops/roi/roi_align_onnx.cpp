@@ -9,10 +9,14 @@ Tensor roi_align_in_onnx(at::TensorList levels, const Rois& rois, const RoiAlign
   const auto pool = [&](size_t level, const Rois& own) {
     const int64_t side = options.resolution;
     return recorder.add_node(
-        "RoiAlign", {levels[level], framework_corners(own.corners, options.conventions), own.images},
-        {{"output_height", side}, {"output_width", side}, {"sampling_ratio", int64_t{options.sampling_ratio}},
+        "RoiAlign",
+        {levels[level], framework_corners(own.corners, options.conventions), own.images},
+        {{"output_height", side},
+         {"output_width", side},
+         {"sampling_ratio", int64_t{options.sampling_ratio}},
          {"spatial_scale", static_cast<float>(options.scales[level])},
-         {"coordinate_transformation_mode", options.aligned() ? "half_pixel" : "output_half_pixel"}},
+         {"coordinate_transformation_mode",
+          options.aligned() ? "half_pixel" : "output_half_pixel"}},
         at::zeros({own.images.size(0), levels[level].size(1), side, side}));
   };
   if (options.scales.size() == 1) return pool(0, rois);

@@ -109,7 +109,8 @@ Html detection_section(const ValidationRecord& record) {
   std::ranges::transform(record.diagnosis.classes, objects.begin(), &PrecisionCurve::objects);
   const std::vector<int> drawn = classes_to_draw(objects);
   return Html(
-      "{}{}{}{}{}{}", headline(record), error_table(record), class_table(record), precision_curves(record, drawn),
+      "{}{}{}{}{}{}", headline(record), error_table(record), class_table(record),
+      precision_curves(record, drawn),
       confusion_matrix(
           record, {.counts = record.diagnosis.confusion, .note = "At the best threshold."}, drawn),
       worst_images(record));

@@ -9,7 +9,8 @@ namespace {
 struct Axis {
   Axis(const SymInt& cells, const SymInt& pixels, const Tensor& lengths) {
     const Tensor indices = at::arange(cells, lengths.options());
-    const Tensor stride = at::full({}, pixels, lengths.options()) / at::full({}, cells, lengths.options());
+    const Tensor stride =
+        at::full({}, pixels, lengths.options()) / at::full({}, cells, lengths.options());
     present = (indices * stride).floor() < lengths.unsqueeze(1);
     places = (indices + 1) / (present.sum(1, /*keepdim=*/true, at::kFloat) + 1e-6);
   }
@@ -65,8 +66,9 @@ QueryModel::Pass Detr::run(const Batch& batch, bool every_layer) const {
   Dropout dropout(batch.seeds);
   const Placed memory = encode(batch, dropout);
   enter_stage("decoder");
-  Placed queries{.tokens = at::zeros_like(queries_).expand_symint({length_of(batch.images, 0), -1, -1}),
-                 .positions = queries_};
+  Placed queries{
+      .tokens = at::zeros_like(queries_).expand_symint({length_of(batch.images, 0), -1, -1}),
+      .positions = queries_};
   std::vector<Tensor> states;
   for (const DetrLayer& layer : decoder_) {
     const bool is_last = &layer == &decoder_.back();

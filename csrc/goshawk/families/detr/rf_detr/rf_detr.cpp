@@ -108,7 +108,8 @@ std::pair<std::vector<Tensor>, Tensor> RfDetr::decode(const Tensor& map, const T
   // A map with fewer cells than queries leaves the last ones with no proposal.
   const Tensor deltas = of_groups(query_deltas_);
   Tensor references = moved(proposed.detach(), deltas.slice(1, 0, proposed.size(1)));
-  if (proposed.size(1) < deltas.size(1)) references = at::cat({references, deltas.slice(1, proposed.size(1))}, 1);
+  if (proposed.size(1) < deltas.size(1))
+    references = at::cat({references, deltas.slice(1, proposed.size(1))}, 1);
   const Tensor y_first = at::cat({references.slice(2, 0, 2).flip(2), references.slice(2, 2)}, 2);
   const DeformableLayer::Context context{
       .map = map,

@@ -7,7 +7,8 @@ Tensor for_each_detection(const Detections& detections, std::vector<int64_t> sha
   constexpr int64_t kAtOnce = 512;  // bounds the memory when detections have no limit
   const Rois rois = Rois::all_of(detections.boxes.corners);
   const Tensor labels = detections.labels.flatten();
-  if (is_recording()) return describe(rois, labels).unflatten_symint(0, {length_of(detections.labels, 0), -1});
+  if (is_recording())
+    return describe(rois, labels).unflatten_symint(0, {length_of(detections.labels, 0), -1});
   const Tensor present = detections.boxes.present().flatten().nonzero().squeeze(1);
   shape.insert(shape.begin(), labels.size(0));
   const Tensor results = at::zeros(shape, rois.corners.options());

@@ -31,11 +31,12 @@ KeypointPredictor::KeypointPredictor(const Scope& scope, int64_t in, int64_t cou
 
 Tensor KeypointPredictor::operator()(const Tensor& features) const {
   const int64_t side = features.size(2);
-  const Tensor taps = widened(ops::linear(features.permute({0, 2, 3, 1}),
-                                          {.weight = weight_.permute({1, 2, 3, 0}).flatten(0, 2)}))
-                          .unflatten(3, {-1, kKernel, kKernel})
-                          .permute({0, 3, 1, 4, 2, 5})
-                          .reshape_symint({length_of(features, 0), -1, side * kKernel, side * kKernel});
+  const Tensor taps =
+      widened(ops::linear(features.permute({0, 2, 3, 1}),
+                          {.weight = weight_.permute({1, 2, 3, 0}).flatten(0, 2)}))
+          .unflatten(3, {-1, kKernel, kKernel})
+          .permute({0, 3, 1, 4, 2, 5})
+          .reshape_symint({length_of(features, 0), -1, side * kKernel, side * kKernel});
   return spread_.matmul(taps.matmul(spread_.t())) + bias_.view({-1, 1, 1});
 }
 

@@ -31,10 +31,10 @@ Tensor MaskPredictor::operator()(const Tensor& features, const Tensor& labels) c
                           .bias = upsample_bias_.repeat(4)},
                          {.relu = true});
   }
-  const Tensor logits =
-      at::baddbmm(in_precision_of(features, bias_.index_select(0, labels)).view_symint({rois, 1, 1}),
-                  pixels.reshape_symint({rois, side * side * zoom * zoom, weight_.size(1)}),
-                  in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
+  const Tensor logits = at::baddbmm(
+      in_precision_of(features, bias_.index_select(0, labels)).view_symint({rois, 1, 1}),
+      pixels.reshape_symint({rois, side * side * zoom * zoom, weight_.size(1)}),
+      in_precision_of(features, weight_.index_select(0, labels)).flatten(2));
   return widened(logits)
       .view_symint({rois, side, side, zoom, zoom})
       .transpose(2, 3)
