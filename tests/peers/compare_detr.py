@@ -150,7 +150,6 @@ def compare_published(annotations, images, folder):
                 expected["labels"].tolist(), boxes, expected["scores"].tolist(), strict=True
             )
         ]
-    require_same_detections(f"{len(gaps)} images", gaps)
     scorer = COCOeval(truth, truth.loadRes(results), "bbox")
     scorer.evaluate()
     scorer.accumulate()
@@ -160,6 +159,7 @@ def compare_published(annotations, images, folder):
     ours = json.loads(next(folder.glob("test/inference/*/metrics.json")).read_text())["bbox/AP"]
     print(f"AP {ours:.4f}, and {scorer.stats[0]:.4f} in transformers")
     assert abs(ours - scorer.stats[0]) <= 0.002
+    require_same_detections(f"{len(gaps)} images", gaps)
 
 
 if __name__ == "__main__":

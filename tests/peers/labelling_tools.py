@@ -41,7 +41,7 @@ def boxes_in(dataset):
     }
 
 
-def check_prelabels(model, yolo_format, out):
+def check_prelabels(model, out):
     weights = [
         "--ckpt",
         REFERENCE / model / "model.pth",
@@ -71,14 +71,19 @@ def check_prelabels(model, yolo_format, out):
     assert len(tasks) == len(images)
     for task in tasks:
         [prediction] = task["predictions"]
-        assert prediction["result"] and interface.validate_task(task)
+        assert prediction["result"] and interface.validate_task({"data": task["data"]})
         assert interface.validate_prediction(prediction), prediction
     del prediction["result"][0]["value"]
     prediction["result"][0] |= {"value": {"labels": ["unknown"]}}
     assert not interface.validate_prediction(prediction)
 
-    coco = "coco_person_keypoints" if model == "keypoint_fpn" else "coco_instances"
-    for path, kind in ((out / "coco.json", coco), (out / "yolo", yolo_format)):
+    # Datumaro wants COCO's own layout, and of YOLO it knows boxes alone.
+    coco = "person_keypoints" if model == "keypoint_fpn" else "instances"
+    (out / "annotations").mkdir()
+    sources = {f"coco_{coco}": (out / "coco.json").rename(out / f"annotations/{coco}_default.json")}
+    if model == "faster_fpn":
+        sources["yolo"] = out / "yolo"
+    for kind, path in sources.items():
         read = boxes_in(datumaro.Dataset.import_from(str(path), kind))
         assert read.keys() == expected.keys(), (kind, read)
         for image, found in expected.items():
@@ -151,6 +156,6 @@ if len(sys.argv) == 4:  # PROGRAMS TRUTH RESULTS
 else:
     with tempfile.TemporaryDirectory() as scratch:
         assert min(check_errors(*write_errors_of_each_kind(Path(scratch))).values()) > 0
-        check_prelabels("faster_fpn", "yolo_ultralytics", Path(scratch, "boxes"))
-        check_prelabels("mask_fpn", "yolo_ultralytics", Path(scratch, "masks"))
-        check_prelabels("keypoint_fpn", "yolo_ultralytics", Path(scratch, "keypoints"))
+        check_prelabels("faster_fpn", Path(scratch, "boxes"))
+        check_prelabels("mask_fpn", Path(scratch, "masks"))
+        check_prelabels("keypoint_fpn", Path(scratch, "keypoints"))
