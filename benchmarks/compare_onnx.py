@@ -22,14 +22,23 @@ from PIL import Image
 
 def export_both(program: Path, folder: Path, image: torch.Tensor) -> None:
     torch.manual_seed(0)
-    model = torchvision.models.detection.fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None)
+    model = torchvision.models.detection.fasterrcnn_resnet50_fpn(
+        weights=None, weights_backbone=None
+    )
     with torch.no_grad():
         for name, tensor in model.state_dict().items():
             if name.endswith("bn3.weight"):  # or the features grow with each block
                 tensor.fill_(0.2)
         model.roi_heads.box_predictor.cls_score.weight.mul_(30)
     torch.save(model.eval().state_dict(), folder / "model.pth")
-    words = ["--ckpt", folder / "model.pth", "--format", "onnx", "--output", folder / "Goshawk.onnx"]
+    words = [
+        "--ckpt",
+        folder / "model.pth",
+        "--format",
+        "onnx",
+        "--output",
+        folder / "Goshawk.onnx",
+    ]
     subprocess.run([program, *words], check=True, stdout=subprocess.DEVNULL)
     torch.onnx.export(
         model,

@@ -76,7 +76,9 @@ def main() -> None:
                 found[row["kind"]] += 1
             else:
                 others.append(row["rank"])
-    print(f"{found.total()} of the first {FIRST} are among the {len(planted)} planted: {dict(found)}")
+    print(
+        f"{found.total()} of the first {FIRST} are among the {len(planted)} planted: {dict(found)}"
+    )
     print(f"Judge ranks {', '.join(others)} in {review / 'label_mistakes.html'}")
 
 

@@ -9,11 +9,11 @@ constexpr Rect kBox{.x = 10, .y = 10, .width = 40, .height = 40};
 
 /// One object in each image, of which the first `found` are detected.
 ResampledScores scores_with(int images, int found) {
-  Dataset truth{.categories = {{.id = 1, .name = "cat"}}};
+  Dataset truth{.categories = {{.id = {"1"}, .name = "cat"}}};
   std::vector<Result> results;
   for (int i = 0; i < images; ++i) {
     Image& image = truth.images.emplace_back();
-    image.id = i;
+    image.id = {std::to_string(i)};
     image.objects.push_back({.box = kBox, .area = kBox.area()});
     if (i < found) results.push_back({.image = i, .score = 0.9, .box = kBox});
   }

@@ -1,7 +1,10 @@
 // tests/peers/compare_onnx.py runs the exported files.
 
 #include "goshawk/base/error.h"
+#include "goshawk/base/random.h"
 #include "goshawk/export/graph_recorder.h"
+#include "goshawk/export/preprocessing.h"
+#include "goshawk/families/load_config.h"
 #include "tests/support/scratch.h"
 
 namespace goshawk::test {
@@ -31,6 +34,26 @@ TEST(OnnxRecording, RefusesAWriteThatTheGraphWouldMiss) {
                 return doubled;
               }),
               Mentions("writes into a view"));
+}
+
+TEST(OnnxRecording, ResizesToTheSizesOfTheLoader) {
+  Random random(0);
+  for (const auto& [key, value] : {std::pair("MODEL.CONVENTIONS", "maskrcnn-benchmark"),
+                                   {"MODEL.CONVENTIONS", "detectron2"},
+                                   {"MODEL.CONVENTIONS", "torchvision"},
+                                   {"INPUT.RESIZE", "transformers"}}) {
+    const InputOptions input = default_config(std::vector<std::string>{key, value}).input;
+    for (int turn = 0; turn < 3000; ++turn) {
+      const auto side = [&](int most) { return 1 + static_cast<int>(random.below(most)); };
+      // Simple proportions give whole products, where rounding decides.
+      const cv::Size size = turn % 2 == 0 ? cv::Size(side(6000), side(6000))
+                                          : cv::Size(side(5), side(5)) * side(1500);
+      const cv::Size expected = TestTransforms(input, 0).canvas_of(size);
+      const at::Tensor sides =
+          resized_sides(at::tensor({size.height, size.width}, at::kLong), input);
+      ASSERT_EQ(cv::Size(sides[1].item<int>(), sides[0].item<int>()), expected) << value << size;
+    }
+  }
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "goshawk/goshawk.h"
 #include "goshawk/jobs/prediction.h"
 #include "goshawk/jobs/process.h"
+#include "goshawk/jobs/trained_model.h"
 #include "tests/support/tensors.h"
 #include "tests/support/tiny_run.h"
 
@@ -112,9 +113,8 @@ TEST_F(Embedded, TrainsAndPredictsTwiceAndLeavesItsHostAsItWas) {
     EXPECT_EQ(process_settings(), before);
     scores.push_back(
         Predictor(scratch / folder, {.device = "cpu", .threshold = 0}).predict(image).at(0).score);
-    Prediction(
-        {.checkpoint = scratch / folder, .inputs = {image}, .output = scratch / folder / "found"})
-        .run();
+    TrainedModel({.weights = scratch / folder})
+        .predict_files({.inputs = {image}, .output = scratch / folder / "found"}, {});
     EXPECT_EQ(process_settings(), before);
   }
   expect_same_weights("second", "first");

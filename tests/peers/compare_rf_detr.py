@@ -183,6 +183,9 @@ def compare_published(folder):
     kind = configs.RFDETRSegNanoConfig if MASKS else configs.RFDETRNanoConfig
     peer = Peer(kind)
     peer.disturb()
+    # Among hundreds of random cells, rounding decides the order of some. That must not matter.
+    for queries in (peer.model.query_feat.weight.data, peer.model.refpoint_embed.weight.data):
+        queries[1:] = queries[0]
     file = kind.model_fields["pretrain_weights"].default
     name = f"rfdetr://{Path(file).stem}"
     with mirror_in(folder):

@@ -44,12 +44,7 @@ class Loop : public Programs {
     });
   }
 
-  Words lines_of(const std::string& file) const {
-    Words lines;
-    std::istringstream text(read_file(scratch / file));
-    for (std::string line; std::getline(text, line);) lines.push_back(line);
-    return lines;
-  }
+  Words lines_of(const std::string& file) const { return read_lines(scratch / file, kAnySize); }
 };
 
 class WholeLoop : public Loop, public ::testing::WithParamInterface<std::string> {};
@@ -83,9 +78,9 @@ TEST_P(WholeLoop, GoesFromOneRunToAComparisonWithTheNext) {
     EXPECT_EQ(report["annotations"], kept) << labels;
   }
 
-  program("train_net",
-          {"--config-file", "finetune/from_weights.yaml", "MODEL.WEIGHT", "run", "DATASETS.TRAIN",
-           "pre/coco.json", "SOLVER.MAX_ITER", "2", "MODEL.DEVICE", "cpu", "OUTPUT_DIR", "second"});
+  program("train_net", {"--config-file", "finetune/from_weights.yaml", "MODEL.WEIGHT", "run",
+                        "DATASETS.TRAIN", "pre/coco.json", "SOLVER.MAX_ITER", "2", "FIT_TO_DATA",
+                        "False", "MODEL.DEVICE", "cpu", "OUTPUT_DIR", "second"});
   fs::rename(scratch / "run", scratch / "moved run");
   const std::string data = shapes(GetParam() == "keypoint_fpn" ? "val_keypoints.json" : "val.json");
   program("test_net", {"--ckpt", "moved run", "DATASETS.TEST", data});
@@ -143,13 +138,14 @@ TEST_F(Loop, RanksPlantedMistakesFirst) {
     objects[2]["bbox"][2] = objects[2]["bbox"][2].get<double>() * 0.4;
     objects.erase(0);
   });
-  program("check_dataset", {data, "--ckpt", "run", "--sheet", "", "--unlabelled",
-                            shapes("images/11.png"), "MODEL.MASK_ON", "False"});
+  fs::copy_file(shapes("images/11.png"), scratch / "new.png");
+  program("check_dataset", {data, "--ckpt", "run", "--sheet", "", "--unlabelled", "new.png",
+                            "--unlabelled", shapes("images/12.png"), "MODEL.MASK_ON", "False"});
   const Words rows = lines_of("outputs/review/label_mistakes.csv");
   ASSERT_GE(rows.size(), 4U);
   EXPECT_THAT(rows[1] + rows[2] + rows[3],
               Mentions(",missing,", ",wrong class,", ",badly placed,"));
-  EXPECT_EQ(lines_of("outputs/review/to_label.csv").size(), 2U);
+  EXPECT_EQ(lines_of("outputs/review/to_label.csv").size(), 2U);  // the other has labels
 }
 
 TEST_F(Loop, NamesStayTextInTablesAndPages) {
@@ -161,13 +157,13 @@ TEST_F(Loop, NamesStayTextInTablesAndPages) {
   fs::copy_file(shapes("images/11.png"), scratch / "=2+2.png");
   program("predict_net",
           {"--ckpt", "run", "--format", "csv,label-studio", "--output", "pre", "=2+2.png"});
-  EXPECT_THAT(read_file(scratch / "pre/counts.csv"),
+  EXPECT_THAT(read_text(scratch / "pre/counts.csv"),
               Mentions(",'=1+1,", R"(,"<b>""a"",",)", "\n'=2+2.png,"));
-  EXPECT_THAT(read_file(scratch / "pre/detections.csv"), Mentions("\n'=2+2.png,'=1+1,"));
+  EXPECT_THAT(read_text(scratch / "pre/detections.csv"), Mentions("\n'=2+2.png,'=1+1,"));
   program("compare_runs", {"run", "run/model_final.safetensors"});
   for (const char* page : {"pre/label_studio.xml", "outputs/comparison/comparison.html"})
-    EXPECT_THAT(read_file(scratch / page),
-                ::testing::AllOf(HasSubstr("&lt;b"), ::testing::Not(HasSubstr("<b>\"a"))))
+    EXPECT_THAT(read_text(scratch / page),
+                ::testing::AllOf(HasSubstr("&#60;b"), ::testing::Not(HasSubstr("<b>\"a"))))
         << page;
 }
 

@@ -46,6 +46,24 @@ Tensor resize(const Tensor& levels, const SymInt& height, const SymInt& width,
   return resize_first_axis(across.permute({2, 0, 1, 3}), height).permute({2, 3, 0, 1});
 }
 
+/// `size` times `target / side`, rounded down. torchvision does that in float64, where a whole
+/// product may come out a hair lower. Not every runtime has that type, so this tells when it would.
+Tensor scaled_as_torchvision(const Tensor& size, int target, const Tensor& side) {
+  constexpr int kSides = 1 << 14;
+  std::vector<float> shortfalls(kSides + 1);  // of the rounded quotient times the side, in 2^-53
+  for (int each = 1; each < kSides; ++each)
+    shortfalls[each] =
+        static_cast<float>(std::ldexp(std::fma(-1.0 * target / each, each, target), 53));
+  const Tensor shortfall =
+      at::tensor(shortfalls).index_select(0, side.clamp_max(kSides).unsqueeze(0));
+  const Tensor whole = (size * target).floor_divide(side);
+  const Tensor powers = at::pow(2.0, at::arange(20, at::kFloat));
+  const Tensor power_below = (powers * (powers < whole.unsqueeze(1))).amax(1);
+  const Tensor falls_short =
+      (whole * side == size * target) & (shortfall * whole > power_below * target);
+  return (whole - falls_short.to(at::kLong)).clamp_min(1);
+}
+
 Tensor normalize(const Tensor& rgb, const PixelOptions& options) {
   const auto by_channel = [](const std::vector<double>& values) {
     return at::tensor(values, at::kFloat).view({3, 1, 1});
@@ -63,11 +81,16 @@ Tensor resized_sides(const Tensor& size, const InputOptions& options) {
   const Tensor short_side = real(options.test_short_side);
   const Tensor long_limit = real(options.test_long_side);
   const bool as_transformers = options.resize_rule == "transformers";
-  if (!as_transformers && options.conventions != Conventions::kMaskRcnnBenchmark) {
-    const Tensor scale = at::minimum(short_side / shorter, long_limit / longer);
-    const double rounding = options.conventions == Conventions::kDetectron2 ? 0.5 : 0;
-    return (size * scale + rounding).to(at::kLong).clamp_min(1);
+  if (!as_transformers && options.conventions == Conventions::kTorchvision) {
+    return at::where(
+        size.amax(0) * options.test_short_side <= size.amin(0) * options.test_long_side,
+        scaled_as_torchvision(size, options.test_short_side, size.amin(0)),
+        scaled_as_torchvision(size, options.test_long_side, size.amax(0)));
   }
+  if (!as_transformers && options.conventions == Conventions::kDetectron2)
+    return (size * at::minimum(short_side / shorter, long_limit / longer) + 0.5)
+        .to(at::kLong)
+        .clamp_min(1);
   const Tensor exact = at::where(longer / shorter * short_side > long_limit,
                                  long_limit * shorter / longer, short_side);
   const Tensor target = exact.round();

@@ -128,6 +128,11 @@ void add_view_forms(OnnxForms& forms) {
   });
   forms.add({"expand"},
             [](const OpCall& call) { return filled(call, call.input(), call.integers(1, 1)); });
+  forms.add({"repeat"}, [](const OpCall& call) {
+    TORCH_CHECK(call.result().dim() == call.tensor().dim(),
+                "only a repeat that adds no axis is exported");
+    return call.graph.add("Tile", {call.input(), call.integers(1)});
+  });
   forms.add({"expand_as"},
             [](const OpCall& call) { return filled(call, call.input(), call.sides(1)); });
   forms.add({"broadcast_tensors"},

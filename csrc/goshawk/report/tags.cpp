@@ -43,7 +43,11 @@ cv::Rect Tagger::free_place(cv::Size size, cv::Rect box) const {
   const auto inside = [](int start, int length, int room) {
     return std::max(std::min(start, room - length), 0);
   };
-  for (const int y : {box.y - size.height, box.y, box.br().y, box.br().y - size.height}) {
+  std::vector<int> rows = {box.y - size.height, box.y, box.br().y, box.br().y - size.height};
+  for (int y = box.y + 1; y < std::min(box.br().y - size.height, picture_->rows);
+       y += size.height / 4)
+    rows.push_back(y);
+  for (const int y : rows) {
     for (const int x : {box.x, box.br().x - size.width}) {
       const cv::Rect place(
           {inside(x, size.width, picture_->cols), inside(y, size.height, picture_->rows)}, size);
