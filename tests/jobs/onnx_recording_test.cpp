@@ -48,7 +48,7 @@ TEST(OnnxRecording, ResizesToTheSizesOfTheLoader) {
       // Simple proportions give whole products, where rounding decides.
       const cv::Size size = turn % 2 == 0 ? cv::Size(side(6000), side(6000))
                                           : cv::Size(side(5), side(5)) * side(1500);
-      const cv::Size expected = TestTransforms(input, 0).canvas_of(size);
+      const cv::Size expected = TestTransforms(input, 1).canvas_of(size);
       const at::Tensor sides =
           resized_sides(at::tensor({size.height, size.width}, at::kLong), input);
       ASSERT_EQ(cv::Size(sides[1].item<int>(), sides[0].item<int>()), expected) << value << size;

@@ -8,7 +8,7 @@ namespace {
 
 TEST(Tags, DoNotCoverEachOtherInACrowd) {
   cv::Mat picture(480, 640, CV_8UC3, cv::Scalar());
-  Tagger tagger(picture, 2);
+  Tagger tagger(picture, 1);
   std::vector<cv::Rect> placed;
   for (int i = 0; i < 60; ++i) {
     const cv::Rect box(i % 10 * 60, i / 10 * 20, 80, 90);
@@ -18,7 +18,7 @@ TEST(Tags, DoNotCoverEachOtherInACrowd) {
     for (const cv::Rect& other : placed) EXPECT_TRUE((tag & other).empty());
     placed.push_back(tag);
   }
-  EXPECT_GT(placed.size(), 30U);
+  EXPECT_EQ(placed.size(), 60U);
 }
 
 TEST(Text, HasTheLettersOfOtherScriptsAndJoinsThem) {

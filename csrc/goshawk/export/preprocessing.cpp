@@ -61,7 +61,7 @@ Tensor scaled_as_torchvision(const Tensor& size, int target, const Tensor& side)
   const Tensor power_below = (powers * (powers < whole.unsqueeze(1))).amax(1);
   const Tensor falls_short =
       (whole * side == size * target) & (shortfall * whole > power_below * target);
-  return (whole - falls_short.to(at::kLong)).clamp_min(1);
+  return whole - falls_short.to(at::kLong);
 }
 
 Tensor normalize(const Tensor& rgb, const PixelOptions& options) {
@@ -82,10 +82,9 @@ Tensor resized_sides(const Tensor& size, const InputOptions& options) {
   const Tensor long_limit = real(options.test_long_side);
   const bool as_transformers = options.resize_rule == "transformers";
   if (!as_transformers && options.conventions == Conventions::kTorchvision) {
-    return at::where(
-        size.amax(0) * options.test_short_side <= size.amin(0) * options.test_long_side,
-        scaled_as_torchvision(size, options.test_short_side, size.amin(0)),
-        scaled_as_torchvision(size, options.test_long_side, size.amax(0)));
+    return at::minimum(scaled_as_torchvision(size, options.test_short_side, size.amin(0)),
+                       scaled_as_torchvision(size, options.test_long_side, size.amax(0)))
+        .clamp_min(1);
   }
   if (!as_transformers && options.conventions == Conventions::kDetectron2)
     return (size * at::minimum(short_side / shorter, long_limit / longer) + 0.5)
