@@ -1,4 +1,4 @@
-"""Times Goshawk's ONNX export of a torchvision Faster R-CNN beside torchvision's own, in ONNX Runtime.
+"""Times our ONNX export of a torchvision Faster R-CNN beside torchvision's own, in ONNX Runtime.
 
 The weights are random, so each gets 1,000 proposals and 100 detections. Goshawk's file also
 converts the image's bytes, which torchvision's is handed as floats.
@@ -31,7 +31,7 @@ def export_both(program: Path, folder: Path, image: torch.Tensor) -> None:
                 tensor.fill_(0.2)
         model.roi_heads.box_predictor.cls_score.weight.mul_(30)
     torch.save(model.eval().state_dict(), folder / "model.pth")
-    words = [
+    words: list[str | Path] = [
         "--ckpt",
         folder / "model.pth",
         "--format",

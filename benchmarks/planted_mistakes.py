@@ -1,4 +1,4 @@
-"""Spoils 5% of a set's labels, trains on it, and counts how many of those check_dataset ranks first.
+"""Spoils 5% of a set's labels, trains on it, and counts how many check_dataset ranks first.
 
 The COCO file names its images from its own folder. The page that shows the ranking stays in the
 output folder, so that you can judge the other entries.

@@ -3,6 +3,7 @@
 usage: labelling_tools.py PROGRAMS
 """
 
+# ruff: noqa: E402
 import json
 import random
 import sys

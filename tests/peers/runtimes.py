@@ -1,5 +1,6 @@
 """The runtimes that exported files are tried in. Each gives a function from images to outputs."""
 
+# ruff: noqa: E402
 import os
 import sys
 

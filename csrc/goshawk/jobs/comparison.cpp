@@ -59,6 +59,7 @@ Comparison run_comparison(const ComparisonJob& job) {
   OutputFolder folder(job.output, "comparison", "Choose another --output.");
   if (!job.output.empty()) folder.require_writable(kPage);
   std::vector<SavedCheckpoint> weights;
+  weights.reserve(job.runs.size());
   for (const std::string& run : job.runs) weights.push_back(read_weights(run, "a run to compare"));
   std::vector<std::string> overrides = job.overrides;
   overrides.insert(overrides.end(), {"OUTPUT_DIR", ""});

@@ -24,8 +24,8 @@ void PredictionTables::add(const PredictionsFile::Picture& picture,
     start_row(detections_, picture).text(classes_[result.category].name).number(result.score, 4);
     const Rect box = result.bounds();
     for (const double value : {box.x, box.y, box.width, box.height}) detections_.number(value, 2);
-    if (columns_.area)
-      detections_.number(result.mask ? static_cast<double>(area_of(*result.mask)) : 0);
+    if (const std::optional<Rle>& mask = result.mask; columns_.area)
+      detections_.number(mask ? static_cast<double>(area_of(*mask)) : 0);
     detections_.end_row();
   }
   start_row(counts_, picture);

@@ -21,11 +21,11 @@ class QueryModel : public Model {
 
   explicit QueryModel(const SetLossOptions& loss) : loss_(loss) {}
 
+ private:
   /// It trains if gradients are on. Without `every_layer`, it gives the decoder's last alone.
   virtual Pass run(const Batch& batch, bool every_layer) const = 0;
   virtual Detections detect(const QueryOutputs& outputs, const Tensor& sizes) const = 0;
 
- private:
   SetLossOptions loss_;
 };
 

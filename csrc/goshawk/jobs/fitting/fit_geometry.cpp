@@ -97,7 +97,10 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
   if (!fitting.is_open({"INPUT.MIN_SIZE_TRAIN", "INPUT.MAX_SIZE_TRAIN", "INPUT.MIN_SIZE_TEST",
                         "INPUT.MAX_SIZE_TEST", "INPUT.MAX_CROP_TRAIN", "INPUT.TILE_SIZE"}))
     return;
-  if (fitting.config.input.is_square()) return fit_square(fitting);
+  if (fitting.config.input.is_square()) {
+    fit_square(fitting);
+    return;
+  }
   // Weights of an earlier run bring that run's choices, whose crop was the size that it could
   // afford.
   InputOptions usual = fitting.config.input;

@@ -37,15 +37,41 @@ CostMatrix matrix_of(const float* costs, int64_t objects, int64_t queries) {
   return matrix;
 }
 
+/// The state of Dijkstra's search, by column.
+struct Search {
+  std::vector<double> distances;
+  std::vector<int64_t> reached_from;
+  std::vector<char> is_settled;
+
+  /// Goes on from the column `last` through a row's `costs`. Returns the nearest open column.
+  int64_t relax(const double* costs, double so_far, int64_t last, std::span<const double> prices,
+                std::span<const int64_t> row_of) {
+    int64_t nearest = kFree;
+    for (int64_t column = 0; column < std::ssize(prices); ++column) {
+      if (is_settled[column] != 0) continue;
+      if (const double distance = so_far + costs[column] - prices[column];
+          distance < distances[column]) {
+        distances[column] = distance;
+        reached_from[column] = last;
+      }
+      // Among ties, a free column ends the search at once.
+      if (nearest == kFree || distances[column] < distances[nearest] ||
+          (distances[column] == distances[nearest] && row_of[nearest] != kFree))
+        nearest = column;
+    }
+    return nearest;
+  }
+};
+
 /// The row of each column. Rows join one at a time, each along its shortest augmenting path, which
 /// Dijkstra's search finds in the reduced costs (Jonker and Volgenant, 1987).
 std::vector<int64_t> solve(const CostMatrix& matrix) {
   const int64_t columns = matrix.columns;
   std::vector<int64_t> row_of(columns, kFree);
   std::vector<double> prices(columns);
-  std::vector<double> distances(columns);
-  std::vector<int64_t> reached_from(columns);
-  std::vector<char> is_settled(columns);
+  Search search{
+      .distances = prices, .reached_from = row_of, .is_settled = std::vector<char>(columns)};
+  auto& [distances, reached_from, is_settled] = search;
   for (int64_t joining = 0; joining < matrix.rows; ++joining) {
     std::ranges::fill(distances, std::numeric_limits<double>::infinity());
     std::ranges::fill(is_settled, 0);
@@ -54,20 +80,7 @@ std::vector<int64_t> solve(const CostMatrix& matrix) {
       const double* const costs =
           &matrix.values[(last == kFree ? joining : row_of[last]) * columns];
       const double so_far = last == kFree ? 0 : distances[last] - (costs[last] - prices[last]);
-      int64_t nearest = kFree;
-      for (int64_t column = 0; column < columns; ++column) {
-        if (is_settled[column] != 0) continue;
-        if (const double distance = so_far + costs[column] - prices[column];
-            distance < distances[column]) {
-          distances[column] = distance;
-          reached_from[column] = last;
-        }
-        // Among ties, a free column ends the search at once.
-        if (nearest == kFree || distances[column] < distances[nearest] ||
-            (distances[column] == distances[nearest] && row_of[nearest] != kFree))
-          nearest = column;
-      }
-      last = nearest;
+      last = search.relax(costs, so_far, last, prices, row_of);
       is_settled[last] = 1;
     } while (row_of[last] != kFree);
 

@@ -249,6 +249,7 @@ ExportedWeights export_rf_detr(const ExportRequest& request, const Config& confi
                            .wrapper = "model"};
   const int64_t classes = rows_of(exported.tensors, "class_embed.bias");
   std::vector<std::string> names;
+  names.reserve(request.classes.size());
   for (const Category& category : request.classes) names.push_back(category.name);
   if (!names.empty() && names.back().starts_with("unused ")) names.pop_back();
   if (names.empty() || std::ssize(names) == classes) add_spare_class(exported.tensors);
