@@ -97,6 +97,9 @@ void LabelReview::rank_images(std::span<const Dataset* const> sets, DatasetRepor
   const std::vector<Category>& classes = model_->predictor().classes();
   const std::vector<double>& pixel_range = model_->config().input.pixel_range;
   const std::vector<double> weights = rarities(ClassTable(classes), sets);
+  std::vector<Category> lenient = classes;  // the pictures show the doubtful objects too
+  for (Category& category : lenient)
+    category.threshold = category.threshold.value_or(kUsualThreshold) * 0.6;
   std::set<fs::path> seen;
   for (const Dataset* set : sets) {
     for (const Image& image : set->images) seen.insert(fs::weakly_canonical(image.file));
@@ -113,10 +116,12 @@ void LabelReview::rank_images(std::span<const Dataset* const> sets, DatasetRepor
       const double value = value_of_labelling(Predictions(found).as_results(), classes, weights);
       const auto place =
           std::ranges::upper_bound(images, value, std::greater(), &RankedImage::value);
-      images.insert(place, {.file = input.file,
-                            .value = value,
-                            .objects = sure.objects.size(),
-                            .picture = draw_small_predictions(pixels, sure, classes, {400, 400})});
+      images.insert(
+          place, {.file = input.file,
+                  .value = value,
+                  .objects = sure.objects.size(),
+                  .picture = draw_small_predictions(
+                      pixels, Predictions(found).from_thresholds(lenient), classes, {400, 400})});
       for (RankedImage& image : images | std::views::drop(kPicturesOfRanking))
         image.picture.release();
     } catch (const InputError& error) {
