@@ -71,6 +71,24 @@ def prepare_metadata_for_build_wheel(
     return str(build.prepare_metadata_for_build_wheel(metadata_directory, settings))
 
 
+def _rename_optional_system_libraries(libraries: Path) -> None:
+    """auditwheel leaves these two to the system by their names, but slim images lack them."""
+    for user, needed in (
+        ("libharfbuzz.so.0", "libglib-2.0.so.0"),
+        ("libfontconfig.so.1", "libexpat.so.1"),
+    ):
+        alias = libraries / needed.replace(".so", "-bundled.so")
+        if alias.is_symlink():
+            continue
+        file = (libraries / user).resolve()
+        with tempfile.TemporaryDirectory(dir=libraries) as scratch:
+            patched = Path(scratch, user)  # a new file, as the package cache shares the old one
+            words = ["--replace-needed", needed, alias.name, "--output", str(patched), str(file)]
+            subprocess.run(["patchelf", *words], check=True)
+            patched.replace(file)
+        alias.symlink_to(needed)
+
+
 def build_wheel(
     wheel_directory: str,
     config_settings: ConfigSettings = None,
@@ -85,6 +103,7 @@ def build_wheel(
     folders = [tools / "bin", sysconfig.get_path("scripts"), os.environ["PATH"]]
     os.environ.update(PATH=":".join(map(str, folders)), CMAKE_PREFIX_PATH=str(tools))
     os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
+    _rename_optional_system_libraries(tools / "lib")
     definitions = _definitions(torch, cuda, tools)
     settings: dict[str, str | list[str]] = {
         f"cmake.define.{name}": str(value) for name, value in definitions.items()

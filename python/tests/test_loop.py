@@ -13,7 +13,7 @@ VALIDATION = SHAPES / "val.json"
 
 @pytest.fixture(scope="module")
 def validated(tmp_path_factory):
-    weights, config = reference("mask_fpn")
+    weights, config = reference("retinanet")
     settings = {"MODEL.WEIGHT": weights, "SOLVER.MAX_ITER": 1}
     folder = tmp_path_factory.mktemp("validated")
     return goshawk.train(config, VALIDATION, folder, settings, validation=VALIDATION).folder
@@ -22,10 +22,12 @@ def validated(tmp_path_factory):
 def test_predict_goes_by_the_models_thresholds(validated):
     model = goshawk.load(validated)
     assert len(model.thresholds) == len(model.class_names) and 0.5 not in model.thresholds
-    every = model.predict(IMAGE, 0)
-    kept = every.scores >= np.array(model.thresholds)[every.labels]
-    assert 0 < kept.sum() < len(every)
-    assert np.array_equal(model.predict(IMAGE).boxes, every.boxes[kept])
+    dropped = 0
+    for every in model.predict(SHAPES / "images", 0):
+        kept = every.scores >= np.array(model.thresholds)[every.labels]
+        assert np.array_equal(model.predict(every.file).boxes, every.boxes[kept])
+        dropped += (~kept).sum()
+    assert dropped > 0
 
 
 def test_prelabel_writes_the_files_of_predict_net(validated):
