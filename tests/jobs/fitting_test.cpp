@@ -56,6 +56,20 @@ TEST_F(FittedRecipe, EnlargesImagesOfSmallObjectsAndTrainsOnCropsOnACpu) {
   EXPECT_EQ(value("INPUT.MAX_CROP_TRAIN"), "[]");
 }
 
+TEST_F(FittedRecipe, ShrinksImagesFurtherOnlyIfSomeObjectsAreLargeForTheCrops) {
+  fit({.box = kSmall});
+  EXPECT_EQ(value("INPUT.SCALE_JITTER"), "[0.75, 1.33]");
+
+  const Image image{
+      .width = 2000,
+      .height = 1500,
+      .objects = {{.box = {.width = 150, .height = 150}}, {.box = {.width = 900, .height = 900}}}};
+  config = load_config("finetune/faster_rcnn_R_18.yaml", {});
+  fit_recipe(config, std::vector<Dataset>{{.images = std::vector(20, image)}}, {});
+  EXPECT_EQ(value("INPUT.MIN_SIZE_TEST"), "768");
+  EXPECT_EQ(value("INPUT.SCALE_JITTER"), "[0.4, 1.2]");
+}
+
 TEST_F(FittedRecipe, SlicesHugeImagesOfTinyObjectsAndShrinksTheAnchorsThatAreNotTrained) {
   const Shape huge{.width = 4000, .height = 4000, .box = {.width = 12, .height = 12}};
   fit(huge);

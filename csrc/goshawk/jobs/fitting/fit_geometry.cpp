@@ -143,7 +143,8 @@ void fit_sizes(Fitting& fitting, bool is_on_cpu, bool has_trained_anchors) {
       0,
       fmt::format("At a short side of {}{}, a quarter of the objects are under {:.0f} pixels", base,
                   base < of_recipe ? ", which suits a CPU" : "", small));
-  if (side > affordable && !usual.scale_jitter.empty())
+  const double large = quantile(object_sizes(fitting, usual), 0.95) * side / base;
+  if (side > affordable && 3 * large > affordable && !usual.scale_jitter.empty())
     fitting.choose({{"INPUT.SCALE_JITTER", "[0.4, 1.2]"}},
                    "Large objects fit into the crops only when they are shrunk");
 }
