@@ -1,6 +1,6 @@
 #pragma once
 
-#include "goshawk/report/comparison.h"
+#include "goshawk/report/pages/comparison.h"
 
 namespace goshawk {
 

@@ -6,8 +6,8 @@
 #include "goshawk/data/io/decode.h"
 #include "goshawk/data/preparation/dataset_checks.h"
 #include "goshawk/report/drawing.h"
-#include "goshawk/report/label_review.h"
 #include "goshawk/report/page.h"
+#include "goshawk/report/pages/label_review.h"
 
 namespace goshawk {
 namespace {

@@ -7,8 +7,8 @@
 #include "goshawk/data/io/image_copy.h"
 #include "goshawk/data/io/image_header.h"
 #include "goshawk/jobs/conversion.h"
-#include "goshawk/report/label_studio.h"
-#include "goshawk/report/prelabels.h"
+#include "goshawk/report/prelabels/label_studio.h"
+#include "goshawk/report/prelabels/prelabels.h"
 
 namespace goshawk {
 namespace {

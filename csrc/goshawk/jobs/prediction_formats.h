@@ -3,7 +3,7 @@
 #include "goshawk/base/output_folder.h"
 #include "goshawk/engine/prediction/image_predictor.h"
 #include "goshawk/engine/prediction/prediction_inputs.h"
-#include "goshawk/report/prediction_tables.h"
+#include "goshawk/report/prelabels/prediction_tables.h"
 
 namespace goshawk {
 

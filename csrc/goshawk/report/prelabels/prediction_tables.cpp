@@ -1,4 +1,4 @@
-#include "goshawk/report/prediction_tables.h"
+#include "goshawk/report/prelabels/prediction_tables.h"
 
 namespace goshawk {
 

@@ -1,4 +1,4 @@
-#include "goshawk/report/label_review.h"
+#include "goshawk/report/pages/label_review.h"
 
 #include <opencv2/imgproc.hpp>
 

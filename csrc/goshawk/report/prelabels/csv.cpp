@@ -1,4 +1,4 @@
-#include "goshawk/report/csv.h"
+#include "goshawk/report/prelabels/csv.h"
 
 #include <fmt/format.h>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "goshawk/report/csv.h"
 #include "goshawk/report/predictions_file.h"
+#include "goshawk/report/prelabels/csv.h"
 
 namespace goshawk {
 

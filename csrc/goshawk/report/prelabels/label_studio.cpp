@@ -1,4 +1,4 @@
-#include "goshawk/report/label_studio.h"
+#include "goshawk/report/prelabels/label_studio.h"
 
 #include <nlohmann/json.hpp>
 #include "goshawk/base/program.h"

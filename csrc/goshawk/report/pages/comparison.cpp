@@ -1,4 +1,4 @@
-#include "goshawk/report/comparison.h"
+#include "goshawk/report/pages/comparison.h"
 
 #include <nlohmann/json.hpp>
 #include "goshawk/base/text.h"

@@ -1,4 +1,4 @@
-#include "goshawk/report/prelabels.h"
+#include "goshawk/report/prelabels/prelabels.h"
 
 #include <opencv2/imgproc.hpp>
 #include "goshawk/annotations/formats/outline.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "goshawk/evaluation/label_mistakes.h"
-#include "goshawk/report/csv.h"
 #include "goshawk/report/html.h"
+#include "goshawk/report/prelabels/csv.h"
 
 namespace goshawk {
 
