@@ -1,8 +1,9 @@
 """Times R-50-FPN models and their ops in Goshawk, detectron2 and torchvision, on the CPU.
 
 All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
-installed, and tuned, with malloc keeping freed memory and channels last where that helps. The six
-processes of a model need 17 GB together, or 8 GB with --untuned.
+installed, and tuned, with malloc keeping freed memory and channels last where that helps. For training, the
+tuned torchvision runs once more with torch.compile on its dense layers, which takes minutes to
+start. The processes of a model need 20 GB together, or 8 GB with --untuned.
 
 Neither has BiSeNetV2, so that is timed beside plain PyTorch, in the columns of torchvision.
 
@@ -27,6 +28,7 @@ from contest import (
     as_words,
     processor_name,
     python_script,
+    summary,
     take_turns,
 )
 from workload import (
@@ -41,7 +43,8 @@ from workload import (
 )
 
 PEERS = ("detectron2", "torchvision")
-TUNED = tuple(f"{peer}, tuned" for peer in PEERS)
+COMPILED = "torchvision, compiled"
+TUNED = (*(f"{peer}, tuned" for peer in PEERS), COMPILED)
 MEASURES = ("training", "inference", "ops", "semantic")
 RECIPES = {  # FreeAnchor stands beside the peers' RetinaNet
     "faster_rcnn": {"Faster R-CNN": "e2e_faster_rcnn_R_50_FPN_1x.yaml"},
@@ -68,15 +71,6 @@ class Row:
         return f"| {' | '.join([self.title, *cells, self.floor])} |"
 
 
-def summary(values: Sequence[float]) -> str:
-    if not values:
-        return ""
-    median = statistics.median(values)
-    digits = 2 if median < 10 else 1 if median < 100 else 0
-    spread = f" ({min(values):.{digits}f}-{max(values):.{digits}f})" if len(values) > 1 else ""
-    return f"{median:.{digits}f}{spread}"
-
-
 def column(
     answers: Mapping[str, list[list[float]]], place: int, factor: float = 1
 ) -> dict[str, list[float]]:
@@ -87,15 +81,16 @@ class Comparison:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options = options
         self.folder = folder
-        self.peers = PEERS if options.untuned else PEERS + TUNED
+        self.trainers = PEERS if options.untuned else PEERS + TUNED
+        self.peers = [name for name in self.trainers if name != COMPILED]
 
     def start(self, name: str, command: Sequence[object]) -> Contender:
         malloc = KEEP_FREED_MEMORY if name in TUNED else None
         return Contender(name, command, self.options.threads, malloc)
 
     def start_peer(self, name: str, task: str, model: str, data: Path) -> Contender:
-        peer = name.split(",")[0]
-        words: list[object] = [task, model, data, "tuned" if name in TUNED else "installed"]
+        peer, _, setup = name.partition(", ")
+        words: list[object] = [task, model, data, setup or "installed"]
         words += [self.folder / f"{name}.pth"] if task == "detect" else []
         return self.start(name, [*python_script(f"{peer}_model.py"), *words])
 
@@ -140,7 +135,7 @@ class Comparison:
 
     def training(self, model: str, objects: int, gemm_throughput: float) -> Iterator[Row]:
         data = self.data(objects)
-        contenders = [self.start_peer(name, "train", model, data) for name in self.peers]
+        contenders = [self.start_peer(name, "train", model, data) for name in self.trainers]
         for name, recipe in RECIPES[model].items():
             contenders.append(self.start_ours(name, "train", recipe, self.settings(data, objects)))
         suffix = "" if self.options.objects == [7] else f", {objects} objects"

@@ -15,22 +15,13 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
-import torchvision
 from contest import processor_name, shared_data
+from full_size_models import torchvision_detector
 from PIL import Image
 
 
 def export_both(program: Path, folder: Path, image: torch.Tensor) -> None:
-    torch.manual_seed(0)
-    model = torchvision.models.detection.fasterrcnn_resnet50_fpn(
-        weights=None, weights_backbone=None
-    )
-    with torch.no_grad():
-        for name, tensor in model.state_dict().items():
-            if name.endswith("bn3.weight"):  # or the features grow with each block
-                tensor.fill_(0.2)
-        model.roi_heads.box_predictor.cls_score.weight.mul_(30)
-    torch.save(model.eval().state_dict(), folder / "model.pth")
+    model = torchvision_detector("fasterrcnn_resnet50_fpn", image, folder / "model.pth")
     words: list[str | Path] = [
         "--ckpt",
         folder / "model.pth",

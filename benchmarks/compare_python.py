@@ -44,7 +44,7 @@ def main() -> None:
         with Image.open(SHAPES / "images" / "11.png") as image:
             pixels.write_bytes(image.convert("RGB").resize((WIDTH, HEIGHT)).tobytes())
         commands: dict[str, list[object]] = {
-            "C++": [options.program, run.folder, pixels, WIDTH, HEIGHT, THRESHOLD],
+            "C++": [options.program, run.folder, THRESHOLD, 0, pixels, WIDTH, HEIGHT],
             "Python": [*python_script("compare_python.py"), "--turns", run.folder, pixels],
         }
         malloc = KEEP_FREED_MEMORY if options.tuned else None

@@ -5,6 +5,7 @@ They take turns, so all meet the same state of the machine, and none runs while 
 
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
@@ -70,6 +71,15 @@ def take_turns(
         contender.name: [turn[place] for turn in answers[warm_up:]]
         for place, contender in enumerate(contenders)
     }
+
+
+def summary(values: Sequence[float]) -> str:
+    if not values:
+        return ""
+    median = statistics.median(values)
+    digits = 2 if median < 10 else 1 if median < 100 else 0
+    spread = f" ({min(values):.{digits}f}-{max(values):.{digits}f})" if len(values) > 1 else ""
+    return f"{median:.{digits}f}{spread}"
 
 
 def python_script(name: str) -> list[object]:

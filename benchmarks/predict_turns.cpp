@@ -1,5 +1,7 @@
-// For each line of input, predicts on pixels in memory, and prints the seconds and the detections.
-// usage: predict_turns WEIGHTS RGB_FILE WIDTH HEIGHT THRESHOLD
+// usage: predict_turns WEIGHTS THRESHOLD TILE [RGB_FILE WIDTH HEIGHT]
+//
+// For each line of input, predicts on the image file that it names, or on the pixels of RGB_FILE,
+// which are kept in memory. Prints the seconds, the number of detections and their best score.
 
 #include <fmt/format.h>
 
@@ -13,16 +15,22 @@
 int main(int argc, char** argv) {
   using namespace goshawk;
   return run_program([&] {
-    if (argc != 6) return 2;
-    const Predictor predictor(argv[1], {.threshold = std::stof(argv[5])});
-    const std::string bytes = read_bytes(argv[2]);
-    const std::vector<uint8_t> pixels(bytes.begin(), bytes.end());
-    const ImageView image{
-        .pixels = pixels.data(), .width = std::stoi(argv[3]), .height = std::stoi(argv[4])};
+    if (argc != 4 && argc != 7) return 2;
+    const Predictor predictor(argv[1],
+                              {.threshold = std::stof(argv[2]), .tile = std::stoi(argv[3])});
+    std::vector<uint8_t> pixels;
+    ImageView image;
+    if (argc == 7) {
+      const std::string bytes = read_bytes(argv[4]);
+      pixels.assign(bytes.begin(), bytes.end());
+      image = {.pixels = pixels.data(), .width = std::stoi(argv[5]), .height = std::stoi(argv[6])};
+    }
     for (std::string line; std::getline(std::cin, line);) {
       const Stopwatch watch;
-      const size_t found = predictor.predict(image).size();
-      print_result(fmt::format("{} {}\n", watch.seconds(), found));
+      const std::vector<Detection> found =
+          pixels.empty() ? predictor.predict(line) : predictor.predict(image);
+      print_result(fmt::format("{} {} {}\n", watch.seconds(), found.size(),
+                               found.empty() ? 0 : found.front().score));
     }
     return 0;
   });

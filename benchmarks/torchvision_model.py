@@ -69,8 +69,11 @@ def main() -> None:
     task, name, annotations, setup = sys.argv[1:5]
     records = read_records(Path(annotations))
     model = make_model(name, records[0])
-    if setup == "tuned":
+    if setup != "installed":
         tune(model, task)
+    if setup == "compiled":  # the shapes of the other parts depend on the data
+        model.backbone.compile()
+        (model.head if name == "retinanet" else model.rpn.head).compile()
     if task == "train":
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         optimizer = torch.optim.SGD(trained, lr=1e-7, momentum=0.9, weight_decay=1e-4)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 HEIGHT, CLASSES, ROIS, MOST_POSITIVES, DETECTIONS, IMAGES = 800, 80, 512, 128, 100, 5
+POSITIVES = 16  # of each image in a fine-tuning step. With as many objects, there are never fewer
 COCO = SHARED_DATA / "coco100"
 
 Outline: TypeAlias = NDArray[np.float64]  # [points, 2], as fractions of the image's sides
