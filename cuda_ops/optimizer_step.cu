@@ -37,8 +37,7 @@ __global__ void step(const __grid_constant__ StepArgs args) {
   const StepRule& rule = args.rule;
   const float norm = *args.norm;
   if (!std::isfinite(norm)) return;
-  const float factor =
-      (rule.max_norm > 0 && norm > rule.max_norm ? rule.max_norm / norm : 1) / rule.loss_scale;
+  const float factor = rule.gradient_factor(norm);
 
   int64_t chunk = blockIdx.x;
   int which = 0;

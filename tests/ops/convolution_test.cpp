@@ -5,6 +5,7 @@
 #include <hwy/targets.h>
 
 #include "goshawk/base/random.h"
+#include "goshawk/ops/conv/resampling.h"
 #include "goshawk/ops/conv/weight_cache.h"
 #include "tests/support/tensors.h"
 
@@ -108,13 +109,18 @@ class Convolution : public ::testing::Test {
 };
 
 TEST_F(Convolution, EqualsThePlainVersionAtFullWidths) {
-  for (Layer layer : {Layer(64, 64, 3, {{2, 61, 67}}), Layer(128, 128, 3, {{1, 50, 39}}),
-                      Layer(256, 256, 3, {{1, 73, 77}}), Layer(512, 512, 3, {{1, 25, 38}}),
-                      Layer(256, 256, 3, {{7, 14, 14}}), Layer(256, 720, 3, {{1, 13, 19}}),
-                      Layer(256, 36, 3, {{1, 25, 38}}), Layer(64, 256, 1, {{2, 61, 67}}),
-                      Layer(1024, 256, 1, {{1, 25, 38}}), Layer(512, 2048, 1, {{1, 13, 19}}),
-                      Layer(256, 3, 1, {{1, 73, 77}}), Layer(12544, 1024, 1, {{37, 1, 1}}),
-                      Layer(256, 512, 1, {{1, 25, 39}}, {.stride = 2})}) {
+  for (Layer layer :
+       {Layer(64, 64, 3, {{2, 61, 67}}), Layer(128, 128, 3, {{1, 50, 39}}),
+        Layer(256, 256, 3, {{1, 73, 77}}), Layer(512, 512, 3, {{1, 25, 38}}),
+        Layer(256, 256, 3, {{7, 14, 14}}), Layer(256, 720, 3, {{1, 13, 19}}),
+        Layer(256, 36, 3, {{1, 25, 38}}), Layer(64, 256, 1, {{2, 61, 67}}),
+        Layer(1024, 256, 1, {{1, 25, 38}}), Layer(512, 2048, 1, {{1, 13, 19}}),
+        Layer(256, 3, 1, {{1, 73, 77}}), Layer(12544, 1024, 1, {{37, 1, 1}}),
+        Layer(256, 512, 1, {{1, 25, 39}}, {.stride = 2}), Layer(270, 300, 3, {{2, 12, 17}}),
+        Layer(3, 64, 7, {{2, 61, 67}}, {.stride = 2}),
+        Layer(40, 48, 3, {{1, 90, 91}}, {.stride = 2}),
+        Layer(256, 256, 3, {{2, 13, 2}}, {.stride = 2}),
+        Layer(5, 32, 5, {{2, 1, 11}}, {.stride = 3})}) {
     EXPECT_TRUE(equals_plain(layer, "FusedConvolution"));
     EXPECT_TRUE(equals_plain(layer.with_epilogue(), "FusedConvolution"));
   }
@@ -177,7 +183,9 @@ TEST_F(Convolution, SkipsOnlyWhereTheGradientIsZero) {
 TEST_F(Convolution, GivesTheSameBitsOnAnyNumberOfThreads) {
   const int usual = at::get_num_threads();
   const auto restore = c10::make_scope_exit([&] { at::set_num_threads(usual); });
-  for (Layer layer : {Layer(64, 80, 3, {{1, 90, 75}}), Layer(300, 270, 1, {{1, 90, 75}})}) {
+  for (Layer layer :
+       {Layer(64, 80, 3, {{1, 90, 75}}), Layer(300, 270, 1, {{1, 90, 75}}),
+        Layer(130, 270, 3, {{1, 20, 24}}), Layer(20, 40, 3, {{1, 90, 95}}, {.stride = 2})}) {
     layer.with_epilogue();
     at::set_num_threads(1);
     const std::vector<Tensor> expected = layer.run();
@@ -200,18 +208,45 @@ TEST_F(Convolution, LetsNaNThroughInBothDirections) {
   }
 }
 
-TEST_F(Convolution, KeepsTransformedWeightsOnlyWhileACacheExists) {
-  const Layer layer(32, 32, 3, {{1, 16, 16}});
-  const auto convolve = [&] { return ops::conv2d(layer.inputs[0], layer.weights); };
-  const Tensor before = convolve();
-  {
-    const ops::WeightCache cache;
-    for (int use = 0; use < 2; ++use) EXPECT_TRUE(close(convolve(), before));
-    layer.weights.weight.mul_(2);
-    const ops::WeightCache inner;
-    EXPECT_TRUE(close(convolve(), before));
+TEST_F(Convolution, KeepsPreparedWeightsOnlyWhileACacheExists) {
+  for (const auto& [side, stride] : {std::pair{3, 1}, {3, 2}, {1, 1}}) {
+    const Layer layer(300, 272, side, {{1, 16, 16}}, {.stride = stride});
+    const auto convolve = [&] {
+      return ops::conv2d(layer.inputs[0], layer.weights, layer.options);
+    };
+    const Tensor before = convolve();
+    {
+      const ops::WeightCache cache;
+      for (int use = 0; use < 2; ++use) EXPECT_TRUE(close(convolve(), before));
+      layer.weights.weight.mul_(2);
+      const ops::WeightCache inner;
+      EXPECT_TRUE(close(convolve(), before));
+    }
+    EXPECT_TRUE(close(convolve(), 2 * before));
   }
-  EXPECT_TRUE(close(convolve(), 2 * before));
+}
+
+TEST_F(Convolution, ACacheForgetsWeightsThatAreGone) {
+  ops::WeightCache::Entries entries;
+  const ops::WeightCache cache(&entries);
+  const Tensor input = at::ones({2, 16});
+  for (int value = 0; value < 9; ++value) {
+    const ops::Weights weights{.weight = at::full({16, 16}, value, at::kFloat)};
+    for (int use = 0; use < 2; ++use)
+      EXPECT_TRUE(close(ops::linear(input, weights), 16 * value * input));
+  }
+  EXPECT_EQ(entries.size(), 1U);
+}
+
+TEST_F(Convolution, PoolingAndUpsamplingEqualLibTorchs) {
+  for (const auto& [height, width] : {std::pair{1, 1}, {2, 7}, {9, 6}}) {
+    const Tensor features = at::randn({2, 19, height, width}).contiguous(kChannelsLast);
+    EXPECT_TRUE(close(ops::relu_and_max_pool(features), at::max_pool2d(features.relu(), 3, 2, 1)));
+    EXPECT_TRUE(close(ops::upsample_twice(features),
+                      features.repeat_interleave(2, 2).repeat_interleave(2, 3)));
+    features[1][3][0][0] = NAN;
+    EXPECT_EQ(ops::relu_and_max_pool(features).isnan().sum().item<int64_t>(), 1);
+  }
 }
 
 TEST_F(Convolution, AFullyConnectedLayerEqualsLibTorchs) {

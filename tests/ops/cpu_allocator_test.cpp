@@ -38,6 +38,20 @@ TEST(MemoryPool, BlocksNeverOverlapAndMergeWhenFreed) {
   EXPECT_THROW(pool.allocate(size_t{1} << 60), std::bad_alloc);
 }
 
+TEST(MemoryPool, TrimmingGivesBackOnlyWhatIsFree) {
+  constexpr size_t kBytes = (1 << 20) + 100;
+  ops::MemoryPool pool;
+  std::array<std::span<char>, 3> blocks;
+  for (std::span<char>& block : blocks) {
+    block = {static_cast<char*>(pool.allocate(kBytes)), kBytes};
+    std::ranges::fill(block, 1);
+  }
+  pool.release(blocks[1].data());
+  pool.trim();
+  EXPECT_EQ(std::ranges::count(blocks[0], 1) + std::ranges::count(blocks[2], 1), 2 * kBytes);
+  EXPECT_EQ(blocks[1][kBytes / 2], 0);  // a fresh page
+}
+
 /// Gives LibTorch its allocator back after each test.
 class CachingAllocator : public ::testing::Test {
  protected:

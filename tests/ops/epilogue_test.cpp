@@ -2,7 +2,7 @@
 
 #include "goshawk/ops/conv/epilogue.h"
 
-#include "goshawk/ops/conv/frozen_norm.h"
+#include "goshawk/ops/norm/frozen_norm.h"
 #include "tests/support/tensors.h"
 
 namespace goshawk::test {

@@ -1,5 +1,5 @@
-#include "goshawk/ops/conv/fused_norm.h"
 #include "goshawk/ops/losses/bit_histogram.h"
+#include "goshawk/ops/norm/fused_norm.h"
 #include "tests/support/tensors.h"
 
 namespace goshawk::test {

@@ -1,6 +1,6 @@
-#include "goshawk/ops/conv/channels.h"
 #include "goshawk/ops/conv/convolution.h"
 #include "goshawk/ops/losses/pixel_losses.h"
+#include "goshawk/ops/norm/channels.h"
 #include "goshawk/ops/runtime/random_bits.h"
 #include "tests/support/tensors.h"
 

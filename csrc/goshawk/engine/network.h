@@ -1,6 +1,7 @@
 #pragma once
 
 #include "goshawk/modeling/model.h"
+#include "goshawk/ops/runtime/cpu_allocator.h"
 #include "goshawk/ops/runtime/uploader.h"
 #include "goshawk/structures/parameters.h"
 #include "goshawk/tasks/task.h"
@@ -31,6 +32,7 @@ struct Network {
 
   TestTransforms test_transforms() const { return task->test_transforms(size_divisibility); }
 
+  std::shared_ptr<void> pool_lease = ops::pool_lease();  // first, so that it goes last
   at::Device device;
   ops::Uploader uploader;
   std::shared_ptr<const Task> task;

@@ -1,6 +1,7 @@
 #include "goshawk/jobs/prediction.h"
 
 #include "goshawk/base/log.h"
+#include "goshawk/base/prefetcher.h"
 #include "goshawk/base/program.h"
 #include "goshawk/base/progress.h"
 #include "goshawk/base/stop_request.h"
@@ -26,14 +27,19 @@ class PicturePredictor {
         formats_(formats),
         stop_(stop) {}
 
-  /// Throws InputError if it cannot be decoded.
-  void add(const PredictionInput& input) {
+  /// Empty for a video. Throws InputError if it cannot be decoded.
+  cv::Mat decode(const PredictionInput& input) const {
+    return input.is_video ? cv::Mat()
+                          : decode_upright(input.file, pixel_range_, input.page.value_or(0));
+  }
+
+  /// `image` is what `decode` gave.
+  void add(const PredictionInput& input, const cv::Mat& image) {
     if (input.is_video) {
       add_video(input);
       return;
     }
-    const cv::Mat overlay =
-        add(input, std::nullopt, decode_upright(input.file, pixel_range_, input.page.value_or(0)));
+    const cv::Mat overlay = add(input, std::nullopt, image);
     if (!overlay.empty()) output_.write_overlay(input.overlay, overlay);
   }
 
@@ -129,10 +135,12 @@ struct Failures {
 void predict_each(std::span<const PredictionInput> inputs, PicturePredictor& predictions,
                   PredictionOutput& output, const StopRequest& stop, Failures& failures) {
   Progress progress("Predicting", "files");
+  Prefetcher<cv::Mat> images([&](int64_t index) { return predictions.decode(inputs[index]); }, 0,
+                             std::ssize(inputs), /*workers=*/1);
   for (size_t done = 0; done < inputs.size() && !stop.is_made(); ++done) {
     const std::string file = inputs[done].file;
     try {
-      predictions.add(inputs[done]);
+      predictions.add(inputs[done], images.next().value_or(cv::Mat()));
     } catch (const InputError& error) {
       log::warn("{}", failures.unreadable.emplace_back(error.what()));
     } catch (const std::system_error& error) {

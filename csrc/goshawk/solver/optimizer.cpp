@@ -5,6 +5,7 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/text.h"
 #include "goshawk/ops/runtime/accelerator.h"
+#include "goshawk/ops/runtime/floats_of.h"
 
 namespace goshawk {
 namespace {
@@ -41,65 +42,28 @@ void require_named_tensors(const Parameters& parameters, const NameMap& lr_facto
   }
 }
 
-/// With momentum; the decay is part of the gradient.
-class Sgd final : public Optimizer {
- public:
-  Sgd(const Parameters& parameters, const OptimizerOptions& options)
-      : Optimizer(parameters, options, {"momentum"}), momentum_(options.momentum) {}
-
- private:
-  void apply(const Slot& slot, const at::Tensor& gradient, double lr,
-             int64_t /*iteration*/) const override {
-    at::Tensor velocity = slot.averages[0];
-    at::add_out(velocity, gradient, velocity, momentum_);
-    if (slot.decay != 0) velocity.add_(slot.value, slot.decay);
-    slot.value.add_(velocity, -lr);
-  }
-
-  ops::StepRule rule(int64_t /*iteration*/) const override {
-    return {.momentum = static_cast<float>(momentum_)};
-  }
-
-  double momentum_;
-};
-
-/// Adam, with the decay applied apart from the gradient.
-class AdamW final : public Optimizer {
- public:
-  AdamW(const Parameters& parameters, const OptimizerOptions& options)
-      : Optimizer(parameters, options, {"mean", "square"}),
-        betas_(options.adam_betas),
-        epsilon_(options.adam_epsilon) {}
-
- private:
-  void apply(const Slot& slot, const at::Tensor& gradient, double lr,
-             int64_t iteration) const override {
-    const at::Tensor& mean = slot.averages[0].lerp_(gradient, 1 - betas_[0]);
-    const at::Tensor& square =
-        slot.averages[1].mul_(betas_[1]).addcmul_(gradient, gradient, 1 - betas_[1]);
-    const auto bias_correction = [&](double beta) { return 1 - std::pow(beta, iteration); };
-    const at::Tensor scale = square.div(bias_correction(betas_[1])).sqrt_().add_(epsilon_);
-    slot.value.mul_(1 - lr * slot.decay).addcdiv_(mean, scale, -lr / bias_correction(betas_[0]));
-  }
-
-  ops::StepRule rule(int64_t iteration) const override {
-    return {.adam = true,
-            .one_minus_beta1 = static_cast<float>(1 - betas_[0]),
-            .one_minus_beta2 = static_cast<float>(1 - betas_[1]),
-            .bias_correction1 = static_cast<float>(1 - std::pow(betas_[0], iteration)),
-            .bias_correction2 = static_cast<float>(1 - std::pow(betas_[1], iteration)),
-            .epsilon = static_cast<float>(epsilon_)};
-  }
-
-  std::vector<double> betas_;
-  double epsilon_;
-};
+/// SGD's decay is part of the gradient, and AdamW's is applied apart from it.
+ops::StepRule rule_of(const OptimizerOptions& options, int64_t iteration, double loss_scale) {
+  ops::StepRule rule{.adam = options.name == "AdamW",
+                     .momentum = static_cast<float>(options.momentum),
+                     .loss_scale = static_cast<float>(loss_scale),
+                     .max_norm = static_cast<float>(options.max_gradient_norm)};
+  if (!rule.adam) return rule;
+  const std::vector<double>& betas = options.adam_betas;
+  rule.one_minus_beta1 = static_cast<float>(1 - betas[0]);
+  rule.one_minus_beta2 = static_cast<float>(1 - betas[1]);
+  rule.bias_correction1 = static_cast<float>(1 - std::pow(betas[0], iteration));
+  rule.bias_correction2 = static_cast<float>(1 - std::pow(betas[1], iteration));
+  rule.epsilon = static_cast<float>(options.adam_epsilon);
+  return rule;
+}
 
 }  // namespace
 
-Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& options,
-                     std::vector<std::string> average_kinds)
-    : max_gradient_norm_(options.max_gradient_norm), average_kinds_(std::move(average_kinds)) {
+Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& options)
+    : options_(options),
+      average_kinds_(options.name == "AdamW" ? std::vector<std::string>{"mean", "square"}
+                                             : std::vector<std::string>{"momentum"}) {
   require_named_tensors(parameters, options.lr_factors);
   for (const Parameter& parameter : parameters.trainable()) {
     slots_.push_back({.name = parameter.name,
@@ -113,30 +77,8 @@ Optimizer::Optimizer(const Parameters& parameters, const OptimizerOptions& optio
 
 void Optimizer::step(double lr, int64_t iteration, const at::Tensor& norm, double loss_scale) {
   const at::NoGradGuard no_gradient;
-  if (ops::accelerator_of(norm.device()) != nullptr) {
-    step_fused(lr, iteration, norm, loss_scale);
-  } else {
-    step_plain(lr, iteration, norm.item<double>(), loss_scale);
-  }
-  drop_gradients();
-}
-
-void Optimizer::step_plain(double lr, int64_t iteration, double norm, double loss_scale) const {
-  if (!std::isfinite(norm)) return;
-  const bool clips = max_gradient_norm_ > 0 && norm > max_gradient_norm_;
-  const double factor = (clips ? max_gradient_norm_ / norm : 1) / loss_scale;
-  for (const Slot& slot : slots_) {
-    const at::Tensor gradient =
-        slot.value.grad().defined() ? slot.value.grad() : at::zeros_like(slot.value);
-    apply(slot, factor == 1 ? gradient : gradient.mul_(factor), lr * slot.lr_factor, iteration);
-  }
-}
-
-void Optimizer::step_fused(double lr, int64_t iteration, const at::Tensor& norm,
-                           double loss_scale) const {
-  ops::StepArgs args{.norm = norm.const_data_ptr<float>(), .rule = rule(iteration)};
-  args.rule.loss_scale = static_cast<float>(loss_scale);
-  args.rule.max_norm = static_cast<float>(max_gradient_norm_);
+  ops::StepArgs args{.norm = norm.const_data_ptr<float>(),
+                     .rule = rule_of(options_, iteration, loss_scale)};
   for (const Slot& slot : slots_) {
     // The kernel pairs elements by address. Autograd lays a gradient out like its parameter.
     at::Tensor& gradient = slot.value.mutable_grad();
@@ -151,9 +93,10 @@ void Optimizer::step_fused(double lr, int64_t iteration, const at::Tensor& norm,
         .learning_rate = static_cast<float>(lr * slot.lr_factor),
         .decay = static_cast<float>(slot.decay)};
     if (args.count < ops::StepArgs::kMaxTensors && &slot != &slots_.back()) continue;
-    ops::launch(args, {norm, slot.value});
+    norm.is_cpu() ? ops::optimizer_step_cpu(args) : ops::launch(args, {norm, slot.value});
     args.count = 0;
   }
+  drop_gradients();
 }
 
 std::vector<at::Tensor> Optimizer::gradients() const {
@@ -167,7 +110,13 @@ std::vector<at::Tensor> Optimizer::gradients() const {
 at::Tensor Optimizer::gradient_norm() const {
   const std::vector<at::Tensor> all = gradients();
   if (all.empty()) return at::zeros({}, slots_.front().value.options());
-  return at::stack(at::_foreach_norm(all)).norm();
+  if (!ops::is_cpu_float(all.front())) return at::stack(at::_foreach_norm(all)).norm();
+  double squares = 0;
+  for (const at::Tensor& gradient : all) {
+    const at::Tensor dense = gradient.contiguous(gradient.suggest_memory_format());
+    squares += ops::sum_of_squares_cpu(ops::floats_of(dense), dense.numel());
+  }
+  return at::scalar_tensor(std::sqrt(squares), at::kFloat);
 }
 
 void Optimizer::drop_gradients() const {
@@ -185,8 +134,7 @@ NamedTensors Optimizer::state() const {
 
 std::unique_ptr<Optimizer> build_optimizer(const Parameters& parameters,
                                            const OptimizerOptions& options) {
-  if (options.name == "AdamW") return std::make_unique<AdamW>(parameters, options);
-  return std::make_unique<Sgd>(parameters, options);
+  return std::make_unique<Optimizer>(parameters, options);
 }
 
 }  // namespace goshawk

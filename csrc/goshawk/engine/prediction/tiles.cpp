@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 namespace goshawk {
 namespace {
@@ -34,11 +33,30 @@ bool is_cut(const Rect& box, cv::Rect window, cv::Rect image) {
 }
 
 bool repeats(const TileResult& later, const TileResult& kept) {
-  if (later.window == kept.window) return false;  // the model's own NMS has spoken
+  if (later.result.category != kept.result.category) return false;
   if (!later.is_cut) return later.box.iou(kept.box) > 0.5;
   // A doubtful whole must not hide a sure part.
   return later.box.overlap(kept.box) > 0.5 * later.box.area() &&
          2 * kept.result.score >= later.result.score;
+}
+
+/// For each window, the others whose boxes may overlap its own. Within one, the model's own NMS
+/// has spoken.
+std::vector<std::vector<size_t>> neighbours_of(std::span<const std::vector<Result>> found) {
+  std::vector<cv::Rect2d> hulls(found.size());
+  std::vector<std::vector<size_t>> neighbours(found.size());
+  for (size_t window = 0; window < found.size(); ++window) {
+    for (const Result& result : found[window]) {
+      const auto [x, y, width, height] = result.box.value_or(Rect());
+      hulls[window] |= cv::Rect2d(x, y, width, height);
+    }
+    for (size_t earlier = 0; earlier < window; ++earlier) {
+      if ((hulls[earlier] & hulls[window]).empty()) continue;
+      neighbours[earlier].push_back(window);
+      neighbours[window].push_back(earlier);
+    }
+  }
+  return neighbours;
 }
 
 }  // namespace
@@ -56,6 +74,7 @@ std::vector<cv::Rect> windows_of(cv::Size image, const TileOptions& options) {
 
 std::vector<Result> merge_windows(std::vector<std::vector<Result>> found,
                                   std::span<const cv::Rect> windows) {
+  const std::vector<std::vector<size_t>> neighbours = neighbours_of(found);
   std::vector<TileResult> all;
   for (size_t window = 0; window < windows.size(); ++window) {
     for (Result& result : found[window]) {
@@ -68,17 +87,22 @@ std::vector<Result> merge_windows(std::vector<std::vector<Result>> found,
   }
   std::ranges::stable_sort(
       all, {}, [](const TileResult& one) { return std::pair(one.is_cut, -one.result.score); });
-  std::map<int, std::vector<TileResult>> by_category;
+  std::vector<std::vector<const TileResult*>> kept(windows.size());
+  std::vector<TileResult*> survivors;
   for (TileResult& one : all) {
-    std::vector<TileResult>& kept = by_category[one.result.category];
-    if (std::ranges::none_of(kept, [&](const TileResult& other) { return repeats(one, other); }))
-      kept.push_back(std::move(one));
+    const auto has_it = [&](size_t window) {
+      return std::ranges::any_of(kept[window],
+                                 [&](const TileResult* other) { return repeats(one, *other); });
+    };
+    if (std::ranges::any_of(neighbours[one.window], has_it)) continue;
+    kept[one.window].push_back(&one);
+    survivors.push_back(&one);
   }
+  std::ranges::stable_sort(survivors, {}, [](const TileResult* one) {
+    return std::pair(-one->result.score, one->result.category);
+  });
   std::vector<Result> results;
-  for (auto& [category, kept] : by_category) {
-    for (TileResult& one : kept) results.push_back(std::move(one.result));
-  }
-  std::ranges::stable_sort(results, std::greater(), &Result::score);
+  for (TileResult* one : survivors) results.push_back(std::move(one->result));
   return results;
 }
 

@@ -4,6 +4,7 @@
 
 #include "goshawk/ops/boxes/boxes.h"
 #include "goshawk/ops/boxes/nms.h"
+#include "goshawk/ops/boxes/top_scores.h"
 
 namespace goshawk {
 
@@ -15,8 +16,8 @@ Candidates select_candidates(const std::vector<AnchorPredictions>& levels, at::T
   std::vector<Tensor> labels;
   for (size_t i = 0; i < levels.size(); ++i) {
     const int64_t classes = levels[i].logits.size(2);
-    const Tensor pairs = levels[i].logits.flatten(1).nan_to_num(ops::kAbsent);
-    const auto [best, indices] = pairs.topk_symint(length_of(pairs, 1).min(options.per_level), 1);
+    const Tensor pairs = levels[i].logits.flatten(1);
+    const auto [best, indices] = ops::top_scores(pairs, length_of(pairs, 1).min(options.per_level));
     const Tensor chosen = indices.floor_divide(classes);
     boxes.push_back(coder.decode(ops::gather_boxes(levels[i].deltas, chosen),
                                  ops::gather_boxes(anchors[i].unsqueeze(0), chosen)));

@@ -1,6 +1,7 @@
 #include "goshawk/modeling/backbones/resnet.h"
 
 #include "goshawk/modeling/layers/deformable_conv.h"
+#include "goshawk/ops/conv/resampling.h"
 
 namespace goshawk {
 namespace {
@@ -104,9 +105,7 @@ ResNet::ResNet(const Scope& scope, const ResNetDepth& depth, const ResNetOptions
 }
 
 Features ResNet::operator()(const Tensor& images) const {
-  // ReLU commutes with the maximum, and after it has a quarter of the work.
-  Tensor features =
-      at::max_pool2d(stem_(images), /*kernel_size=*/3, /*stride=*/2, /*padding=*/1).relu_();
+  Tensor features = ops::relu_and_max_pool(stem_(images));
   Features outputs;
   for (const ResidualStage& stage : stages_) {
     features = stage(std::move(features));

@@ -1,6 +1,6 @@
 #include "goshawk/modeling/layers/batch_norm.h"
-#include "goshawk/ops/conv/channels.h"
-#include "goshawk/ops/conv/fused_norm.h"
+#include "goshawk/ops/norm/channels.h"
+#include "goshawk/ops/norm/fused_norm.h"
 #include "goshawk/ops/runtime/accelerator.h"
 
 namespace goshawk {

@@ -2,7 +2,7 @@
 
 #include "goshawk/base/error.h"
 #include "goshawk/ops/conv/epilogue.h"
-#include "goshawk/ops/conv/fused_norm.h"
+#include "goshawk/ops/norm/fused_norm.h"
 #include "goshawk/ops/runtime/accelerator.h"
 
 namespace goshawk {

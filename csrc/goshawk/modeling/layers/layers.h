@@ -6,7 +6,7 @@
 #include "goshawk/modeling/layers/batch_norm.h"
 #include "goshawk/modeling/layers/precision.h"
 #include "goshawk/ops/conv/convolution.h"
-#include "goshawk/ops/conv/frozen_norm.h"
+#include "goshawk/ops/norm/frozen_norm.h"
 #include "goshawk/structures/parameters.h"
 
 namespace goshawk {

@@ -1,4 +1,5 @@
 #include "goshawk/modeling/layers/transformer.h"
+#include "goshawk/ops/attention/attention.h"
 
 #include <numbers>
 
@@ -22,15 +23,11 @@ Attention::Attention(const Scope& scope, const AttentionSpec& spec)
 Tensor Attention::operator()(const Tensor& queries, const Tensor& keys, const Tensor& values,
                              const Tensor& present) const {
   const auto by_head = [&](const Linear& layer, const Tensor& tokens) {
-    return layer(tokens.to(precision_)).unflatten(2, {heads_, -1}).transpose(1, 2);
+    return layer(tokens.to(precision_)).unflatten(2, {heads_, -1});
   };
-  std::optional<Tensor> mask;
-  if (present.defined()) mask = present.unsqueeze(1).unsqueeze(1);
   const Tensor query = by_head(query_, queries);
   const Tensor key = by_head(key_, keys);
-  const Tensor attended =
-      at::scaled_dot_product_attention(query, key, by_head(value_, values), mask);
-  return output_(attended.transpose(1, 2).flatten(2));
+  return output_(ops::attention(query, key, by_head(value_, values), present).flatten(2));
 }
 
 Mlp::Mlp(const Scope& scope, const std::vector<int64_t>& widths, Init last_init) {

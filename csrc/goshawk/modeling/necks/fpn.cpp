@@ -1,4 +1,5 @@
 #include "goshawk/modeling/necks/fpn.h"
+#include "goshawk/ops/conv/resampling.h"
 
 #include <utility>
 
@@ -37,7 +38,7 @@ Features Fpn::operator()(const Tensor& images) const {
   for (int64_t i = std::ssize(levels) - 1; i >= 0; --i) {
     // Each map is let go as soon as it has been read, since the finest ones are the peak of memory.
     const bool merges = merged.defined();
-    if (merges) merged = at::upsample_nearest2d(merged, std::nullopt, std::array{2.0, 2.0});
+    if (merges) merged = ops::upsample_twice(merged);
     if (relu_ && merges) {
       merged.add_(laterals_[i](std::exchange(levels[i], {}), {.relu = true}));
     } else {

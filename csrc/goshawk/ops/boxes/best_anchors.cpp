@@ -3,6 +3,7 @@
 #include "goshawk/ops/boxes/boxes.h"
 #include "goshawk/ops/boxes/decode_boxes.h"
 #include "goshawk/ops/boxes/nms.h"
+#include "goshawk/ops/boxes/top_scores.h"
 #include "goshawk/ops/runtime/accelerator.h"
 
 namespace goshawk::ops {
@@ -10,8 +11,7 @@ namespace {
 
 /// The scores and the indices of a level's best anchors.
 std::tuple<Tensor, Tensor> best_of(const AnchorLevel& level, const SymInt& slots) {
-  return level.scores.nan_to_num(kAbsent, kAbsent, kAbsent)
-      .topk_symint(slots.min(length_of(level.anchors, 0)), 1);
+  return top_scores(level.scores, slots.min(length_of(level.anchors, 0)));
 }
 
 ScoredBoxes decode_plain(std::span<const AnchorLevel> levels, const Tensor& sizes,

@@ -7,16 +7,12 @@
 #include "goshawk/ops/conv/epilogue.h"
 #include "goshawk/ops/conv/fused_convolution.h"
 #include "goshawk/ops/conv/onednn_convolution.h"
-#include "goshawk/ops/conv/winograd_tiles.h"
 #include "goshawk/ops/runtime/accelerator.h"
+#include "goshawk/ops/runtime/floats_of.h"
+#include "goshawk/ops/winograd/winograd_tiles.h"
 
 namespace goshawk::ops {
 namespace {
-
-bool is_cpu_float(const Tensor& tensor) {
-  return tensor.is_cpu() && tensor.scalar_type() == at::kFloat && tensor.numel() > 0 &&
-         !is_recording();
-}
 
 /// The weights with their scale folded in, in the input's precision.
 Weights folded(const Weights& weights, const Tensor& input) {
@@ -31,17 +27,18 @@ Weights folded(const Weights& weights, const Tensor& input) {
 }
 
 bool fused_is_faster(at::TensorList inputs, const Tensor& weight, const ConvOptions& options) {
-  if (!std::ranges::all_of(inputs, is_cpu_float) || !is_cpu_float(weight) || options.stride != 1 ||
-      options.groups != 1) {
+  if (!std::ranges::all_of(inputs, is_cpu_float) || !is_cpu_float(weight) ||
+      options.dilation != 1 || options.groups != 1) {
     return false;
   }
   if (weight.size(2) == 1) return true;
-  // Below these sizes, Winograd's input and weight transforms cost more than they save.
+  // Below these sizes, unfolding or transforming the input costs more than it saves.
   constexpr int64_t kLeastChannels = 32;
   constexpr int64_t kLeastPixels = int64_t{8} * kTileSide * kTileSide;
+  if (options.stride > 1) return inputs.size() == 1 && weight.size(0) >= kLeastChannels;
   int64_t pixels = 0;
   for (const Tensor& input : inputs) pixels += input.numel() / input.size(1);
-  return weight.size(2) == 3 && options.dilation == 1 && pixels >= kLeastPixels &&
+  return weight.size(2) == 3 && pixels >= kLeastPixels &&
          std::min(weight.size(0), weight.size(1)) >= kLeastChannels;
 }
 
@@ -54,9 +51,11 @@ Tensor conv2d(const Tensor& input, const Weights& weights, const ConvOptions& op
     return fused_epilogue(conv2d_plain(input, unbiased, options), weights.bias, epilogue);
   }
   if (!input.is_cpu() || is_recording()) return conv2d_plain(input, weights, options, epilogue);
+  if (fused_is_faster(input, weights.weight, options))
+    return fused_convolution(input, weights, options.stride, epilogue).front();
   if (weights.weight.size(2) == 1 && options.stride > 1) {
-    // Picking the pixels first leaves a plain GEMM. It also avoids oneDNN's weight gradient for
-    // this case, which on AVX2 writes past its buffer when there are few channels.
+    // Picking the pixels first avoids oneDNN's weight gradient for this case,
+    // which on AVX2 writes past its buffer when there are few channels.
     return conv2d(at::avg_pool2d(input, /*kernel_size=*/1, options.stride), weights,
                   {.groups = options.groups}, epilogue);
   }
@@ -71,8 +70,7 @@ Tensor conv2d(const Tensor& input, const Weights& weights, const ConvOptions& op
                   {.stride = options.stride, .dilation = options.dilation, .groups = out_channels},
                   epilogue);
   }
-  if (fused_is_faster(input, weights.weight, options))
-    return fused_convolution(input, weights, epilogue).front();
+
   return epilogue(onednn_convolution(input, folded(weights, input), options));
 }
 
@@ -80,7 +78,7 @@ std::vector<Tensor> conv2d_each(at::TensorList inputs, const Weights& weights,
                                 const ConvOptions& options, const Epilogue& epilogue) {
   TORCH_CHECK(!epilogue.residual.defined(), "conv2d_each: there can be no residual");
   if (weights.weight.size(2) > 1 && fused_is_faster(inputs, weights.weight, options))
-    return fused_convolution(inputs, weights, epilogue);
+    return fused_convolution(inputs, weights, options.stride, epilogue);
   Weights shared = weights;
   if (is_accelerated(inputs.front()) && !weights.scale.defined())
     shared.weight = weights.weight.to(inputs.front().scalar_type());
@@ -108,7 +106,7 @@ Tensor linear(const Tensor& input, const Weights& weights, const Epilogue& epilo
   const Tensor pixels = input.reshape({-1, input.size(-1), 1, 1});
   std::vector<int64_t> shape = input.sizes().vec();
   shape.back() = weights.weight.size(0);
-  return fused_convolution(pixels, pointwise, epilogue).front().view(shape);
+  return fused_convolution(pixels, pointwise, /*stride=*/1, epilogue).front().view(shape);
 }
 
 }  // namespace goshawk::ops

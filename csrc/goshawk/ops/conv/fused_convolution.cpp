@@ -1,14 +1,15 @@
 #include "goshawk/ops/conv/fused_convolution.h"
 
+#include <ATen/Parallel.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <algorithm>
 
 #include "goshawk/ops/conv/epilogue_gradient_args.h"
-#include "goshawk/ops/conv/gemm.h"
-#include "goshawk/ops/conv/weight_cache.h"
-#include "goshawk/ops/conv/winograd.h"
+#include "goshawk/ops/conv/gemm_convolution.h"
+#include "goshawk/ops/runtime/cpu_allocator.h"
 #include "goshawk/ops/runtime/floats_of.h"
+#include "goshawk/ops/winograd/winograd.h"
 
 namespace goshawk::ops {
 namespace {
@@ -22,38 +23,8 @@ int64_t pixels_of(const Tensor& images) {
   return images.numel() / images.size(1);
 }
 
-/// A matrix with a row for each pixel of an image, or for each output channel of a weight.
-Matrix rows_of(const Tensor& tensor, bool transposed = false, const Tensor& scale = {}) {
-  return {.data = floats_of(tensor),
-          .stride = tensor.size(1),
-          .transposed = transposed,
-          .scales = floats_of(scale)};
-}
-
-/// A 1×1 convolution of `images` to `channels`, as one GEMM. `args` has `right` and the epilogue.
-Tensor pointwise(const Tensor& images, int64_t channels, GemmArgs args) {
-  const Tensor result = at::empty({images.size(0), channels, images.size(2), images.size(3)},
-                                  at::kFloat, kChannelsLast);
-  args.left = rows_of(images);
-  args.rows = pixels_of(images);
-  args.depth = images.size(1);
-  args.columns = args.result_stride = channels;
-  args.result = result.data_ptr<float>();
-  gemm(args);
-  return result;
-}
-
-Tensor pointwise_weight_gradient(const Tensor& gradient, const Tensor& input) {
-  const Tensor result =
-      at::empty({gradient.size(1), input.size(1), 1, 1}, at::kFloat, kChannelsLast);
-  gemm({.left = rows_of(gradient, /*transposed=*/true),
-        .right = rows_of(input),
-        .rows = gradient.size(1),
-        .depth = pixels_of(input),
-        .columns = input.size(1),
-        .result = result.data_ptr<float>(),
-        .result_stride = input.size(1)});
-  return result;
+bool is_winograd(const Tensor& weight, int64_t stride) {
+  return weight.size(2) == 3 && stride == 1;
 }
 
 /// Takes a gradient back through the ReLU, if `relu_result` is defined. The same pass marks the
@@ -61,7 +32,8 @@ Tensor pointwise_weight_gradient(const Tensor& gradient, const Tensor& input) {
 OutputGradient epilogue_backward(const Tensor& gradient, const Tensor& relu_result,
                                  bool finds_zeros, const Tensor& bias_gradient) {
   const Tensor after = gradient.contiguous(kChannelsLast);
-  OutputGradient before{.values = relu_result.defined() ? at::empty_like(after) : after};
+  OutputGradient before{
+      .values = relu_result.defined() ? pooled_floats(after.sizes(), kChannelsLast) : after};
   if (finds_zeros)
     before.is_nonzero = at::empty({after.size(0), after.size(2), after.size(3)}, at::kBool);
   if (!relu_result.defined() && !finds_zeros && !bias_gradient.defined()) return before;
@@ -81,20 +53,14 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
 
   static variable_list forward(AutogradContext* context, at::TensorList inputs,
                                const Tensor& weight, const Optional& bias, const Optional& residual,
-                               const Optional& scale, bool relu) {
+                               const Optional& scale, int64_t stride, bool relu, bool is_training) {
     const Weights weights{
         .weight = weight, .bias = bias.value_or(Tensor()), .scale = scale.value_or(Tensor())};
     const Epilogue epilogue{.residual = residual.value_or(Tensor()), .relu = relu};
-    variable_list results;
-    if (weight.size(2) == 1) {
-      results = {pointwise(inputs.front(), weight.size(0),
-                           {.right = rows_of(weight, /*transposed=*/true, weights.scale),
-                            .bias = floats_of(weights.bias),
-                            .addend = floats_of(epilogue.residual),
-                            .relu = relu})};
-    } else {
-      results = winograd_convolve(inputs, WeightCache::transformed(weights), weights, epilogue);
-    }
+    variable_list results =
+        is_winograd(weight, stride)
+            ? winograd_convolve(inputs, weights, epilogue, is_training)
+            : variable_list{gemm_convolve(inputs.front(), weights, stride, epilogue)};
 
     variable_list saved = {weight, weights.scale};
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -102,6 +68,8 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
       saved.push_back(relu ? results[i] : Tensor());
     }
     context->save_for_backward(saved);
+    context->saved_data["stride"] = stride;
+    context->saved_data["input_sizes"] = inputs.front().sizes();
     context->saved_data["trains_inputs"] = std::ranges::any_of(inputs, &Tensor::requires_grad);
     context->saved_data["trains_bias"] = bias && bias->requires_grad();
     context->saved_data["has_residual"] = residual.has_value();
@@ -111,34 +79,34 @@ struct FusedConvolution : torch::autograd::Function<FusedConvolution> {
   static variable_list backward(AutogradContext* context, const variable_list& of_results) {
     const variable_list saved = context->get_saved_variables();
     const Weights weights{.weight = saved[0], .scale = saved[1]};
-    const bool is_pointwise = weights.weight.size(2) == 1;
+    const int64_t stride = context->saved_data["stride"].toInt();
+    const bool has_tiles = is_winograd(weights.weight, stride);
     const auto is_set = [&](const char* name) { return context->saved_data[name].toBool(); };
     const Tensor of_bias = is_set("trains_bias") ? at::zeros(weights.weight.size(0)) : Tensor();
     variable_list inputs;
     std::vector<OutputGradient> gradients;
     for (size_t i = 0; i < of_results.size(); ++i) {
       inputs.push_back(saved[2 + 2 * i]);
-      gradients.push_back(
-          epilogue_backward(of_results[i], saved[3 + 2 * i], !is_pointwise, of_bias));
+      gradients.push_back(epilogue_backward(of_results[i], saved[3 + 2 * i], has_tiles, of_bias));
     }
     const Tensor& first = gradients.front().values;
 
     Tensor of_weight;
     if (inputs.front().defined()) {
-      of_weight = is_pointwise ? pointwise_weight_gradient(first, inputs.front())
-                               : winograd_weight_gradient(gradients, inputs);
-      if (weights.scale.defined()) of_weight.mul_(weights.scale.view({-1, 1, 1, 1}));
+      of_weight = has_tiles ? winograd_weight_gradient(gradients, inputs, weights.scale)
+                            : gemm_weight_gradient(first, inputs.front(), weights, stride);
     }
     variable_list results(inputs.size());
-    if (is_set("trains_inputs") && is_pointwise) {
-      results = {
-          pointwise(first, weights.weight.size(1),
-                    {.right = rows_of(weights.weight, /*transposed=*/false, weights.scale)})};
-    } else if (is_set("trains_inputs")) {
-      results = winograd_input_gradients(gradients, weights);
+    if (is_set("trains_inputs")) {
+      results =
+          has_tiles
+              ? winograd_input_gradients(gradients, weights)
+              : variable_list{gemm_input_gradient(
+                    first, weights, stride, context->saved_data["input_sizes"].toIntVector())};
     }
     results.insert(results.end(), {of_weight, of_bias, is_set("has_residual") ? first : Tensor(),
-                                   /*scale=*/Tensor(), /*relu=*/Tensor()});
+                                   /*scale=*/Tensor(), /*stride=*/Tensor(), /*relu=*/Tensor(),
+                                   /*is_training=*/Tensor()});
     return results;
   }
 };
@@ -152,7 +120,7 @@ std::optional<Tensor> dense(const Tensor& tensor, at::IntArrayRef shape, const c
 
 }  // namespace
 
-std::vector<Tensor> fused_convolution(at::TensorList inputs, const Weights& weights,
+std::vector<Tensor> fused_convolution(at::TensorList inputs, const Weights& weights, int64_t stride,
                                       const Epilogue& epilogue) {
   const Tensor& weight = weights.weight;
   variable_list images;
@@ -164,12 +132,12 @@ std::vector<Tensor> fused_convolution(at::TensorList inputs, const Weights& weig
   }
   const int64_t out = weight.size(0);
   const Tensor& first = inputs.front();
-  // The WeightCache knows a 3×3 weight by its tensor, so that weight must not be copied here.
+  const std::array shape = {first.size(0), out, at::divup(first.size(2), stride),
+                            at::divup(first.size(3), stride)};
   return FusedConvolution::apply(
-      at::TensorList(images), weight.size(2) == 1 ? weight.contiguous() : weight,
-      dense(weights.bias, out, "bias"),
-      dense(epilogue.residual, {first.size(0), out, first.size(2), first.size(3)}, "residual"),
-      dense(weights.scale, out, "scale"), epilogue.relu);
+      at::TensorList(images), weight.contiguous(kChannelsLast), dense(weights.bias, out, "bias"),
+      dense(epilogue.residual, shape, "residual"), dense(weights.scale, out, "scale"), stride,
+      epilogue.relu, at::GradMode::is_enabled() && weight.requires_grad());
 }
 
 }  // namespace goshawk::ops

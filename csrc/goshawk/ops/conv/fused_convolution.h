@@ -4,9 +4,9 @@
 
 namespace goshawk::ops {
 
-/// A 1×1 convolution of one input, or a 3×3 one of several, with a stride of 1 and one group, in
-/// float32 on the CPU. The scale, the bias and the epilogue are fused into it.
-std::vector<Tensor> fused_convolution(at::TensorList inputs, const Weights& weights,
+/// A convolution with one group and no dilation, in float32 on the CPU. The scale, the bias and the
+/// epilogue are fused into it. Only a 3×3 one with a stride of 1 may have several inputs.
+std::vector<Tensor> fused_convolution(at::TensorList inputs, const Weights& weights, int64_t stride,
                                       const Epilogue& epilogue);
 
 }  // namespace goshawk::ops

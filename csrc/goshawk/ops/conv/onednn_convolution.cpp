@@ -5,7 +5,7 @@
 
 #include <torch/csrc/autograd/custom_function.h>
 
-#include "goshawk/ops/conv/gemm.h"
+#include "goshawk/ops/gemm/gemm.h"
 
 namespace goshawk::ops {
 namespace {

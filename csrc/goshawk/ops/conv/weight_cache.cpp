@@ -1,7 +1,5 @@
 #include "goshawk/ops/conv/weight_cache.h"
 
-#include "goshawk/ops/conv/winograd.h"
-
 namespace goshawk::ops {
 namespace {
 
@@ -17,15 +15,19 @@ WeightCache::~WeightCache() {
   if (outermost == this) outermost = nullptr;
 }
 
-Tensor WeightCache::transformed(const Weights& weights) {
-  if (outermost == nullptr) return winograd_weights(weights);
-  Entry& entry = (*outermost->entries_)[weights.weight.unsafeGetTensorImpl()];
-  if (!entry.weight.defined()) {
-    entry.weight = weights.weight;
-    return winograd_weights(weights);
+Tensor WeightCache::kept(const Tensor& weight, Form form, const std::function<Tensor()>& prepare) {
+  if (outermost == nullptr) return {};
+  Entries& entries = *outermost->entries_;
+  const auto [entry, is_new] = entries.try_emplace(
+      {weight.storage().unsafeGetStorageImpl(), weight.storage_offset(), weight.numel(), form},
+      Entry{.storage = weight.storage().getWeakStorageImpl()});
+  if (is_new) {
+    // Some weights are made for one call.
+    std::erase_if(entries, [](const auto& one) { return one.second.storage.expired(); });
+    return {};
   }
-  if (!entry.transformed.defined()) entry.transformed = winograd_weights(weights);
-  return entry.transformed;
+  if (!entry->second.prepared.defined()) entry->second.prepared = prepare();
+  return entry->second.prepared;
 }
 
 }  // namespace goshawk::ops

@@ -8,6 +8,8 @@
 #include "goshawk/ops/roi/gradient_pyramid.h"
 #include "goshawk/ops/roi/roi_align_args.h"
 #include "goshawk/ops/runtime/accelerator.h"
+#include "goshawk/ops/runtime/cpu_allocator.h"
+#include "goshawk/ops/runtime/floats_of.h"
 
 namespace goshawk::ops {
 namespace {
@@ -89,8 +91,10 @@ struct RoiAlign : torch::autograd::Function<RoiAlign> {
     variable_list levels;
     for (const Tensor& level : inputs) levels.push_back(level.contiguous(kChannelsLast));
     const int64_t side = call->options.resolution;
-    Tensor pooled = at::empty({call->corners.size(0), levels.front().size(1), side, side},
-                              levels.front().options(), kChannelsLast);
+    const std::array shape = {call->corners.size(0), levels.front().size(1), side, side};
+    Tensor pooled = is_cpu_float(levels.front())
+                        ? pooled_floats(shape, kChannelsLast)
+                        : at::empty(shape, levels.front().options(), kChannelsLast);
     if (pooled.is_cpu()) {
       roi_align_forward_cpu(call->args_for(levels, pooled));
     } else {

@@ -1,8 +1,10 @@
 #include "goshawk/ops/runtime/cpu_allocator.h"
 
+#include <ATen/EmptyTensor.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/alloc_cpu.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -80,6 +82,15 @@ bool MemoryPool::release(void* block) {
   return true;
 }
 
+void MemoryPool::trim() {
+  const auto page = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  const std::scoped_lock lock(mutex_);
+  for (auto [size, block] : free_by_size_) {
+    if (void* start = block; std::align(page, page, start, size) != nullptr)
+      ::madvise(start, size / page * page, MADV_DONTNEED);
+  }
+}
+
 size_t MemoryPool::peak_bytes() const {
   const std::scoped_lock lock(mutex_);
   return peak_;
@@ -114,6 +125,19 @@ void MemoryPool::absorb_next(Blocks::iterator block) {
 void use_caching_cpu_allocator() {
   if (c10::GetCPUAllocator() != caching_allocator())
     c10::SetCPUAllocator(caching_allocator(), /*priority=*/1);
+}
+
+at::Tensor pooled_floats(at::IntArrayRef sizes, at::MemoryFormat layout) {
+  // A pool would hide overruns from the sanitizer.
+
+  c10::Allocator* const allocator =
+      C10_ASAN_ENABLED != 0 ? c10::GetCPUAllocator() : caching_allocator();
+  return at::detail::empty_generic(sizes, allocator, c10::DispatchKeySet(c10::DispatchKey::CPU),
+                                   at::kFloat, layout);
+}
+
+std::shared_ptr<void> pool_lease() {
+  return {&process_pool(), [](MemoryPool* pool) { pool->trim(); }};
 }
 
 std::optional<size_t> caching_allocator_peak_bytes() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ATen/core/Tensor.h>
+
 #include <cstddef>
 #include <map>
 #include <mutex>
@@ -29,6 +31,9 @@ class MemoryPool {
   /// Returns false, and does nothing, if `block` is not from this pool.
   bool release(void* block);
 
+  /// Gives the pages of the free blocks back to the system.
+  void trim();
+
   size_t peak_bytes() const;
 
  private:
@@ -53,6 +58,14 @@ class MemoryPool {
 /// Makes large CPU tensors come from one MemoryPool from now on. This replaces LibTorch's allocator
 /// for the whole process, so only a program's `main` may call it.
 void use_caching_cpu_allocator();
+
+/// An uninitialised float32 tensor from that pool, whichever allocator LibTorch has. The CPU's
+/// kernels make their results so, and are thus as fast in a host's process as in the programs.
+at::Tensor pooled_floats(at::IntArrayRef sizes,
+                         at::MemoryFormat layout = at::MemoryFormat::Contiguous);
+
+/// When this is destroyed, the pool gives back what is not in use.
+std::shared_ptr<void> pool_lease();
 
 /// The most bytes that pool has had in use, or nothing if LibTorch has another allocator.
 std::optional<size_t> caching_allocator_peak_bytes();

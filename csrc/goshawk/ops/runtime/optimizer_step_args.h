@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "goshawk/base/host_device.h"
+
 namespace goshawk::ops {
 
 /// What an optimiser's step does to every parameter.
@@ -17,6 +19,11 @@ struct StepRule {
   float epsilon;
   float loss_scale;  // by which the gradients are too large
   float max_norm;    // for gradient clipping, or 0 for none
+
+  /// Unscales and clips gradients that have this norm once unscaled.
+  GOSHAWK_HOST_DEVICE float gradient_factor(float norm) const {
+    return (max_norm > 0 && norm > max_norm ? max_norm / norm : 1) / loss_scale;
+  }
 };
 
 /// One step of up to kMaxTensors parameters. It fits in the 4 KB of a kernel's arguments.
@@ -38,5 +45,10 @@ struct StepArgs {
   const float* norm;  // the unscaled gradient norm; if it is not finite, the step is skipped
   StepRule rule;
 };
+
+void optimizer_step_cpu(const StepArgs& args);
+
+/// Of `count` floats. It gives the same bits on any number of threads.
+double sum_of_squares_cpu(const float* values, int64_t count);
 
 }  // namespace goshawk::ops

@@ -1,4 +1,4 @@
-#include "goshawk/ops/conv/fused_norm.h"
+#include "goshawk/ops/norm/fused_norm.h"
 
 #include <torch/csrc/autograd/custom_function.h>
 #include "goshawk/ops/runtime/accelerator.h"

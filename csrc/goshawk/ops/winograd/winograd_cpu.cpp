@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "goshawk/ops/conv/winograd_tiles.h"
+#include "goshawk/ops/winograd/winograd_tiles.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "goshawk/ops/conv/winograd_cpu.cpp"
+#define HWY_TARGET_INCLUDE "goshawk/ops/winograd/winograd_cpu.cpp"
 #include <hwy/foreach_target.h>
 
 #include "goshawk/ops/runtime/float_lanes-inl.h"
@@ -201,13 +201,17 @@ void weight_kernel(Strided<const float> taps, int64_t channels, Strided<float> p
   }
 }
 
-void weight_gradient_kernel(Strided<const float> points, int64_t channels, Strided<float> taps) {
+void weight_gradient_kernel(Strided<const float> points, int64_t channels, TapOutput output) {
   for (int64_t c = 0; c < channels; c += kLanes) {
     transform_square<kWindowSide, 3>(
         WeightGradientTransform(),
         [&](int row, int column) HWY_ATTR { return read_point(points, row, column, c); },
-        [&](int row, int column, Vector value)
-            HWY_ATTR { store(value, taps[row * 3 + column] + c, channels - c); });
+        [&](int row, int column, Vector value) HWY_ATTR {
+          float* const to = output.taps[row * 3 + column] + c;
+          prefetch(to + kAhead);
+          store(plus(output.adds ? load(to, channels - c) : splat(0), output.scale, value), to,
+                channels - c);
+        });
   }
 }
 
@@ -241,8 +245,9 @@ void transform_weight(Strided<const float> taps, int64_t channels, Strided<float
   HWY_DYNAMIC_DISPATCH(weight_kernel)(taps, channels, points);
 }
 
-void transform_weight_gradient(Strided<const float> points, int64_t channels, Strided<float> taps) {
-  HWY_DYNAMIC_DISPATCH(weight_gradient_kernel)(points, channels, taps);
+void transform_weight_gradient(Strided<const float> points, int64_t channels,
+                               const TapOutput& output) {
+  HWY_DYNAMIC_DISPATCH(weight_gradient_kernel)(points, channels, output);
 }
 
 }  // namespace goshawk::ops

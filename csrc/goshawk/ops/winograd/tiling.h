@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "goshawk/ops/conv/winograd_tiles.h"
+#include "goshawk/ops/winograd/winograd_tiles.h"
 #include "goshawk/structures/boxes.h"
 
 namespace goshawk::ops {

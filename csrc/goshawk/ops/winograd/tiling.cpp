@@ -1,4 +1,4 @@
-#include "goshawk/ops/conv/tiling.h"
+#include "goshawk/ops/winograd/tiling.h"
 
 #include <algorithm>
 #include <bit>

@@ -5,10 +5,10 @@
 #include <array>
 #include <utility>
 
-#include "goshawk/ops/conv/gemm_block.h"
+#include "goshawk/ops/gemm/gemm_block.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "goshawk/ops/conv/gemm_cpu.cpp"
+#define HWY_TARGET_INCLUDE "goshawk/ops/gemm/gemm_cpu.cpp"
 #include <hwy/foreach_target.h>
 
 #include "goshawk/ops/runtime/float_lanes-inl.h"

@@ -10,11 +10,9 @@
 
 namespace goshawk::ops {
 
-/// [36, in, out and padding]: the scaled and transformed weight, for `winograd_convolve`.
-Tensor winograd_weights(const Weights& weights);
-
-std::vector<Tensor> winograd_convolve(at::TensorList inputs, const Tensor& transformed,
-                                      const Weights& weights, const Epilogue& epilogue);
+/// Unless it `is_training`, the transformed weight goes through the WeightCache.
+std::vector<Tensor> winograd_convolve(at::TensorList inputs, const Weights& weights,
+                                      const Epilogue& epilogue, bool is_training);
 
 /// The gradient of a convolution's result.
 struct OutputGradient {
@@ -22,10 +20,18 @@ struct OutputGradient {
   Tensor is_nonzero;  // [N, H, W] bool. Tiles that have only zeros cost nothing.
 };
 
+inline std::vector<Tensor> each(std::span<const OutputGradient> gradients,
+                                Tensor OutputGradient::* part) {
+  std::vector<Tensor> tensors;
+  for (const OutputGradient& gradient : gradients) tensors.push_back(gradient.*part);
+  return tensors;
+}
+
 std::vector<Tensor> winograd_input_gradients(std::span<const OutputGradient> gradients,
                                              const Weights& weights);
 
-/// The gradient with respect to the scaled weight.
-Tensor winograd_weight_gradient(std::span<const OutputGradient> gradients, at::TensorList inputs);
+/// `scale` is that of the weights, or undefined.
+Tensor winograd_weight_gradient(std::span<const OutputGradient> gradients, at::TensorList inputs,
+                                const Tensor& scale);
 
 }  // namespace goshawk::ops

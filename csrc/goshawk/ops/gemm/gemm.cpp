@@ -1,14 +1,14 @@
 // Splits GEMMs into blocks. A block of `right` stays in the L2 cache while it is multiplied with
 // each strip of `left`. The depth (K) is split by shape alone, which fixes the order of every sum.
 
-#include "goshawk/ops/conv/gemm.h"
+#include "goshawk/ops/gemm/gemm.h"
 
 #include <ATen/ATen.h>
 
 #include <array>
 #include <vector>
 
-#include "goshawk/ops/conv/gemm_block.h"
+#include "goshawk/ops/gemm/gemm_block.h"
 #include "goshawk/ops/runtime/parallel.h"
 
 namespace goshawk::ops {
@@ -114,12 +114,14 @@ struct PackBuffers {
           sizeof(float)) std::array<float, kBlockDepth * padded_stride(kBlockColumns)> right;
 };
 
+bool is_right_packed(const GemmArgs& args) {
+  return !args.right.transposed && args.right.scales == nullptr && is_padded(args.right) &&
+         args.columns % kLineFloats == 0;
+}
+
 Matrix packed_right(const GemmArgs& block, PackBuffers& buffers) {
   const Matrix& right = block.right;
-  if (!right.transposed && right.scales == nullptr && is_padded(right) &&
-      block.columns % kLineFloats == 0) {
-    return right;
-  }
+  if (is_right_packed(block)) return right;
   const int64_t stride = padded_stride(block.columns);
   pack_matrix(right, block.depth, block.columns, buffers.right.data(), stride);
   return {.data = buffers.right.data(), .stride = stride};
@@ -142,7 +144,7 @@ void gemm_split_k(const GemmArgs& args, const Chunks& depths) {
     part.result = sums + index * size;
     part.result_stride = args.columns;
     part.addend = nullptr;
-    gemm_serial({&part, 1});
+    gemm_serial(part);
   });
   for_each_task(args.rows, [&](int64_t row) {
     float* const to = args.result + row * args.result_stride;
@@ -175,7 +177,7 @@ void gemm(const GemmArgs& args) {
   constexpr int64_t kSmallResult = 1 << 18;
   constexpr int64_t kMinSplitDepth = 1024;
   constexpr int64_t kMaxSplits = 16;
-  constexpr int64_t kTaskRows = 1024;
+
   const bool has_no_epilogue = args.bias == nullptr && args.addend == nullptr && !args.relu;
   if (has_no_epilogue && args.rows * args.columns <= kSmallResult &&
       args.depth >= 4 * kMinSplitDepth) {
@@ -183,18 +185,19 @@ void gemm(const GemmArgs& args) {
     gemm_split_k(args, Chunks(args.depth, depth, kBlockDepth));
     return;
   }
-  // Each task packs `right` for itself, so tasks get as many rows as still keeps all threads busy.
+  // Small tasks keep the threads in step, but each packs `right` for itself if that is needed.
+  const int64_t task_rows = is_right_packed(args) ? 192 : 1024;
   const Chunks columns(args.columns, kBlockColumns, kColumnUnit);
   const int64_t threads = at::get_num_threads();
   const int64_t even = threads / std::gcd(threads, columns.count());
-  const int64_t wanted = even * at::divup(args.rows, even * kTaskRows);
+  const int64_t wanted = even * at::divup(args.rows, even * task_rows);
   const Chunks rows(args.rows, std::max(at::divup(args.rows, wanted), kStripRows), kTileRows);
   for_each_task(rows.count() * columns.count(), [&](int64_t task) {
     const int64_t row = task / columns.count();
     const int64_t column = task % columns.count();
     const GemmArgs part = columns_of(rows_of(args, rows.first(row), rows.length(row)),
                                      columns.first(column), columns.length(column));
-    gemm_serial({&part, 1});
+    gemm_serial(part);
   });
 }
 

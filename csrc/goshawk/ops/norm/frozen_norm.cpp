@@ -1,4 +1,4 @@
-#include "goshawk/ops/conv/frozen_norm.h"
+#include "goshawk/ops/norm/frozen_norm.h"
 
 #include <torch/csrc/autograd/custom_function.h>
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "goshawk/ops/conv/gemm.h"
+#include "goshawk/ops/gemm/gemm.h"
 
 namespace goshawk::ops {
 

@@ -53,6 +53,9 @@ void gemm(const GemmArgs& args);
 
 /// Runs the GEMMs one after the other on the calling thread.
 void gemm_serial(std::span<const GemmArgs> batch);
+inline void gemm_serial(const GemmArgs& args) {
+  gemm_serial(std::span(&args, 1));
+}
 
 /// Writes `from` [rows, columns], times its scales, in row-major order. Each row is padded with
 /// zeros to a whole number of vectors.

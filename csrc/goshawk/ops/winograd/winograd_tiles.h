@@ -51,6 +51,13 @@ struct TileOutput {
   bool relu = false;
 };
 
+/// taps = scale · gradient, or with `adds` that much more
+struct TapOutput {
+  Strided<float> taps;
+  float scale = 1;
+  bool adds = false;
+};
+
 void transform_input(const Pixels<const float>& input, const Tile& tile, Strided<float> points);
 void transform_output(Strided<const float> points, const Tile& tile, const TileOutput& output);
 void transform_weight(Strided<const float> taps, int64_t channels, Strided<float> points);
@@ -58,6 +65,7 @@ void transform_weight(Strided<const float> taps, int64_t channels, Strided<float
 /// For the weight gradient: the transposes of the output transform and of the weight transform.
 void transform_output_gradient(const Pixels<const float>& gradient, const Tile& tile,
                                Strided<float> points);
-void transform_weight_gradient(Strided<const float> points, int64_t channels, Strided<float> taps);
+void transform_weight_gradient(Strided<const float> points, int64_t channels,
+                               const TapOutput& output);
 
 }  // namespace goshawk::ops

@@ -1,9 +1,10 @@
-#include "goshawk/ops/conv/channels.h"
+#include "goshawk/ops/norm/channels.h"
 
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "goshawk/ops/runtime/cpu_allocator.h"
+#include "goshawk/ops/runtime/floats_of.h"
 #include "goshawk/ops/runtime/parallel.h"
-#include "goshawk/structures/recording.h"
 
 namespace goshawk::ops {
 namespace {
@@ -49,7 +50,7 @@ Tensor total_of(const Tensor& by_chunk) {
 }
 
 Tensor scaled(const Tensor& features, const Tensor& scale, const Tensor& shift, bool relu) {
-  Tensor result = at::empty_like(features);
+  Tensor result = pooled_floats(features.sizes(), at::MemoryFormat::ChannelsLast);
   const int64_t channels = features.size(1);
   const float least = relu ? 0 : -std::numeric_limits<float>::infinity();
   for_each_pixel(features,
@@ -100,7 +101,7 @@ struct ScaleChannels : torch::autograd::Function<ScaleChannels> {
     const variable_list saved = context->get_saved_variables();
     const Tensor& features = saved[0];
     const Tensor gradient = channels_last(gradients.front());
-    const Tensor result = at::empty_like(features);
+    const Tensor result = pooled_floats(features.sizes(), at::MemoryFormat::ChannelsLast);
     const Tensor by_chunk = zeros_by_chunk<float>(features);
     const int64_t channels = features.size(1);
     const float least =
@@ -128,20 +129,15 @@ struct ScaleChannels : torch::autograd::Function<ScaleChannels> {
   }
 };
 
-bool has_kernel(const Tensor& features) {
-  return features.is_cpu() && features.scalar_type() == at::kFloat && features.numel() > 0 &&
-         !is_recording();
-}
-
 }  // namespace
 
 Tensor channel_sums(const Tensor& features) {
-  return has_kernel(features) ? ChannelSums::apply(channels_last(features))
-                              : channel_sums_plain(features);
+  return is_cpu_float(features) ? ChannelSums::apply(channels_last(features))
+                                : channel_sums_plain(features);
 }
 
 Tensor scale_channels(const Tensor& features, const Tensor& scale, const Tensor& shift, bool relu) {
-  if (!has_kernel(features)) return scale_channels_plain(features, scale, shift, relu);
+  if (!is_cpu_float(features)) return scale_channels_plain(features, scale, shift, relu);
   return ScaleChannels::apply(channels_last(features), scale.to(at::kFloat).contiguous(),
                               shift.to(at::kFloat).contiguous(), relu);
 }
