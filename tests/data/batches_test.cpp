@@ -193,6 +193,28 @@ TEST_F(Batches, MirroringMovesPixelsAndBoxesTogether) {
                     width - 1 - plain.objects.boxes.corners[0][0][2], 1e-6));
 }
 
+TEST_F(Batches, AreMosaicsUntilTheLastPartOfTheRun) {
+  const TrainingBatches plain = training(0);
+  input.mosaic_probability = 1;
+  TrainingBatches mosaics = training(0);
+  mosaics.set_run_length(20);
+  EXPECT_EQ(mosaics.files(16).size(), 8U);
+  EXPECT_EQ(mosaics(16).images.sizes(), plain(16).images.sizes());
+  EXPECT_FALSE(close(mosaics(16).images, plain(16).images));
+  EXPECT_TRUE(close(mosaics(16).images, mosaics(16).images));
+  EXPECT_EQ(mosaics.files(17), plain.files(17));
+  EXPECT_TRUE(close(mosaics(17).images, plain(17).images));
+}
+
+TEST_F(Batches, BlameOnlyTheImageOfAMosaicThatFails) {
+  datasets[0].images.resize(3);
+  datasets[0].images[0].file = "gone.png";
+  input.mosaic_probability = 1;
+  TrainingBatches mosaics = training(0);  // a second unreadable image would be too many
+  mosaics.set_run_length(100);
+  for (int index = 0; index < 8; ++index) EXPECT_NO_THROW(mosaics(index));
+}
+
 TEST_F(Batches, NeedAnObjectToTrainOn) {
   for (Image& image : datasets[0].images) {
     for (Object& object : image.objects) object.crowd = true;

@@ -12,7 +12,8 @@ inline TrainingPipeline object_pipeline(const InputOptions& input,
           .renderer =
               std::make_shared<ObjectRenderer>(Details(), input.pixel_range, reduces_large_photos),
           .pixels = input.pixels,
-          .padded_shapes = input.padded_shapes};
+          .padded_shapes = input.padded_shapes,
+          .mosaic_probability = input.mosaic_probability};
 }
 
 }  // namespace goshawk::test

@@ -85,6 +85,18 @@ TEST_F(FittedRecipe, SlicesHugeImagesOfTinyObjectsAndShrinksTheAnchorsThatAreNot
   EXPECT_EQ(value("MODEL.RETINANET.ASPECT_RATIOS"), "[0.0667, 0.1, 0.15]");
 }
 
+TEST_F(FittedRecipe, MakesFewerMosaicsOfLargePhotos) {
+  const Shape photos{.width = 4000, .height = 3000, .box = {.width = 900, .height = 900}};
+  fit({});
+  EXPECT_EQ(value("INPUT.MOSAIC_PROB"), "1");
+  fit(photos);
+  EXPECT_EQ(value("INPUT.MOSAIC_PROB"), "0.25");
+  fit(photos, {"INPUT.MOSAIC_PROB", "1"});
+  EXPECT_EQ(value("INPUT.MOSAIC_PROB"), "1");
+  fit(photos, {}, {}, "keypoint_rcnn_R_18");
+  EXPECT_EQ(value("INPUT.MOSAIC_PROB"), "0");
+}
+
 TEST_F(FittedRecipe, MakesRoomForCrowds) {
   fit({.objects = 400});
   EXPECT_EQ(value("MODEL.ROI_HEADS.DETECTIONS_PER_IMG"), "600");

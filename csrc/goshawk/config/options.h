@@ -95,6 +95,7 @@ struct InputOptions {
   double flip_probability{};
   double vertical_flip_probability{};
   double least_crop{};
+  double mosaic_probability{};
   std::vector<int> largest_crop;     // empty, or a short and a long side
   int tile_side{};                   // in the image's own pixels; 0 is no tiles
   std::vector<int> crop_size;        // a height and a width

@@ -84,6 +84,11 @@ void declare_input(const Section& input, InputOptions& o) {
       .travels(Travel::kWithModel);
   input
       .add(
+          "MOSAIC_PROB", &o.mosaic_probability, "0",
+          "The chance that a training image is made of parts of four. The last 15% of a run has no mosaics")
+      .between(0, 1);
+  input
+      .add(
           "TILE_SIZE", &o.tile_side, "0",
           "If above 0, a detector trains on slices of this side, in an image's own pixels, and predicts in such tiles. Each is resized like a whole image")
       .between(0, kMaxSide)

@@ -7,12 +7,15 @@
 #include "goshawk/base/error.h"
 #include "goshawk/base/log.h"
 #include "goshawk/data/loading/collate.h"
+#include "goshawk/data/transforms/augmentation.h"
+#include "goshawk/data/transforms/mosaic.h"
 
 namespace goshawk {
 namespace {
 
 constexpr int kStandInTries = 100;
 constexpr double kFrequent = 0.25;
+constexpr int kPercentWithMosaics = 85;
 
 /// Those that training learns from the image.
 std::set<int> categories_in(const Image& image) {
@@ -164,24 +167,27 @@ Labelling TrainingBatches::labelling_of(const Source& source) const {
   return {.label_of = labels_[source.dataset], .categories = datasets_[source.dataset].categories};
 }
 
-Example TrainingBatches::example_of(const Source& source, int64_t position, cv::Size canvas) const {
-  Sample sample = sample_of(source, position);
-  // The other ranks know of no stand-in, so it must fit the canvas that they expect.
-  if (!sample.transform.window)
-    sample.transform.size = shrunk_to_fit(sample.transform.size, canvas);
-  Example example{.pixels = pipeline_.renderer->pixels(sample)};
-  pipeline_.renderer->add_targets(sample, labelling_of(source), example);
-  return example;
+void TrainingBatches::set_run_length(int64_t batches) {
+  mosaic_batches_ = batches * kPercentWithMosaics / 100;
 }
 
-Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
-  const Random random = random_at(position);
-  Random stand_ins = random.fork("stand-in");
-  Source source = sources_[order_[position]];
+std::vector<TrainingBatches::Source> TrainingBatches::sources_at(int64_t position) const {
+  std::vector<Source> sources = {sources_[order_[position]]};
+  Random draws = random_at(position).fork("mosaic parts");
+  if (position / options_.batch_size < mosaic_batches_ &&
+      draws.chance(pipeline_.mosaic_probability)) {
+    while (sources.size() < kMosaicCells) sources.push_back(sources_[draws.below(sources_.size())]);
+  }
+  return sources;
+}
+
+Example TrainingBatches::decoded(Source source, Random stand_ins,
+                                 const std::function<Sample(const Source&)>& sampled) const {
   for (int tries = 1;; ++tries) {
     try {
-      Example example = example_of(source, position, canvas);
-      example.seed = random.fork("sampling").bits();
+      const Sample sample = sampled(source);
+      Example example{.pixels = pipeline_.renderer->pixels(sample)};
+      pipeline_.renderer->add_targets(sample, labelling_of(source), example);
       return example;
     } catch (const InputError& failure) {
       if (tries == kStandInTries) throw;
@@ -189,6 +195,36 @@ Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
       source = sources_[stand_ins.below(sources_.size())];
     }
   }
+}
+
+Example TrainingBatches::mosaic_of(std::span<const Source> parts, const Random& random,
+                                   cv::Size canvas) const {
+  Example mosaic = empty_mosaic(canvas);
+  for (size_t i = 0; const cv::Rect& cell : mosaic_cells(canvas, random.fork("cells"))) {
+    const Random own = random.fork(i);
+    const auto fitted = [&](const Source& source) {
+      return cropped_to(pipeline_.transforms(Sample(*source.image, random), own), cell.size(),
+                        own.fork("cell"));
+    };
+    paste_into(mosaic, decoded(parts[i++], own.fork("stand-in"), fitted), cell.tl());
+  }
+  return mosaic;
+}
+
+Example TrainingBatches::example_at(int64_t position, cv::Size canvas) const {
+  const Random random = random_at(position);
+  const std::vector<Source> sources = sources_at(position);
+  const auto fitted = [&](const Source& source) {
+    Sample sample = sample_of(source, position);
+    // The other ranks know of no stand-in, so it must fit the canvas that they expect.
+    if (!sample.transform.window)
+      sample.transform.size = shrunk_to_fit(sample.transform.size, canvas);
+    return sample;
+  };
+  Example example = sources.size() > 1 ? mosaic_of(sources, random.fork("mosaic"), canvas)
+                                       : decoded(sources.front(), random.fork("stand-in"), fitted);
+  example.seed = random.fork("sampling").bits();
+  return example;
 }
 
 Batch TrainingBatches::operator()(int64_t index) const {
@@ -226,9 +262,9 @@ Batch TrainingBatches::largest() const {
 }
 
 std::vector<std::string> TrainingBatches::files(int64_t index) const {
-  std::vector<std::string> files(options_.batch_size);
-  for (int64_t position = index * options_.batch_size; std::string& file : files) {
-    file = sources_[order_[position++]].image->file;
+  std::vector<std::string> files;
+  for (int64_t i = index * options_.batch_size; i < (index + 1) * options_.batch_size; ++i) {
+    for (const Source& source : sources_at(i)) files.push_back(source.image->file);
   }
   return files;
 }

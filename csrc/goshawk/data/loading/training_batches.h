@@ -15,6 +15,7 @@ struct TrainingPipeline {
   std::shared_ptr<const Renderer> renderer;
   PixelOptions pixels;
   std::vector<std::vector<double>> padded_shapes;  // each a height and a width
+  double mosaic_probability = 0;
 };
 
 struct TrainingBatchOptions {
@@ -39,6 +40,10 @@ class TrainingBatches {
   /// Keeps pointers into `datasets`. Throws InputError if they hold nothing to learn from.
   TrainingBatches(std::span<const Dataset> datasets, const ClassTable& labels,
                   TrainingPipeline pipeline, const TrainingBatchOptions& options);
+
+  /// There are mosaics only once this is known, and none in the last part of the run, so that the
+  /// model last sees images like those that it will be used on.
+  void set_run_length(int64_t batches);
 
   /// This rank's part of batch number `index`, counted from 0, padded as the whole batch is.
   /// Another image stands in for one that fails to decode.
@@ -70,7 +75,11 @@ class TrainingBatches {
   Labelling labelling_of(const Source& source) const;
   Example example_at(int64_t position, cv::Size canvas) const;
   Sample sample_of(const Source& source, int64_t position) const;
-  Example example_of(const Source& source, int64_t position, cv::Size canvas) const;
+  Example decoded(Source source, Random stand_ins,
+                  const std::function<Sample(const Source&)>& sampled) const;
+  /// The image at `position`, and the others of its mosaic if it has one.
+  std::vector<Source> sources_at(int64_t position) const;
+  Example mosaic_of(std::span<const Source> parts, const Random& random, cv::Size canvas) const;
   std::vector<uint8_t> groups() const;
   std::vector<double> repeats() const;
 
@@ -81,6 +90,7 @@ class TrainingBatches {
   std::vector<std::vector<int>> labels_;  // by data set and category
   SampleOrder order_;
   mutable UnreadableImages unreadable_;
+  int64_t mosaic_batches_ = 0;
 };
 
 }  // namespace goshawk

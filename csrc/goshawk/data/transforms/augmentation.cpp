@@ -99,9 +99,10 @@ Sample RandomSlice::largest(Sample sample) const {
   return sample;
 }
 
-Sample LimitSize::operator()(Sample sample, const Random& random) const {
+Sample cropped_to(Sample sample, cv::Size room, const Random& random) {
   ImageTransform& transform = sample.transform;
-  const cv::Size kept = largest(sample).transform.size;
+  const cv::Size kept(std::min(transform.size.width, room.width),
+                      std::min(transform.size.height, room.height));
   if (kept == transform.size) return sample;
   const auto own_pixels = [](int64_t crop, int limited, int resized) {
     return std::max(static_cast<int>((crop * limited + resized / 2) / resized), 1);
@@ -114,6 +115,10 @@ Sample LimitSize::operator()(Sample sample, const Random& random) const {
   transform.size = kept;
   transform.least_visible = kLeastVisible;
   return sample;
+}
+
+Sample LimitSize::operator()(Sample sample, const Random& random) const {
+  return cropped_to(sample, largest(sample).transform.size, random);
 }
 
 Sample LimitSize::largest(Sample sample) const {

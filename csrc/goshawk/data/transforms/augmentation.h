@@ -38,7 +38,10 @@ class RandomSlice final : public Transform {
   int side_;
 };
 
-/// Crops a resized image to at most these sides, mostly around an object.
+/// Crops a resized image to at most `room`, mostly around an object.
+Sample cropped_to(Sample sample, cv::Size room, const Random& random);
+
+/// The same for a short and a long side.
 class LimitSize final : public Transform {
  public:
   LimitSize(int short_side, int long_side) : short_side_(short_side), long_side_(long_side) {}

@@ -58,6 +58,9 @@ struct BoxHeadOptions {
   SamplerOptions sampler;
   PoolerOptions pooler;
   DetectionFilterOptions filter;
+  int jittered_boxes{};
+  bool iou_targets{};
+  bool refines{};
   int fc_width{};
   int conv_width{};
   int convs{};

@@ -14,6 +14,7 @@ std::vector<std::string> fit_recipe(Config& config, std::span<const Dataset> tra
     fit_sizes(fitting, context.gpu_bytes == 0, context.trained_with.has_value());
     if (!context.trained_with) fit_anchors(fitting);
     fit_caps(fitting);
+    fit_mosaics(fitting);
     fit_batch(fitting, context.gpu_bytes, context.ranks);
     fit_schedule(fitting);
   }

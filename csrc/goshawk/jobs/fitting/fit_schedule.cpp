@@ -75,6 +75,19 @@ void fit_batch_norm(Fitting& fitting, size_t bytes, int ranks) {
                    fmt::format("Batch norm would see only {} images at once", images));
 }
 
+void fit_mosaics(Fitting& fitting) {
+  constexpr double kAffordable = 3e6;  // pixels
+  std::vector<double> pixels;
+  for (const Image* image : fitting.images)
+    pixels.push_back(static_cast<double>(image->width) * image->height);
+  std::ranges::sort(pixels);
+  const double usual = quantile(pixels, 0.5);
+  if (kAffordable / usual >= fitting.config.input.mosaic_probability) return;
+  fitting.choose(
+      {{"INPUT.MOSAIC_PROB", fmt::format("{:.2g}", kAffordable / usual)}},
+      fmt::format("A mosaic decodes four images, and these have {:.1f} megapixels", usual / 1e6));
+}
+
 void fit_schedule(Fitting& fitting) {
   constexpr int64_t kCheckpoints = 4;
   const SolverOptions& solver = fitting.config.solver;

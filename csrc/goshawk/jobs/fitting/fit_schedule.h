@@ -12,6 +12,9 @@ void fit_batch(Fitting& fitting, size_t bytes, int ranks);
 /// GPUs hold at once, is too small for that.
 void fit_batch_norm(Fitting& fitting, size_t bytes, int ranks);
 
+/// Makes mosaics rarer where the images are so large that decoding would outlast a step.
+void fit_mosaics(Fitting& fitting);
+
 /// Enough iterations to see every part of the images in each of the recipe's epochs, and no fewer
 /// than SOLVER.MIN_ITER.
 void fit_schedule(Fitting& fitting);

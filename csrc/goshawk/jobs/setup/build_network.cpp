@@ -6,6 +6,7 @@
 #include "goshawk/families/table.h"
 #include "goshawk/jobs/setup/device_settings.h"
 #include "goshawk/jobs/setup/model_size.h"
+#include "goshawk/solver/schedule.h"
 #include "goshawk/tasks/table.h"
 
 namespace goshawk {
@@ -70,9 +71,13 @@ std::unique_ptr<TrainingBatches> build_training_batches(const Config& config,
                                                         const Network& network,
                                                         std::span<const Dataset> datasets,
                                                         const Placement& placement) {
-  return std::make_unique<TrainingBatches>(
+  auto batches = std::make_unique<TrainingBatches>(
       datasets, network.labels, network.task->training_pipeline(),
       training_batch_options(config, network.size_divisibility, placement));
+  SolverOptions solver = config.solver;
+  resolve_epochs(solver, batches->images());
+  batches->set_run_length(solver.schedule.max_iter);
+  return batches;
 }
 
 TrainingState build_training_state(const Config& config, const Network& network) {

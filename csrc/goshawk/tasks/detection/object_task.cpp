@@ -55,7 +55,8 @@ TrainingPipeline ObjectTask::training_pipeline() const {
   return {.transforms = object_augmentation(input),
           .renderer = std::make_shared<ObjectRenderer>(details, input.pixel_range),
           .pixels = input.pixels,
-          .padded_shapes = input.padded_shapes};
+          .padded_shapes = input.padded_shapes,
+          .mosaic_probability = input.mosaic_probability};
 }
 
 TestTransforms ObjectTask::test_transforms(int size_divisibility) const {

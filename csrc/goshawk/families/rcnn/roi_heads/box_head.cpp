@@ -5,8 +5,37 @@
 #include "goshawk/ops/boxes/boxes.h"
 #include "goshawk/ops/boxes/nms.h"
 #include "goshawk/ops/roi/selection.h"
+#include "goshawk/ops/runtime/random_bits.h"
 
 namespace goshawk {
+namespace {
+
+/// Each object's box, followed by `copies` of it whose sides are moved by up to a quarter of its
+/// size. Some copies move far less, since the head also sees boxes that are nearly right.
+Boxes with_jittered(const Batch& batch, int copies, Conventions conventions) {
+  constexpr double kReach = 0.25;
+  constexpr int64_t kStream = 0x6a17;
+  const Boxes& truth = batch.objects.boxes;
+  if (copies == 0) return truth;
+  const int64_t slots = truth.corners.size(1);
+  const Tensor draws =
+      (ops::random_keys(batch.seeds, slots * copies * 5, kStream).to(at::kFloat) * 0x1p-31 - 1)
+          .view({-1, slots, copies, 5});
+  const Tensor own = truth.corners.unsqueeze(2);
+  const Tensor moves =
+      draws.slice(3, 1) * draws.slice(3, 0, 1) * kReach * ops::box_sides(own).repeat({1, 1, 1, 2});
+  return {
+      .corners =
+          at::cat({own, ops::clip_boxes(own + moves, batch.sizes, conventions)}, 2).flatten(1, 2),
+      .counts = truth.counts * (1 + copies)};
+}
+
+/// [N, R, 4] of `deltas` [N, R, classes, 4].
+Tensor deltas_of(const Tensor& labels, const Tensor& deltas) {
+  return deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
+}
+
+}  // namespace
 
 BoxHead::BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extractor, int64_t classes,
                  const BoxHeadOptions& options)
@@ -17,6 +46,9 @@ BoxHead::BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extract
               4 * (options.class_agnostic ? 2 : classes), Init::normal(0.001)),
       class_agnostic_(options.class_agnostic),
       trains_norm_(options.trains_norm),
+      jittered_boxes_(options.jittered_boxes),
+      iou_targets_(options.iou_targets),
+      refines_(options.refines),
       assigner_(Assigner::Candidates::kProposals, options.matcher, options.sampler),
       coder_(options.coder_weights),
       box_loss_(options.box_loss),
@@ -25,7 +57,7 @@ BoxHead::BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extract
 
 SampledRois BoxHead::sample(const Features& features, const Boxes& proposals,
                             const Batch& batch) const {
-  const Boxes& truth = batch.objects.boxes;
+  const Boxes truth = with_jittered(batch, jittered_boxes_, conventions_);
   const Assignment assignment =
       assigner_(at::cat({proposals.corners, truth.corners}, 1),
                 at::cat({proposals.present(), truth.present()}, 1), batch);
@@ -56,8 +88,15 @@ Losses BoxHead::losses(const SampledRois& sampled_rois, Collective& ranks) const
   const Assignment& rois = sampled_rois.assignment;
   const auto [logits, deltas] = predict(sampled_rois.box_features, rois.boxes.size(0));
   const Tensor labels = rois.labels.unsqueeze(2);
-  const Tensor log_likelihoods = logits.log_softmax(2).gather(2, labels).squeeze(2);
-  const Tensor own_deltas = deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
+  const Tensor own_deltas = deltas_of(labels, deltas);
+  const Tensor log_scores = logits.log_softmax(2);
+  Tensor log_likelihoods = log_scores.gather(2, labels).squeeze(2);
+  if (iou_targets_) {  // the rest of the target is the background's
+    const Tensor boxes = coder_.decode(own_deltas.detach(), rois.boxes);
+    const Tensor iou =
+        ops::box_iou(boxes.unsqueeze(2), rois.targets.unsqueeze(2)).flatten(1).nan_to_num(0, 0, 0);
+    log_likelihoods = log_scores.select(2, 0).lerp(log_likelihoods, iou);
+  }
   const Tensor errors =
       box_errors(own_deltas, rois.boxes, rois.targets, rois.sample.positive, coder_, box_loss_);
   const Tensor sampled = normalizer(rois.sample.present, ranks);
@@ -68,13 +107,24 @@ Losses BoxHead::losses(const SampledRois& sampled_rois, Collective& ranks) const
 
 Candidates BoxHead::candidates(const Features& features, const Boxes& proposals,
                                const Tensor& sizes) const {
-  const auto [logits, deltas] =
-      predict((*extractor_)(features, Rois::all_of(proposals.corners)), length_of(sizes, 0));
+  const auto predict_at = [&](const Tensor& rois) {
+    return predict((*extractor_)(features, Rois::all_of(rois)), length_of(sizes, 0));
+  };
+  Tensor rois = proposals.corners;
+  auto [logits, deltas] = predict_at(rois);
+  Tensor probabilities = logits.softmax(2);
+  if (refines_) {
+    const Tensor likeliest = std::get<1>(logits.slice(2, 1).max(2, /*keepdim=*/true)) + 1;
+    rois = ops::clip_boxes(coder_.decode(deltas_of(likeliest, deltas), rois), sizes, conventions_);
+    const Predictions again = predict_at(rois);
+    probabilities = (probabilities + again.logits.softmax(2)) / 2;
+    deltas = again.deltas;
+  }
   const auto by_class = [](const Tensor& values) { return values.slice(2, 1).transpose(1, 2); };
-  const Tensor boxes = ops::clip_boxes(
-      coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1)), sizes, conventions_);
+  const Tensor boxes =
+      ops::clip_boxes(coder_.decode(by_class(deltas), rois.unsqueeze(1)), sizes, conventions_);
   const Tensor present = proposals.present().unsqueeze(1) & ops::has_sides_of(boxes, 0);
-  const Tensor scores = by_class(logits.softmax(2)).masked_fill(~present, ops::kAbsent);
+  const Tensor scores = by_class(probabilities).masked_fill(~present, ops::kAbsent);
   const Tensor labels = at::arange(1, logits.size(2), proposals.counts.options()).unsqueeze(1);
   return {.boxes = boxes, .scores = scores, .labels = labels.expand_as(scores)};
 }

@@ -17,7 +17,7 @@ class BoxHead {
   BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extractor, int64_t classes,
           const BoxHeadOptions& options);
 
-  /// Chooses the RoIs to train on, among the proposals and the objects' own boxes.
+  /// Chooses the RoIs to train on, among the proposals, the objects' own boxes and jittered copies.
   SampledRois sample(const Features& features, const Boxes& proposals, const Batch& batch) const;
 
   /// loss_classifier and loss_box_reg.
@@ -46,6 +46,9 @@ class BoxHead {
   Linear deltas_;
   bool class_agnostic_;
   bool trains_norm_;
+  int jittered_boxes_;
+  bool iou_targets_;
+  bool refines_;
   Assigner assigner_;
   BoxCoder coder_;
   BoxLossOptions box_loss_;
