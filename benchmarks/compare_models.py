@@ -1,9 +1,9 @@
 """Times R-50-FPN models and their ops in Goshawk, detectron2 and torchvision, on the CPU.
 
 All get the same images, threads and number of RoIs, and take turns. Each peer runs twice: as it is
-installed, and tuned, with malloc keeping freed memory and channels last where that helps. For training, the
-tuned torchvision runs once more with torch.compile on its dense layers, which takes minutes to
-start. The processes of a model need 20 GB together, or 8 GB with --untuned.
+installed, and tuned, with malloc keeping freed memory and channels last where that helps. For
+training, the tuned torchvision also runs with torch.compile on its dense layers, which takes
+minutes to start. The processes of a model need 20 GB together, or 8 GB with --untuned.
 
 Neither has BiSeNetV2, so that is timed beside plain PyTorch, in the columns of torchvision.
 

@@ -47,7 +47,7 @@ ENGINES = {"OpenVINO": in_openvino, "ONNX Runtime": in_onnx_runtime}
 def input_of(model: str, image: Image.Image) -> Floats:
     """torchvision's exports resize and normalise for themselves."""
     if not model.endswith("detr"):
-        return np.ascontiguousarray(np.asarray(image, np.float32).transpose(2, 0, 1)) / 255
+        return np.ascontiguousarray(np.asarray(image).transpose(2, 0, 1) / np.float32(255))
     size = (2 * image.width, 2 * image.height) if model == "detr" else (RF_DETR_SIDE,) * 2
     pixels = np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32)
     return np.ascontiguousarray(((pixels / 255 - MEAN) / DEVIATION).transpose(2, 0, 1)[None])

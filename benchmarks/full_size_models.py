@@ -4,7 +4,6 @@ DETR has its published weights. The others have random ones, which take the same
 """
 
 from pathlib import Path
-from typing import Any
 
 import torch
 import torchvision
@@ -14,11 +13,11 @@ CANDIDATES = 1000  # RetinaNet's scores above its threshold, about as many as in
 THRESHOLD = 0.05
 
 
-@torch.no_grad()
-def torchvision_detector(name: str, image: torch.Tensor, file: Path) -> Any:
+def torchvision_detector(name: str, image: torch.Tensor, file: Path) -> torch.nn.Module:
     """It fills its 100 detections on `image`."""
     torch.manual_seed(0)
-    model = torchvision.models.get_model(name, weights=None, weights_backbone=None).eval()
+    model = torchvision.models.get_model(name, weights=None, weights_backbone=None)
+    model.eval().requires_grad_(False)
     for key, tensor in model.state_dict().items():
         if key.endswith("bn3.weight"):  # or the features grow with each block
             tensor.fill_(0.2)
@@ -35,13 +34,13 @@ def torchvision_detector(name: str, image: torch.Tensor, file: Path) -> Any:
     return model
 
 
-def detr(**changes: object) -> Any:
+def detr(**changes: object) -> torch.nn.Module:
     from transformers import DetrForObjectDetection
 
     return DetrForObjectDetection.from_pretrained(DETR, **changes)
 
 
-def rf_detr(file: Path, classes: int = 90) -> tuple[Any, Any]:
+def rf_detr(file: Path, classes: int = 90) -> tuple[torch.nn.Module, torch.nn.Module]:
     """RF-DETR Small, and its loss."""
     from rfdetr import config as configs
     from rfdetr.models.lwdetr import build_criterion_from_config, build_model_from_config

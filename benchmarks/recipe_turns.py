@@ -10,7 +10,6 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import full_size_models
 import torch
@@ -44,7 +43,7 @@ def targets_for_queries(batch: Batch, key: str) -> list[Batch]:
     ]
 
 
-def detector(recipe: str, weights: Path) -> tuple[Any, Losses]:
+def detector(recipe: str, weights: Path) -> tuple[torch.nn.Module, Losses]:
     is_one_stage = recipe == "retinanet"
     options = {} if is_one_stage else {"box_positive_fraction": POSITIVES / ROIS}
     model = torchvision.models.get_model(
@@ -67,7 +66,7 @@ def detector(recipe: str, weights: Path) -> tuple[Any, Losses]:
     return model, losses
 
 
-def detr() -> tuple[Any, Losses]:
+def detr() -> tuple[torch.nn.Module, Losses]:
     model = full_size_models.detr(auxiliary_loss=True, dropout=0.0)
     for name, parameter in model.model.backbone.named_parameters():
         parameter.requires_grad_("layer4" in name)
@@ -76,7 +75,7 @@ def detr() -> tuple[Any, Losses]:
     }
 
 
-def rf_detr(weights: Path) -> tuple[Any, Losses]:
+def rf_detr(weights: Path) -> tuple[torch.nn.Module, Losses]:
     model, criterion = full_size_models.rf_detr(weights, CLASSES - 1)
 
     def losses(batch: Batch) -> dict[str, torch.Tensor]:

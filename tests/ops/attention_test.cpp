@@ -54,7 +54,7 @@ TEST(Attention, GivesTheSameBitsOnAnyNumberOfThreads) {
   const Inputs inputs(100, 300, 32, true);
   at::set_num_threads(1);
   const std::vector<Tensor> expected = inputs.run(ops::attention);
-  at::set_num_threads(4);
+  at::set_num_threads(7);
   const std::vector<Tensor> found = inputs.run(ops::attention);
   for (size_t i = 0; i < found.size(); ++i) EXPECT_TRUE(close(found[i], expected[i])) << i;
 }

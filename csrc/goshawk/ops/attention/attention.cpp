@@ -38,10 +38,11 @@ class Head {
         queries_(queries),
         key_columns_(packed(keys, /*transposed=*/true)) {}
 
-  void attend(const Tensor& values, const Tensor& result) const {
+  /// Takes one of every `parts` strips, from number `part` on.
+  void attend(const Tensor& values, const Tensor& result, int64_t part, int64_t parts) const {
     const Tensor value_rows = packed(values, /*transposed=*/false);
     const Tensor weights = empty_strip();
-    for (int64_t strip = 0; strip < strips_.count(); ++strip) {
+    for (int64_t strip = part; strip < strips_.count(); strip += parts) {
       weigh(strip, weights);
       mix(weights, value_rows, strip, result);
     }
@@ -147,8 +148,11 @@ struct FusedAttention : torch::autograd::Function<FusedAttention> {
     const Tensor bias = given_bias.value_or(Tensor());
     context->save_for_backward({queries, keys, values, bias});
     const Tensor result = pooled_floats(queries.sizes());
-    for_each_task(queries.size(0) * queries.size(2),
-                  [&](int64_t task) { Head(task, queries, keys, bias).attend(values, result); });
+    const int64_t heads = queries.size(0) * queries.size(2);
+    const int64_t parts = at::divup(at::get_num_threads(), heads);
+    for_each_task(heads * parts, [&](int64_t task) {
+      Head(task / parts, queries, keys, bias).attend(values, result, task % parts, parts);
+    });
     return result;
   }
 

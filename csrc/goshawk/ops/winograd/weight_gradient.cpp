@@ -24,8 +24,11 @@ Tensor winograd_weight_gradient(std::span<const OutputGradient> gradients, at::T
   const float* const scales = floats_of(scale);
 
   const Chunks blocks(std::ssize(tiles), kBlockTiles);
-  const Chunks rows(out, kPartRows, 6);
-  const Chunks columns(in, kPartColumns, 64);
+  // With too few parts for the threads, all work on the whole weight. The sums are the same.
+  const bool has_parts = at::divup(out, kPartRows) * at::divup(in, kPartColumns) >
+                         4 * (at::get_num_threads() - int64_t{1});
+  const Chunks rows(out, has_parts ? kPartRows : out, 6);
+  const Chunks columns(in, has_parts ? kPartColumns : in, 64);
   const int64_t most = at::divup(std::ssize(tiles), blocks.count());
   const PointMatrices windows(most, in);
   const PointMatrices of_tiles(most, out);
@@ -35,7 +38,7 @@ Tensor winograd_weight_gradient(std::span<const OutputGradient> gradients, at::T
       transform_input(before[first[i].image], first[i], windows.to_row(i));
       transform_output_gradient(after[first[i].image], first[i], of_tiles.to_row(i));
     });
-    for_each_task(rows.count() * columns.count(), [&](int64_t part) {
+    const auto take = [&](int64_t part) {
       const int64_t row = rows.first(part % rows.count());
       const int64_t height = rows.length(part % rows.count());
       const int64_t column = columns.first(part / rows.count());
@@ -50,13 +53,14 @@ Tensor winograd_weight_gradient(std::span<const OutputGradient> gradients, at::T
                         .result = sums.data(point),
                         .result_stride = sums.row_stride()};
       });
-      for (int64_t i = 0; i < height; ++i) {
+      for_each_row(height, [&](int64_t i) {
         transform_weight_gradient(sums.row(i), width,
                                   {.taps = {taps + (row + i) * kTaps * in + column, in},
                                    .scale = scales != nullptr ? scales[row + i] : 1,
                                    .adds = block > 0});
-      }
-    });
+      });
+    };
+    has_parts ? for_each_task(rows.count() * columns.count(), take) : take(0);
   }
   return result;
 }

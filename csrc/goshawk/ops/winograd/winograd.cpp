@@ -118,7 +118,9 @@ struct Convolution {
       run(tiles, all_weights());
       return;
     }
-    const Chunks columns(out(), kPartColumns, kPartColumns);
+    const int64_t width =
+        std::min(kPartColumns, kLineFloats * at::divup(out(), kLineFloats * at::get_num_threads()));
+    const Chunks columns(out(), width, width);
     const Chunks depths(in(), kPartDepth, kLineFloats);
     run_block(tiles, [&](const PointMatrices& windows, const PointMatrices& sums) {
       for_each_task(columns.count(), [&](int64_t i) {
