@@ -40,18 +40,23 @@ def row_of(train_net: Path, recipe: str, data: Path, output: Path, threads: int)
     minutes = (time.perf_counter() - start) / 60
     if finished.returncode != 0:
         sys.exit(finished.stderr)
-    final = json.loads((output / "metrics.jsonl").read_text().splitlines()[-1])
+    lines = [json.loads(line) for line in (output / "metrics.jsonl").read_text().splitlines()]
+    final = lines[-1]
+    outside = (
+        1 - sum(line["time"] - line["data"] for line in lines if "time" in line) / 60 / minutes
+    )
     names = ("bbox/AP", "bbox/AP50", "segm/AP")
     scores = [f"{final[name]:.3f}" if name in final else "" for name in names]
-    cells = [data.name, f"`{recipe}`", f"{final['iter']:,}", *scores, f"{minutes:.1f}"]
+    cells = [data.name, f"`{recipe}`", f"{final['iter']:,}", *scores]
+    cells += [f"{minutes:.1f}", f"{outside:.1%}"]
     return f"| {' | '.join(cells)} |"
 
 
 def table(
     train_net: Path, sets: Sequence[str], recipes: Sequence[str], folder: Path, threads: int
 ) -> Iterator[str]:
-    yield "| Data | Recipe | Iterations | Box AP | AP50 | Mask AP | Minutes |"
-    yield "|---|---|--:|--:|--:|--:|--:|"
+    yield "| Data | Recipe | Iterations | Box AP | AP50 | Mask AP | Minutes | Outside steps |"
+    yield "|---|---|--:|--:|--:|--:|--:|--:|"
     for name in sets:
         data = path_of(name, folder)
         for asked in recipes:

@@ -41,6 +41,31 @@ TEST(Mosaic, LabelsMoveWithTheirPixels) {
   EXPECT_THAT(mosaic.ignored, ElementsAre(Corners{60, 60, 69, 69}));
 }
 
+InstanceMask pasted(InstanceMask mask) {
+  Example mosaic = empty_mosaic({100, 80});
+  paste_into(mosaic,
+             {.pixels = cv::Mat::zeros(20, 30, CV_8UC3), .instances = {{.mask = std::move(mask)}}},
+             {40, 50});
+  return mosaic.instances.at(0).mask;
+}
+
+TEST(Mosaic, APolygonEndsAtItsCell) {
+  const PolygonMask parts = {{-10, 0, 10, 0, 10, 40}, {35, 0, 45, 0, 45, 10}};
+  EXPECT_THAT(std::get<PolygonMask>(pasted(parts)),
+              ElementsAre(ElementsAre(40, 50, 50, 50, 50, 70, 40, 70)));
+}
+
+TEST(Mosaic, ABitmapEndsAtItsCell) {
+  // Mirrored and doubled, the cell shows columns 5 to 19, and rows 2 to 11. Runs span columns.
+  const Rle whole{.height = 16, .width = 24, .runs = {3, 200, 7, 174}};
+  const BitmapMask mask{
+      .pixels = whole, .x = {.scale = -2, .shift = 40}, .y = {.scale = 2, .shift = -4}};
+  std::vector<uint8_t> expected = to_bitmap(whole);
+  for (int i = 0; i < 16 * 24; ++i)
+    expected[i] &= cv::Rect(5, 2, 15, 10).contains({i % 24, i / 24}) ? 1 : 0;
+  EXPECT_EQ(to_bitmap(std::get<BitmapMask>(pasted(mask)).pixels), expected);
+}
+
 TEST(Mosaic, ACellMostlyHasAWholeObject) {
   const Image image{.width = 1000,
                     .height = 800,

@@ -10,15 +10,13 @@ namespace {
 /// A head for one class on blank features, so that its outputs are its biases.
 class BlankBoxHead : public OnEachDevice {
  protected:
-  BoxHead build(const std::vector<float>& logits = {0, 0}, float shift = 0) {
+  BoxHead build(const std::vector<float>& logits = {0, 0}) {
     const Scope scope(parameters.emplace(device(), 0));
     BoxHead head(scope, std::make_shared<MlpExtractor>(scope / "extractor", 1, options, Norm()), 2,
                  options);
     for (const Parameter& parameter : parameters->all()) {
       if (parameter.name == "predictor.cls_score.bias")
         parameter.value.detach().copy_(floats(logits));
-      if (parameter.name == "predictor.bbox_pred.bias")
-        parameter.value.detach().copy_(floats({0, 0, 0, 0, shift, 0, 0, 0}));
     }
     return head;
   }
@@ -75,19 +73,6 @@ TEST_P(BlankBoxHead, AddsJitteredCopiesThatDoNotDependOnThePadding) {
   EXPECT_EQ((moves == 0).sum().item<int64_t>(), 1);
   EXPECT_EQ((moves <= 10).sum().item<int64_t>(), 1 + 1 + 30);
   EXPECT_GT(((moves > 5) & (moves < 10)).sum().item<int64_t>(), 0);
-}
-
-TEST_P(BlankBoxHead, RefinesItsOwnBoxesInASecondPass) {
-  const auto first_box = [&] {
-    const at::NoGradGuard no_gradient;
-    const Candidates found =
-        build({0, std::log(3.F)}, 0.1F).candidates(features, proposals, batch_with(1).sizes);
-    EXPECT_TRUE(close(found.scores, at::full({1, 1, 2}, 0.75), 1e-6));
-    return found.boxes.cpu()[0][0][0];
-  };
-  EXPECT_TRUE(close(first_box(), floats({23, 20, 52, 59}), 1e-6));
-  options.refines = true;
-  EXPECT_TRUE(close(first_box(), floats({26, 20, 55, 59}), 1e-6));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "goshawk/data/transforms/mosaic.h"
 
+#include "goshawk/data/transforms/mask_clipping.h"
+
 namespace goshawk {
 namespace {
 
@@ -52,6 +54,7 @@ void paste_into(Example& mosaic, Example part, cv::Point origin) {
   for (const Corners& box : part.ignored) mosaic.ignored.push_back(shifted(box, origin));
   for (Instance& instance : part.instances) {
     instance.corners = shifted(instance.corners, origin);
+    clip(instance.mask, cell.size());  // or it would reach into the next cell
     shift(instance.mask, origin);
     shift(instance.keypoints, cell);
     mosaic.instances.push_back(std::move(instance));

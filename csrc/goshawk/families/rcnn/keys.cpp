@@ -132,11 +132,6 @@ void declare_box_head(const Section& model, BoxHeadOptions& o) {
       "A positive's class is trained towards the IoU of its predicted box, and not towards 1, so that better boxes score higher");
   heads
       .add(
-          "REFINE_BOXES", &o.refines, "False",
-          "In testing, the box head runs again on its own boxes. The scores are the mean of both passes")
-      .for_inference();
-  heads
-      .add(
           "BOX_VOTING", &o.filter.voting, "0",
           "If above 0, a detection's box becomes a mean of the boxes around it before NMS, weighted by score × exp(−(1 − IoU)² / this)")
       .between(0, 1)

@@ -60,7 +60,6 @@ struct BoxHeadOptions {
   DetectionFilterOptions filter;
   int jittered_boxes{};
   bool iou_targets{};
-  bool refines{};
   int fc_width{};
   int conv_width{};
   int convs{};

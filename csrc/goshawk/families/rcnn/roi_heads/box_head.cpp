@@ -30,11 +30,6 @@ Boxes with_jittered(const Batch& batch, int copies, Conventions conventions) {
       .counts = truth.counts * (1 + copies)};
 }
 
-/// [N, R, 4] of `deltas` [N, R, classes, 4].
-Tensor deltas_of(const Tensor& labels, const Tensor& deltas) {
-  return deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
-}
-
 }  // namespace
 
 BoxHead::BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extractor, int64_t classes,
@@ -48,7 +43,6 @@ BoxHead::BoxHead(const Scope& scope, std::shared_ptr<const RoiExtractor> extract
       trains_norm_(options.trains_norm),
       jittered_boxes_(options.jittered_boxes),
       iou_targets_(options.iou_targets),
-      refines_(options.refines),
       assigner_(Assigner::Candidates::kProposals, options.matcher, options.sampler),
       coder_(options.coder_weights),
       box_loss_(options.box_loss),
@@ -88,7 +82,7 @@ Losses BoxHead::losses(const SampledRois& sampled_rois, Collective& ranks) const
   const Assignment& rois = sampled_rois.assignment;
   const auto [logits, deltas] = predict(sampled_rois.box_features, rois.boxes.size(0));
   const Tensor labels = rois.labels.unsqueeze(2);
-  const Tensor own_deltas = deltas_of(labels, deltas);
+  const Tensor own_deltas = deltas.gather(2, labels.unsqueeze(3).expand({-1, -1, 1, 4})).squeeze(2);
   const Tensor log_scores = logits.log_softmax(2);
   Tensor log_likelihoods = log_scores.gather(2, labels).squeeze(2);
   if (iou_targets_) {  // the rest of the target is the background's
@@ -107,24 +101,13 @@ Losses BoxHead::losses(const SampledRois& sampled_rois, Collective& ranks) const
 
 Candidates BoxHead::candidates(const Features& features, const Boxes& proposals,
                                const Tensor& sizes) const {
-  const auto predict_at = [&](const Tensor& rois) {
-    return predict((*extractor_)(features, Rois::all_of(rois)), length_of(sizes, 0));
-  };
-  Tensor rois = proposals.corners;
-  auto [logits, deltas] = predict_at(rois);
-  Tensor probabilities = logits.softmax(2);
-  if (refines_) {
-    const Tensor likeliest = std::get<1>(logits.slice(2, 1).max(2, /*keepdim=*/true)) + 1;
-    rois = ops::clip_boxes(coder_.decode(deltas_of(likeliest, deltas), rois), sizes, conventions_);
-    const Predictions again = predict_at(rois);
-    probabilities = (probabilities + again.logits.softmax(2)) / 2;
-    deltas = again.deltas;
-  }
+  const auto [logits, deltas] =
+      predict((*extractor_)(features, Rois::all_of(proposals.corners)), length_of(sizes, 0));
   const auto by_class = [](const Tensor& values) { return values.slice(2, 1).transpose(1, 2); };
-  const Tensor boxes =
-      ops::clip_boxes(coder_.decode(by_class(deltas), rois.unsqueeze(1)), sizes, conventions_);
+  const Tensor boxes = ops::clip_boxes(
+      coder_.decode(by_class(deltas), proposals.corners.unsqueeze(1)), sizes, conventions_);
   const Tensor present = proposals.present().unsqueeze(1) & ops::has_sides_of(boxes, 0);
-  const Tensor scores = by_class(probabilities).masked_fill(~present, ops::kAbsent);
+  const Tensor scores = by_class(logits.softmax(2)).masked_fill(~present, ops::kAbsent);
   const Tensor labels = at::arange(1, logits.size(2), proposals.counts.options()).unsqueeze(1);
   return {.boxes = boxes, .scores = scores, .labels = labels.expand_as(scores)};
 }

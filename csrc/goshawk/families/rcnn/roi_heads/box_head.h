@@ -48,7 +48,6 @@ class BoxHead {
   bool trains_norm_;
   int jittered_boxes_;
   bool iou_targets_;
-  bool refines_;
   Assigner assigner_;
   BoxCoder coder_;
   BoxLossOptions box_loss_;
