@@ -62,7 +62,7 @@ TEST(Mosaic, ABitmapEndsAtItsCell) {
       .pixels = whole, .x = {.scale = -2, .shift = 40}, .y = {.scale = 2, .shift = -4}};
   std::vector<uint8_t> expected = to_bitmap(whole);
   for (int i = 0; i < 16 * 24; ++i)
-    expected[i] &= cv::Rect(5, 2, 15, 10).contains({i % 24, i / 24}) ? 1 : 0;
+    expected[i] &= cv::Rect(5, 2, 15, 10).contains(cv::Point(i % 24, i / 24)) ? 1 : 0;
   EXPECT_EQ(to_bitmap(std::get<BitmapMask>(pasted(mask)).pixels), expected);
 }
 

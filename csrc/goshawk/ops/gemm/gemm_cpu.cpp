@@ -19,7 +19,7 @@ namespace {
 
 constexpr int64_t kTileVectors = HWY_ARCH_ARM_A64 || kLanes == 16 ? 4 : 2;  // 32 or 16 registers
 constexpr int64_t kTileColumns = kTileVectors * kLanes;
-constexpr int64_t kTermsPerFetch = 4;
+constexpr int64_t kTermsPerFetch = 16;
 constexpr int64_t kTermsAhead = 8;  // of `right`, prefetched into the L1 cache
 
 /// Prefetches regions a few cache lines at a time, since all at once would stall the arithmetic.
@@ -75,71 +75,99 @@ HWY_INLINE void add_term(const float* left, int64_t row_stride, const float* rig
   }
 }
 
-/// Computes the tile at `row` and `column`, and writes it to `tile` in rows of kTileColumns.
+/// Of a tile with so many `columns`, those in vector `x`. Only the last can have too few.
+template <size_t kVectors>
+HWY_INLINE int64_t lanes_in(int64_t x, int64_t columns) {
+  return x + 1 < int64_t{kVectors} ? kLanes : columns - x * kLanes;
+}
+
+/// A `stride` of 0 adds the same values to each row.
 template <size_t kRows, size_t kVectors>
+HWY_INLINE void add_values(const float* values, int64_t stride, int64_t columns,
+                           Accumulators<kRows, kVectors>& sums) {
+  HWY_UNROLL(6)
+  for (size_t y = 0; y < kRows; ++y, values += stride) {
+    HWY_UNROLL(4)
+    for (int64_t x = 0; x < int64_t{kVectors}; ++x)
+      sums[y][x] = hn::Add(sums[y][x], load(values + x * kLanes, lanes_in<kVectors>(x, columns)));
+  }
+}
+
+/// Applies the epilogue to the tile at `row` and `column`, and stores it.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void finish_tile(const GemmArgs& block, int64_t row, int64_t column,
+                            Accumulators<kRows, kVectors>& sums) {
+  const int64_t stride = block.result_stride;
+  const int64_t columns = block.columns - column;
+  if (block.bias != nullptr) add_values(block.bias + column, 0, columns, sums);
+  if (block.addend != nullptr)
+    add_values(block.addend + row * stride + column, stride, columns, sums);
+  if (block.relu) {
+    HWY_UNROLL(6)
+    for (auto& of_row : sums) {
+      HWY_UNROLL(4)
+      for (Vector& sum : of_row) sum = relu(sum);
+    }
+  }
+  float* result = block.result + row * stride + column;
+  HWY_UNROLL(6)
+  for (size_t y = 0; y < kRows; ++y, result += stride) {
+    HWY_UNROLL(4)
+    for (int64_t x = 0; x < int64_t{kVectors}; ++x)
+      store(sums[y][x], result + x * kLanes, lanes_in<kVectors>(x, columns));
+  }
+}
+
+/// Computes the tile at `row` and `column`. With one of the strides of `left` known to be 1, its
+/// addresses are no chain of additions.
+template <size_t kRows, size_t kVectors, bool kTransposed>
 HWY_NOINLINE void microkernel(const GemmArgs& block, int64_t row, int64_t column,
-                              Prefetcher& prefetcher, float* HWY_RESTRICT tile) {
-  const float* left = block.left.from(row, 0).data;
+                              Prefetcher& prefetcher) {
+  const float* const left = block.left.from(row, 0).data;
   const float* right = block.right.data + column;
-  const int64_t row_stride = block.left.transposed ? 1 : block.left.stride;
-  const int64_t left_stride = block.left.transposed ? block.left.stride : 1;
+  const int64_t row_stride = kTransposed ? 1 : block.left.stride;
+  const int64_t term_stride = kTransposed ? block.left.stride : 1;
   const int64_t right_stride = block.right.stride;
+  const int64_t depth = block.depth;
   Accumulators<kRows, kVectors> sums;
   for (auto& of_row : sums) of_row.fill(splat(0));
-  for (int64_t remaining = block.depth; remaining > 0; remaining -= kTermsPerFetch) {
+  for (int64_t term = 0; term < depth;) {
     prefetcher.fetch();
-    for (int64_t i = std::min(remaining, kTermsPerFetch); i > 0; --i) {
+    const int64_t end = std::min(term + kTermsPerFetch, depth);
+    HWY_UNROLL(1)
+    for (; term < end; ++term, right += right_stride) {
       for (size_t x = 0; x < kVectors * kLanes; x += kLineFloats)
         __builtin_prefetch(right + kTermsAhead * right_stride + x);
-      add_term(left, row_stride, right, sums);
-      left += left_stride;
-      right += right_stride;
+      add_term(left + term * term_stride, row_stride, right, sums);
     }
   }
-  HWY_UNROLL(6)
-  for (size_t y = 0; y < kRows; ++y) {
-    HWY_UNROLL(4)
-    for (size_t x = 0; x < kVectors; ++x) store(sums[y][x], tile + y * kTileColumns + x * kLanes);
-  }
+  finish_tile(block, row, column, sums);
 }
 
-template <size_t... kShapes>
+template <bool kTransposed, size_t... kShapes>
 constexpr auto microkernels(std::index_sequence<kShapes...> /*shapes*/) {
-  return std::array{&microkernel<kShapes / kTileVectors + 1, kShapes % kTileVectors + 1>...};
-}
-
-void apply_epilogue(const GemmArgs& block, int64_t row, int64_t column, int64_t rows,
-                    int64_t columns, const float* tile) {
-  const int64_t stride = block.result_stride;
-  const bool has_relu = block.relu;
-  const float* const addend = block.addend;
-  float* const result = block.result;
-  for (int64_t x = 0; x < columns; x += kLanes) {
-    const Vector bias =
-        block.bias != nullptr ? load(block.bias + column + x, columns - x) : splat(0);
-    for (int64_t y = 0; y < rows; ++y) {
-      const int64_t place = (row + y) * stride + column + x;
-      Vector value = hn::Add(load(tile + y * kTileColumns + x), bias);
-      if (addend != nullptr) value = hn::Add(value, load(addend + place, columns - x));
-      store(has_relu ? relu(value) : value, result + place, columns - x);
-    }
-  }
+  return std::array{
+      &microkernel<kShapes / kTileVectors + 1, kShapes % kTileVectors + 1, kTransposed>...};
 }
 
 void gemm_tiles(const GemmArgs& block, std::span<const Region> ahead) {
-  static constexpr auto kKernels =
-      microkernels(std::make_index_sequence<kTileRows * kTileVectors>());
+  constexpr auto kShapes = std::make_index_sequence<kTileRows * kTileVectors>();
+  static constexpr auto kPlain = microkernels<false>(kShapes);
+  static constexpr auto kOfTransposed = microkernels<true>(kShapes);
+  const auto& kernels = block.left.transposed ? kOfTransposed : kPlain;
   Prefetcher prefetcher(ahead, hwy::DivCeil(block.rows, kTileRows) *
                                    hwy::DivCeil(block.columns, kTileColumns) *
                                    hwy::DivCeil(block.depth, kTermsPerFetch));
-  HWY_ALIGN std::array<float, kTileRows * kTileColumns> tile;
-  for (int64_t row = 0; row < block.rows; row += kTileRows) {
-    const int64_t rows = std::min(kTileRows, block.rows - row);
+  // What the inner loop reuses stays in the L1 cache: the columns of `right` if they are one cache
+  // line wide, and otherwise the rows of `left`.
+  const int64_t band_rows = kTileColumns <= kLineFloats ? block.rows : kTileRows;
+  for (int64_t band = 0; band < block.rows; band += band_rows) {
     for (int64_t column = 0; column < block.columns; column += kTileColumns) {
       const int64_t columns = std::min(kTileColumns, block.columns - column);
-      kKernels[(rows - 1) * kTileVectors + (columns - 1) / kLanes](block, row, column, prefetcher,
-                                                                   tile.data());
-      apply_epilogue(block, row, column, rows, columns, tile.data());
+      for (int64_t row = band; row < band + band_rows; row += kTileRows) {
+        const int64_t rows = std::min(kTileRows, block.rows - row);
+        kernels[(rows - 1) * kTileVectors + (columns - 1) / kLanes](block, row, column, prefetcher);
+      }
     }
   }
 }
