@@ -71,7 +71,8 @@ def export(words, file, *flags):
     model = onnx.load(file)
     onnx.checker.check_model(model, full_check=True)
     assert {node.domain for node in model.graph.node} == {""}
-    assert "BatchNormalization" not in {node.op_type for node in model.graph.node}
+    # OpenVINO gets IsNaN wrong only on some processors, so the comparison alone could miss it.
+    assert not {"BatchNormalization", "IsNaN"} & {node.op_type for node in model.graph.node}
     return model
 
 

@@ -32,7 +32,11 @@ GraphValue nan_to_num(const OpCall& call) {
     return graph.add("Where",
                      {where, call.has(index) ? call.operand(index) : call.number(usual), value});
   };
-  GraphValue value = replaced(call.input(), graph.add("IsNaN", {call.input()}), 1, 0);
+  // Not IsNaN: with AVX2 and static shapes, OpenVINO 2026.5 then gives 0 for every other value.
+  const GraphValue is_finite =
+      graph.add("LessOrEqual", {graph.add("Abs", {call.input()}), call.number(largest)});
+  GraphValue value =
+      graph.add("Where", {is_finite, call.input(), call.has(1) ? call.operand(1) : call.number(0)});
   value = replaced(value, graph.add("Greater", {call.input(), call.number(largest)}), 2, largest);
   return replaced(value, graph.add("Less", {call.input(), call.number(-largest)}), 3, -largest);
 }
