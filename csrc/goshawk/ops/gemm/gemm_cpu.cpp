@@ -20,7 +20,12 @@ namespace {
 constexpr int64_t kTileVectors = HWY_ARCH_ARM_A64 || kLanes == 16 ? 4 : 2;  // 32 or 16 registers
 constexpr int64_t kTileColumns = kTileVectors * kLanes;
 constexpr int64_t kTermsPerFetch = 16;
+constexpr int64_t kUnrolledTerms = 4;
 constexpr int64_t kTermsAhead = 8;  // of `right`, prefetched into the L1 cache
+
+/// Whether a tile's columns of `right` fit in the L1 cache. If not, its rows of `left` are kept
+/// there.
+constexpr bool kKeepsRight = kTileColumns <= kLineFloats;
 
 /// Prefetches regions a few cache lines at a time, since all at once would stall the arithmetic.
 class Prefetcher {
@@ -60,20 +65,56 @@ class Prefetcher {
 template <size_t kRows, size_t kVectors>
 using Accumulators = std::array<std::array<Vector, kVectors>, kRows>;
 
-template <size_t kRows, size_t kVectors>
-HWY_INLINE void add_term(const float* left, int64_t row_stride, const float* right,
-                         Accumulators<kRows, kVectors>& sums) {
-  std::array<Vector, kVectors> factors;
-  HWY_UNROLL(4)
-  for (size_t i = 0; i < kVectors; ++i) factors[i] = load(right + i * kLanes);
-  HWY_UNROLL(6)
-  for (size_t row = 0; row < kRows; ++row) {
-    const Vector factor = splat(left[row * row_stride]);
-    HWY_UNROLL(4)
-    for (size_t i = 0; i < kVectors; ++i)
-      sums[row][i] = hn::MulAdd(factor, factors[i], sums[row][i]);
-  }
+/// Hides where a value comes from. A compiler otherwise derives each address from the one before,
+/// and those instructions slow a core that another thread shares.
+template <typename Value>
+HWY_INLINE Value opaque(Value value) {
+  asm("" : "+r"(value));
+  return value;
 }
+
+/// Walks along the depth of a tile's operands.
+template <size_t kRows, size_t kVectors, bool kTransposed>
+class Terms {
+ public:
+  HWY_INLINE Terms(const Matrix& left, const Matrix& right)
+      : left_stride_(left.stride), right_(right.data), right_stride_(right.stride) {
+    for (size_t row = 0; row < kRows; ++row) left_[row] = opaque(left.data + row * left.stride);
+  }
+
+  template <int64_t kCount>
+  HWY_INLINE void add_next(Accumulators<kRows, kVectors>& sums) {
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < kCount; ++i) {
+      add(term_ + i, sums);
+      if (kTransposed) left_[0] = opaque(left_[0] + left_stride_);
+      right_ = opaque(right_ + right_stride_);
+    }
+    term_ = opaque(term_ + kCount);
+  }
+
+ private:
+  HWY_INLINE void add(int64_t term, Accumulators<kRows, kVectors>& sums) const {
+    std::array<Vector, kVectors> factors;
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kVectors; ++i) factors[i] = load(right_ + i * kLanes);
+    for (size_t x = 0; !kKeepsRight && x < kVectors * kLanes; x += kLineFloats)
+      __builtin_prefetch(right_ + kTermsAhead * right_stride_ + x);
+    HWY_UNROLL(6)
+    for (size_t row = 0; row < kRows; ++row) {
+      const Vector factor = splat(kTransposed ? left_[0][row] : left_[row][term]);
+      HWY_UNROLL(4)
+      for (size_t i = 0; i < kVectors; ++i)
+        sums[row][i] = hn::MulAdd(factor, factors[i], sums[row][i]);
+    }
+  }
+
+  std::array<const float*, kRows> left_;  // the rows; or if it is transposed, the first is the term
+  int64_t left_stride_;
+  const float* right_;
+  int64_t right_stride_;
+  int64_t term_ = 0;
+};
 
 /// Of a tile with so many `columns`, those in vector `x`. Only the last can have too few.
 template <size_t kVectors>
@@ -118,29 +159,23 @@ HWY_INLINE void finish_tile(const GemmArgs& block, int64_t row, int64_t column,
   }
 }
 
-/// Computes the tile at `row` and `column`. With one of the strides of `left` known to be 1, its
-/// addresses are no chain of additions.
+/// Computes the tile at `row` and `column`.
 template <size_t kRows, size_t kVectors, bool kTransposed>
 HWY_NOINLINE void microkernel(const GemmArgs& block, int64_t row, int64_t column,
                               Prefetcher& prefetcher) {
-  const float* const left = block.left.from(row, 0).data;
-  const float* right = block.right.data + column;
-  const int64_t row_stride = kTransposed ? 1 : block.left.stride;
-  const int64_t term_stride = kTransposed ? block.left.stride : 1;
-  const int64_t right_stride = block.right.stride;
-  const int64_t depth = block.depth;
+  Terms<kRows, kVectors, kTransposed> terms(
+      block.left.from(row, 0), {.data = block.right.data + column, .stride = block.right.stride});
   Accumulators<kRows, kVectors> sums;
   for (auto& of_row : sums) of_row.fill(splat(0));
-  for (int64_t term = 0; term < depth;) {
+  int64_t remaining = block.depth;
+  for (; remaining >= kTermsPerFetch; remaining -= kTermsPerFetch) {
     prefetcher.fetch();
-    const int64_t end = std::min(term + kTermsPerFetch, depth);
     HWY_UNROLL(1)
-    for (; term < end; ++term, right += right_stride) {
-      for (size_t x = 0; x < kVectors * kLanes; x += kLineFloats)
-        __builtin_prefetch(right + kTermsAhead * right_stride + x);
-      add_term(left + term * term_stride, row_stride, right, sums);
-    }
+    for (int64_t i = 0; i < kTermsPerFetch; i += kUnrolledTerms)
+      terms.template add_next<kUnrolledTerms>(sums);
   }
+  HWY_UNROLL(1)
+  for (; remaining > 0; --remaining) terms.template add_next<1>(sums);
   finish_tile(block, row, column, sums);
 }
 
@@ -158,9 +193,7 @@ void gemm_tiles(const GemmArgs& block, std::span<const Region> ahead) {
   Prefetcher prefetcher(ahead, hwy::DivCeil(block.rows, kTileRows) *
                                    hwy::DivCeil(block.columns, kTileColumns) *
                                    hwy::DivCeil(block.depth, kTermsPerFetch));
-  // What the inner loop reuses stays in the L1 cache: the columns of `right` if they are one cache
-  // line wide, and otherwise the rows of `left`.
-  const int64_t band_rows = kTileColumns <= kLineFloats ? block.rows : kTileRows;
+  const int64_t band_rows = kKeepsRight ? block.rows : kTileRows;
   for (int64_t band = 0; band < block.rows; band += band_rows) {
     for (int64_t column = 0; column < block.columns; column += kTileColumns) {
       const int64_t columns = std::min(kTileColumns, block.columns - column);
