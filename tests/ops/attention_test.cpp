@@ -20,6 +20,7 @@ struct Inputs {
   template <class Op>
   std::vector<Tensor> run(Op op, at::ScalarType type = at::kFloat) const {
     std::vector<Tensor> leaves;
+    leaves.reserve(tokens.size());
     for (const Tensor& one : tokens) leaves.push_back(one.detach().to(type).requires_grad_());
     std::vector<Tensor> results = {op(leaves[0], leaves[1], leaves[2], present)};
     results[0].backward(gradient.to(type));

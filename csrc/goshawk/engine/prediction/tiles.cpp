@@ -102,6 +102,7 @@ std::vector<Result> merge_windows(std::vector<std::vector<Result>> found,
     return std::pair(-one->result.score, one->result.category);
   });
   std::vector<Result> results;
+  results.reserve(survivors.size());
   for (TileResult* one : survivors) results.push_back(std::move(one->result));
   return results;
 }

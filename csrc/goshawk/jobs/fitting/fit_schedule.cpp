@@ -78,6 +78,7 @@ void fit_batch_norm(Fitting& fitting, size_t bytes, int ranks) {
 void fit_mosaics(Fitting& fitting) {
   constexpr double kAffordable = 3e6;  // pixels
   std::vector<double> pixels;
+  pixels.reserve(fitting.images.size());
   for (const Image* image : fitting.images)
     pixels.push_back(static_cast<double>(image->width) * image->height);
   std::ranges::sort(pixels);
