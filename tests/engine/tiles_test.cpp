@@ -13,6 +13,12 @@ TEST(Tiles, CoverTheImageAndOverlap) {
                           cv::Rect(50, 0, 100, 60), cv::Rect(100, 0, 100, 60)));
 }
 
+TEST(Tiles, AreTheSameForAnOverlapThatWasAFloat) {
+  const std::vector<cv::Rect> windows = windows_of({1920, 1920}, {.side = 384, .overlap = 0.2F});
+  EXPECT_EQ(windows.size(), 1 + 6 * 6);
+  EXPECT_EQ(windows, windows_of({1920, 1920}, {.side = 384, .overlap = 0.2}));
+}
+
 TEST(Tiles, APerfectDetectorFindsEachObjectOnceAndWhole) {
   // It sees any part in a tile, and in the whole image only the large object.
   std::vector<cv::Rect> objects = {{30, 700, 900, 250}};

@@ -8,9 +8,11 @@ namespace {
 
 /// Evenly spread, from 0 to the last that fits.
 std::vector<int> starts_along(int length, const TileOptions& options) {
+  // The overlap may have been a float, whose rounding must not add a row of tiles.
+  constexpr double kRounding = 1e-6;
   const int64_t room = std::max(length - options.side, 0);
-  const auto steps = static_cast<int>(
-      std::ceil(static_cast<double>(room) / (options.side * (1 - options.overlap))));
+  const double stride = options.side * (1 - options.overlap + kRounding);
+  const auto steps = static_cast<int>(std::ceil(static_cast<double>(room) / stride));
   std::vector<int> starts = {0};
   for (int step = 1; step <= steps; ++step) starts.push_back(static_cast<int>(room * step / steps));
   return starts;
