@@ -1,7 +1,8 @@
 #include "goshawk/modeling/layers/transformer.h"
-#include "goshawk/ops/attention/attention.h"
 
 #include <numbers>
+
+#include "goshawk/ops/attention/attention.h"
 
 namespace goshawk {
 
