@@ -91,9 +91,9 @@ class Comparison:
         few = {"DATASETS.CLASSES": names[: self.work.classes_to_detect], "SOLVER.IMS_PER_BATCH": 1}
         run = Run(self.host, "latency", RECIPE, self.settings | few)
         run.train(1, "--skip-test")
-        command = ["predict_turns", run.folder, self.pixels, WIDTH, HEIGHT, 0]
+        command = ["predict_turns", run.folder, 0, 0, self.pixels, WIDTH, HEIGHT]
         output = self.host.run(command, given="\n" * (self.work.warm_up + self.work.steps))
-        turns = re.findall(r"(?m)^([\d.e-]+) (\d+)$", output)[self.work.warm_up :]
+        turns = re.findall(r"(?m)^([\d.e-]+) (\d+) [\d.e-]+$", output)[self.work.warm_up :]
         self.ours["predict"] = statistics.median(float(seconds) for seconds, _ in turns)
         return self.latency(self.ours["predict"], int(turns[-1][1]))
 
