@@ -181,6 +181,42 @@ TEST_F(FittedRecipe, FreezesBatchNormOnACardThatHoldsTooFewImagesAtOnce) {
   EXPECT_TRUE(trains_on(16, 1));
 }
 
+TEST_F(FittedRecipe, GivesDetrTilesForObjectsUnderTwoOfItsCells) {
+  const auto fit_detr = [&](const Shape& shape, int dilation = 1) {
+    fit(shape,
+        {"MODEL.META_ARCHITECTURE", "DETR", "MODEL.BACKBONE.CONV_BODY", "R-50-C5",
+         "MODEL.RESNETS.C5_DILATION", std::to_string(dilation)},
+        {}, "detr");
+  };
+  fit_detr({});
+  EXPECT_EQ(value("INPUT.MIN_SIZE_TEST"), "512");
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "0");
+
+  const Shape small{.box = {.width = 40, .height = 40}};
+  fit_detr(small);
+  EXPECT_EQ(value("INPUT.MIN_SIZE_TEST"), "576");
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "270");  // at twice the scale of a short side of 512
+  EXPECT_EQ(value("INPUT.SCALE_JITTER"), "[0.5, 1.2]");
+
+  fit_detr(small, 2);
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "0");
+
+  fit_detr({.width = 4000, .height = 4000, .box = {.width = 24, .height = 24}});
+  EXPECT_EQ(value("INPUT.TILE_SIZE"), "432");  // so that the objects have one cell
+}
+
+TEST_F(FittedRecipe, DoesNotGrowTheTilesOfEarlierWeights) {
+  const Shape huge{.width = 4000, .height = 4000, .box = {.width = 12, .height = 12}};
+  const Image image{.width = huge.width, .height = huge.height, .objects = {{.box = huge.box}}};
+  fit(huge);
+  const InputOptions earlier = config.input;
+  config = load_config("finetune/faster_rcnn_R_18.yaml", {});
+  config.input = earlier;  // as weights would bring it
+  fit_recipe(config, std::vector<Dataset>{{.images = {image}}}, {});
+  EXPECT_EQ(config.input.test_short_side, earlier.test_short_side);
+  EXPECT_EQ(config.input.tile_side, earlier.tile_side);
+}
+
 TEST_F(FittedRecipe, GivesRfDetrQueriesForTheCrowdsAndKeepsItsResolution) {
   fit({.objects = 400, .box = kSmall}, {}, {}, "rf_detr_dinov2");
   EXPECT_EQ(value("MODEL.RF_DETR.NUM_QUERIES"), "600");

@@ -60,6 +60,9 @@ class Family {
   }
   /// Those that the data's objects are compared with.
   virtual std::optional<AnchorKeys> anchors(const Config& /*config*/) const { return std::nullopt; }
+  /// The stride of the only feature map that it reads, if it has no anchors to find what is
+  /// smaller.
+  virtual std::optional<int> single_stride(const Config& /*config*/) const { return std::nullopt; }
 
   // Its training.
 

@@ -145,6 +145,10 @@ class DetrFamily final : public QueryFamily {
                                   precision_named(config.model.dtype));
   }
 
+  std::optional<int> single_stride(const Config& config) const override {
+    return backbone_type_of(config).strides(config).back();
+  }
+
   std::optional<int> labels_in(const NamedTensors& tensors) const override {
     return labels_with(tensors, "query_position_embeddings", 0);
   }

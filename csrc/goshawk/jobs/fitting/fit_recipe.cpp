@@ -2,6 +2,7 @@
 
 #include "goshawk/jobs/fitting/fit_geometry.h"
 #include "goshawk/jobs/fitting/fit_schedule.h"
+#include "goshawk/jobs/fitting/fit_sizes.h"
 
 namespace goshawk {
 

@@ -48,6 +48,12 @@ std::vector<double> Fitting::of_objects(
   return values;
 }
 
+std::vector<double> Fitting::object_sizes(const InputOptions& input) const {
+  return of_objects([&](const Image& image, const Rect& box) {
+    return std::sqrt(box.area()) * test_scale(image, input);
+  });
+}
+
 double quantile(std::span<const double> sorted, double fraction) {
   return sorted[std::lround(fraction * static_cast<double>(sorted.size() - 1))];
 }

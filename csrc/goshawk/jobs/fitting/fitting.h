@@ -28,6 +28,8 @@ class Fitting {
   /// Sorted: `measure(image, box)` of each object that is trained on.
   std::vector<double> of_objects(
       const std::function<double(const Image&, const Rect&)>& measure) const;
+  /// Sorted: their sizes in pixels of the network's input, when it is tested with `input`.
+  std::vector<double> object_sizes(const InputOptions& input) const;
 
   Config& config;
   std::vector<const Image*> images;  // the readable ones
