@@ -14,7 +14,7 @@ from contest import ROOT
 from PIL import Image, ImageOps
 from pycocotools import mask as coco_masks
 
-paste = runpy.run_path(str(ROOT / "examples/run_onnx.py"))["paste"]
+EXAMPLE = runpy.run_path(str(ROOT / "examples/run_onnx.py"))
 
 
 def detect(file: Path, truth: dict[str, Any], images: Path) -> list[dict[str, Any]]:
@@ -25,18 +25,16 @@ def detect(file: Path, truth: dict[str, Any], images: Path) -> list[dict[str, An
     results = []
     for entry in truth["images"]:
         image = ImageOps.exif_transpose(Image.open(images / entry["file_name"])).convert("RGB")
-        outputs = session.run(None, {"images": np.asarray(image)[None]})
-        boxes, scores, labels, count, *masks = (output[0] for output in outputs)
-        for k in range(count):
-            if categories[labels[k]] is None:
+        for one in EXAMPLE["detect"](session, image):
+            if categories[one.label] is None:
                 continue
-            result = {"image_id": entry["id"], "category_id": categories[labels[k]]}
-            result["bbox"] = [*boxes[k, :2].tolist(), *(boxes[k, 2:] - boxes[k, :2]).tolist()]
-            if "mask_pasting" in metadata:
-                mask = paste(masks[0][k], boxes[k], image.size, metadata["mask_pasting"])
-                rle = coco_masks.encode(np.asfortranarray(mask))
+            result = {"image_id": entry["id"], "category_id": categories[one.label]}
+            result["bbox"] = [*one.box[:2].tolist(), *(one.box[2:] - one.box[:2]).tolist()]
+            if one.mask is not None:
+                mask = np.asarray(one.whole_mask(image.size)).astype(np.uint8, order="F")
+                rle = coco_masks.encode(mask)
                 result["segmentation"] = rle | {"counts": rle["counts"].decode()}
-            results.append(result | {"score": float(scores[k])})
+            results.append(result | {"score": one.score})
     return results
 
 

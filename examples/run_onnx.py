@@ -5,7 +5,10 @@ It needs onnxruntime and pillow, and nothing of Goshawk.
 """
 
 import json
+import math
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import onnxruntime
@@ -13,6 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageOps
 
 Floats = NDArray[np.float32]
+Window = tuple[int, int, int, int]  # x1, y1, x2, y2
 
 
 def bilinear_weights(places: NDArray[np.float64], cells: int) -> NDArray[np.float64]:
@@ -42,29 +46,116 @@ def paste(mask: Floats, box: Floats, size: tuple[int, int], rule: str) -> NDArra
     return weights[1] @ np.pad(mask, 1) @ weights[0].T > 0.5
 
 
+@dataclass
+class Found:
+    """An object, in the pixels of the whole image."""
+
+    box: Floats
+    score: float
+    label: int
+    keypoints: Floats  # [P, 2]
+    window: Window  # that it was found in
+    mask: Image.Image | None  # of that window
+
+    def whole_mask(self, size: tuple[int, int]) -> Image.Image:
+        whole = Image.new("1", size)
+        if self.mask is not None:
+            whole.paste(self.mask, self.window[:2])
+        return whole
+
+
+def windows_of(size: tuple[int, int], tile: int) -> list[Window]:
+    """The whole image, and then its tiles, which overlap by at least a fifth."""
+    width, height = size
+
+    def starts(length: int) -> list[int]:
+        room = max(length - tile, 0)
+        steps = math.ceil(5 * room / (4 * tile))
+        return [room * step // max(steps, 1) for step in range(steps + 1)]
+
+    windows = [(0, 0, width, height)]
+    if 0 < tile < max(size):
+        for y in starts(height):
+            windows += [(x, y, min(x + tile, width), min(y + tile, height)) for x in starts(width)]
+    return windows
+
+
+def detect_in(
+    session: onnxruntime.InferenceSession, image: Image.Image, window: Window
+) -> Iterator[Found]:
+    part = image.crop(window)
+    _, height, width, _ = session.get_inputs()[0].shape
+    seen = part.resize((width, height)) if isinstance(height, int) else part  # as --size asks
+    values = session.run(None, {"images": np.asarray(seen)[None]})
+    found = {port.name: each[0] for port, each in zip(session.get_outputs(), values, strict=True)}
+    rule = session.get_modelmeta().custom_metadata_map.get("mask_pasting")
+
+    def placed(points: Floats) -> Floats:
+        return (points * np.divide(part.size, seen.size) + window[:2]).astype(np.float32)
+
+    for k in range(found["count"]):
+        box, mask = found["boxes"][k], None
+        if "masks" in found:
+            inside = paste(found["masks"][k], box, seen.size, rule) if rule else found["masks"][k]
+            mask = Image.fromarray(inside).resize(part.size)
+        yield Found(
+            box=placed(box.reshape(2, 2)).flatten(),
+            score=float(found["scores"][k]),
+            label=int(found["labels"][k]),
+            keypoints=placed(found["keypoints"][k, :, :2]) if "keypoints" in found else box[:0],
+            window=window,
+            mask=mask,
+        )
+
+
+def is_cut(one: Found, whole: Window) -> bool:
+    """Whether it reaches a border of its window that is not the image's."""
+    left, top, right, bottom = one.window
+    gaps = (one.box - one.window) * (1, 1, -1, -1)
+    margin = 0.01 * max(right - left, bottom - top)
+    return bool((np.not_equal(one.window, whole) & (gaps < margin)).any())
+
+
+def repeats(later: Found, kept: Found, later_is_cut: bool) -> bool:
+    if later.label != kept.label or later.window == kept.window:
+        return False
+    sides = np.minimum(later.box[2:], kept.box[2:]) - np.maximum(later.box[:2], kept.box[:2])
+    shared = float(sides.clip(0).prod())
+    own, other = (float((one.box[2:] - one.box[:2]).prod()) for one in (later, kept))
+    if later_is_cut:
+        return shared > own / 2 and 2 * kept.score >= later.score
+    return shared > (own + other - shared) / 2
+
+
+def detect(session: onnxruntime.InferenceSession, image: Image.Image) -> list[Found]:
+    """What predict_net finds before its thresholds, best first."""
+    tile = int(session.get_modelmeta().custom_metadata_map.get("tile_size", 0))
+    windows = windows_of(image.size, tile)
+    found = [one for window in windows for one in detect_in(session, image, window)]
+    kept: list[Found] = []
+    for one in sorted(found, key=lambda one: (is_cut(one, windows[0]), -one.score)):
+        cut = is_cut(one, windows[0])
+        if not any(repeats(one, other, cut) for other in kept):
+            kept.append(one)
+    return sorted(kept, key=lambda one: -one.score)
+
+
 def main(model: str, source: str, output: str) -> None:
     session = onnxruntime.InferenceSession(model)
     metadata = session.get_modelmeta().custom_metadata_map
     names, thresholds = (json.loads(metadata[key]) for key in ("class_names", "thresholds"))
     image = ImageOps.exif_transpose(Image.open(source)).convert("RGB")
-    _, height, width, _ = session.get_inputs()[0].shape
-    if isinstance(height, int):  # exported with --size
-        image = image.resize((width, height))
-
-    values = session.run(None, {"images": np.asarray(image)[None]})
-    found = {port.name: each[0] for port, each in zip(session.get_outputs(), values, strict=True)}
+    found = detect(session, image)
 
     draw = ImageDraw.Draw(image, "RGBA")
-    for k in range(found["count"]):
-        box, score, label = found["boxes"][k], found["scores"][k], found["labels"][k]
+    for one in found:
+        box, score, label = one.box, one.score, one.label
         if score < thresholds[label]:
             continue
         print(f"{names[label]} {score:.2f}", box.round().tolist())
-        if "masks" in found:
-            rule, mask = metadata.get("mask_pasting"), found["masks"][k]
-            inside = paste(mask, box, image.size, rule) if rule else mask
-            draw.bitmap((0, 0), Image.fromarray(inside.astype(np.uint8) * 100), "yellow")
-        for x, y, _ in found["keypoints"][k] if "keypoints" in found else ():
+        shade = np.asarray(one.whole_mask(image.size)).astype(np.uint8) * 100
+        draw.bitmap((0, 0), Image.fromarray(shade), "yellow")
+        for x, y in one.keypoints:
             draw.circle((x, y), 2, "cyan")
         draw.rectangle(box.tolist(), outline="red", width=2)
         draw.text(

@@ -83,7 +83,9 @@ def compare_step(title, model, folder):
         "MODEL.BACKBONE.FREEZE_CONV_BODY_AT": 2,
         "MODEL.DETR.AUX_LOSS": config.auxiliary_loss,
         "MODEL.DETR.DROPOUT": 0,
+        "MODEL.DETR.POOLED_CLASSIFIER": False,
         "SOLVER.IMS_PER_BATCH": 3,
+        "INPUT.MOSAIC_PROB": 0,
         "INPUT.MIN_SIZE_TRAIN": "(70, 150)",
     }
     step = FirstStep("detr.yaml", folder, settings)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from PIL import Image
 from programs import ROOT, SHAPES, run
 from pycocotools import mask as coco_masks
@@ -157,6 +158,31 @@ def require_half_is_near(words, whole, image):
         assert abs(best[0] - best[1]) < 0.02
 
 
+def require_same_tiles(words, folder, images):
+    """The example cuts and merges them."""
+    words = [*words, "INPUT.TILE_SIZE", 250]
+    expected = predictions(words, folder)
+    model = export(words, folder / "tiles.onnx")
+    names = {entry.key: entry.value for entry in model.metadata_props if entry.key == "class_names"}
+    session = onnxruntime.InferenceSession(folder / "tiles.onnx")
+    windows = set()
+    for file in images:
+        image = Image.open(file)
+        objects = EXAMPLE["detect"](session, image)
+        windows |= {one.window for one in objects}
+        columns = {
+            "boxes": [one.box for one in objects],
+            "scores": [one.score for one in objects],
+            "labels": [one.label for one in objects],
+            "keypoints": [one.keypoints for one in objects],
+            "masks": [np.asarray(one.whole_mask(image.size)) for one in objects],
+        }
+        found = {name: np.array(rows) for name, rows in columns.items()} | {"count": len(objects)}
+        gaps = np.array(list(gaps_between(found, expected[file.name], image.size, names)))
+        assert (gaps.max(0)[:3] <= (0.1, 1e-3, 0.01)).all() and gaps.mean(0)[3] <= 0.02
+    assert len(windows) > len(images), "nothing was found in a tile"
+
+
 def main(name, folder):
     words = words_for(name, folder)
     batches = write_batches(folder)
@@ -179,6 +205,8 @@ def main(name, folder):
         return
     EXAMPLE["main"](free, batches[STATIC][0], folder / "drawn.png")
     assert Image.open(folder / "drawn.png").size == STATIC
+    if name in ("detr", "mask_fpn", "keypoint_fpn"):
+        require_same_tiles(words, folder, [batch[0] for batch in batches.values()])
 
     # At this threshold, some images have no detection.
     bests = sorted(max((one["score"] for one in found), default=0) for found in expected.values())

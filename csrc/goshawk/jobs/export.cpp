@@ -62,7 +62,7 @@ std::string as_onnx(const OnnxOptions& options, const SavedCheckpoint& saved, Co
 void warn_of_tiles(const Config& config) {
   if (config.input.tile_side == 0) return;
   log::warn(
-      "This model predicts in tiles of {} pixels, and its sizes are those of one tile. For the exported one, cut the images into such tiles yourself.",
+      "This model predicts in tiles of {} pixels, and its sizes are those of one tile. The exported one sees what you give it, so cut and merge the tiles as examples/run_onnx.py does.",
       config.input.tile_side);
 }
 

@@ -54,6 +54,9 @@ void declare_detr_keys(const Section& detr, DetrOptions& o) {
   detr.add("NO_OBJECT_WEIGHT", &o.background_weight, "0.1",
            "Weight in the class loss of a query that has no object")
       .above(0);
+  detr.add(
+      "POOLED_CLASSIFIER", &o.pooled_classifier, "False",
+      "A linear classifier of the backbone's features under each box adds to the query's logits, so that new classes are learnt sooner");
   detr.add("ENCODER_LAYERS", &o.encoder_layers, "6", "Layers of the encoder")
       .between(0, kMostLayers);
   detr.add("ENCODER_HEADS", &o.encoder_heads, "8", "Heads of its attention").at_least(1);

@@ -43,6 +43,7 @@ struct DetrOptions : QueryOptions {
   double activation_dropout{};
   double background_weight{};
   bool norm_between_layers{};
+  bool pooled_classifier{};
 };
 
 struct RfDetrOptions : QueryOptions {

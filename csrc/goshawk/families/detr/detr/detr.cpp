@@ -3,23 +3,6 @@
 #include "goshawk/structures/stage_clock.h"
 
 namespace goshawk {
-namespace {
-
-/// One axis of a feature map that has so many `cells` for the batch's `pixels`.
-struct Axis {
-  Axis(const SymInt& cells, const SymInt& pixels, const Tensor& lengths) {
-    const Tensor indices = at::arange(cells, lengths.options());
-    const Tensor stride =
-        at::full({}, pixels, lengths.options()) / at::full({}, cells, lengths.options());
-    present = (indices * stride).floor() < lengths.unsqueeze(1);
-    places = (indices + 1) / (present.sum(1, /*keepdim=*/true, at::kFloat) + 1e-6);
-  }
-
-  Tensor present;  // [N, cells] bool: whether the cell starts in the image
-  Tensor places;   // [N, cells]: 1 at the last such cell
-};
-
-}  // namespace
 
 Detr::Detr(const Scope& root, std::unique_ptr<Neck> neck, int labels, const DetrOptions& options,
            at::ScalarType precision)
@@ -40,16 +23,15 @@ Detr::Detr(const Scope& root, std::unique_ptr<Neck> neck, int labels, const Detr
   for (int i = 0; i < options.decoder_layers; ++i)
     decoder_.emplace_back(root / "decoder" / "layers" / i, DetrLayer::Kind::kDecoder, options,
                           precision);
+  if (options.pooled_classifier)
+    pooled_.emplace(root / "class_labels_classifier" / "pooled", neck_->channels(), labels);
 }
 
-Placed Detr::encode(const Batch& batch, Dropout& dropout) const {
-  enter_stage("backbone");
-  const Tensor map = projection_((*neck_)(batch.images).back());
-  enter_stage("encoder");
-  const Axis rows(length_of(map, 2), length_of(batch.images, 2), batch.sizes.select(1, 1));
-  const Axis columns(length_of(map, 3), length_of(batch.images, 3), batch.sizes.select(1, 0));
-  const auto embedding = [&](const Axis& axis) {
-    return sine_embedding(axis.places.unsqueeze(2), options_.width / 2);
+Placed Detr::encode(const Tensor& features, const MapAxis& rows, const MapAxis& columns,
+                    Dropout& dropout) const {
+  const Tensor map = projection_(features);
+  const auto embedding = [&](const MapAxis& axis) {
+    return sine_embedding(axis.places().unsqueeze(2), options_.width / 2);
   };
   Placed memory{
       .tokens = dropout(widened(map).permute({0, 2, 3, 1}).flatten(1, 2), options_.dropout),
@@ -57,14 +39,19 @@ Placed Detr::encode(const Batch& batch, Dropout& dropout) const {
                                {embedding(rows).unsqueeze(2), embedding(columns).unsqueeze(1)}),
                            3)
                        .flatten(1, 2),
-      .present = (rows.present.unsqueeze(2) & columns.present.unsqueeze(1)).flatten(1)};
+      .present = (rows.present().unsqueeze(2) & columns.present().unsqueeze(1)).flatten(1)};
   for (const DetrLayer& layer : encoder_) memory.tokens = layer(memory, {}, dropout);
   return memory;
 }
 
 QueryModel::Pass Detr::run(const Batch& batch, bool every_layer) const {
+  enter_stage("backbone");
+  const Tensor map = (*neck_)(batch.images).back();
+  enter_stage("encoder");
+  const MapAxis rows(length_of(map, 2), length_of(batch.images, 2), batch.sizes.select(1, 1));
+  const MapAxis columns(length_of(map, 3), length_of(batch.images, 3), batch.sizes.select(1, 0));
   Dropout dropout(batch.seeds);
-  const Placed memory = encode(batch, dropout);
+  const Placed memory = encode(map, rows, columns, dropout);
   enter_stage("decoder");
   Placed queries{
       .tokens = at::zeros_like(queries_).expand_symint({length_of(batch.images, 0), -1, -1}),
@@ -79,7 +66,9 @@ QueryModel::Pass Detr::run(const Batch& batch, bool every_layer) const {
                                                                 : queries.tokens);
   }
   const Tensor all = at::stack(states);
-  return {.outputs = {{.logits = logits_(all), .boxes = boxes_(all).sigmoid()}}};
+  QueryOutputs outputs{.logits = logits_(all), .boxes = boxes_(all).sigmoid()};
+  if (pooled_) outputs.logits = outputs.logits + (*pooled_)(map, rows, columns, outputs.boxes);
+  return {.outputs = {outputs}};
 }
 
 Detections Detr::detect(const QueryOutputs& outputs, const Tensor& sizes) const {

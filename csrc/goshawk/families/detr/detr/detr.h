@@ -2,6 +2,7 @@
 
 #include <memory>
 #include "goshawk/families/detr/detr/layers.h"
+#include "goshawk/families/detr/detr/pooled_classifier.h"
 #include "goshawk/families/detr/query_model.h"
 #include "goshawk/modeling/necks/neck.h"
 
@@ -17,7 +18,8 @@ class Detr final : public QueryModel {
   void release_memory() const override { neck_->release_memory(); }
 
  private:
-  Placed encode(const Batch& batch, Dropout& dropout) const;
+  Placed encode(const Tensor& features, const MapAxis& rows, const MapAxis& columns,
+                Dropout& dropout) const;
   Pass run(const Batch& batch, bool every_layer) const override;
   Detections detect(const QueryOutputs& outputs, const Tensor& sizes) const override;
 
@@ -30,6 +32,7 @@ class Detr final : public QueryModel {
   LayerNorm norm_;
   Linear logits_;
   Mlp boxes_;
+  std::optional<PooledClassifier> pooled_;
 };
 
 }  // namespace goshawk
