@@ -11,7 +11,8 @@ class PooledClasses : public OnEachDevice {
   Tensor logits_of(const Tensor& boxes) const {
     const MapAxis rows(3, 96, floats({96, 48}).to(device()));
     const MapAxis columns(4, 128, floats({128, 80}).to(device()));
-    return classifier(map.to(device()), rows, columns, boxes.to(device()).expand({1, 2, -1, 4}))
+    return classifier(map.to(device()), rows, columns,
+                      boxes.view({-1, 4}).to(device()).expand({1, 2, -1, 4}))
         .cpu()[0];
   }
 
@@ -26,7 +27,7 @@ class PooledClasses : public OnEachDevice {
     const Tensor pixels = at::layer_norm(map[image].permute({1, 2, 0}), {3})
                               .repeat_interleave(32, 0)
                               .repeat_interleave(32, 1);
-    return pixels.slice(0, top, bottom).slice(1, left, right).mean({0, 1});
+    return pixels.slice(0, top, bottom).slice(1, left, right).flatten(0, 1).mean(0);
   }
 
   Parameters parameters{device(), 0};

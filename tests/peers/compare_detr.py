@@ -79,6 +79,7 @@ def gradients_of(model):
 def compare_step(title, model, folder):
     config = model.config
     settings = {
+        "DTYPE": "float32",
         "MODEL.WEIGHT": folder / "model",
         "MODEL.BACKBONE.FREEZE_CONV_BODY_AT": 2,
         "MODEL.DETR.AUX_LOSS": config.auxiliary_loss,

@@ -1,5 +1,6 @@
 // What only DETR and RF-DETR have. tests/peers/ compares their numbers.
 #include "goshawk/engine/checkpoints/checkpoint.h"
+#include "goshawk/ops/runtime/system.h"
 #include "tests/programs/programs.h"
 #include "tests/support/models.h"
 
@@ -63,6 +64,21 @@ TEST_F(QueryModels, TrainOnSlicesAndAreScoredInTiles) {
     ASSERT_TRUE(succeeded(with(model, {"INPUT.TILE_SIZE", "100", "OUTPUT_DIR", model})));
     EXPECT_GT(metrics(model).back()[model == "detr" ? "bbox/AP50" : "segm/AP50"], 0.1) << model;
   }
+}
+
+TEST_F(QueryModels, OnlyDetrsRecipeTrainsInBfloat16OnAProcessorThatHasIt) {
+  const auto dtype_of = [&](const std::string& model, const std::string& folder,
+                            const Words& more) {
+    EXPECT_TRUE(succeeded(with(model, Words{"--skip-test", "OUTPUT_DIR", folder} + more)));
+    return load_checkpoint(scratch / folder / "model_final.safetensors").dtype;
+  };
+  const bool has_it = ops::cpu_has_bfloat16();
+  const Words as_recipe = {"FIT_TO_DATA", "True"};
+  EXPECT_EQ(dtype_of("detr", "run", as_recipe), has_it ? "bfloat16" : "float32");
+  EXPECT_THAT(read_text(scratch / "run/config.yml"), ::testing::ContainsRegex("DTYPE: .?auto"));
+  EXPECT_EQ(dtype_of("detr", "told", as_recipe + Words{"DTYPE", "float32"}), "float32");
+  EXPECT_EQ(dtype_of("detr", "plain", {}), "float32");
+  EXPECT_EQ(dtype_of("rf_detr", "other", as_recipe), "float32");
 }
 
 TEST_F(QueryModels, RefuseWhatTheyCannotDoByItsKey) {

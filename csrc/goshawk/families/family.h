@@ -68,6 +68,9 @@ class Family {
 
   /// SGD's, for a batch of 16 images, in the recipe that the family's authors published.
   virtual std::optional<double> published_learning_rate() const { return std::nullopt; }
+  /// Whether the fine-tuning benchmark has shown that a CPU's bfloat16 instructions save time and
+  /// lose no AP.
+  virtual bool prefers_bfloat16_on_cpu() const { return false; }
   /// Settings that are allowed but seldom meant. Each warning names the key and what to set it to.
   virtual std::vector<std::string> training_warnings(const Config& /*config*/,
                                                      int /*ranks*/) const {

@@ -183,7 +183,8 @@ class Training::Run {
     if (start_.has_heads) context.trained_with = start_.metadata.config;
     choices_ = fit_recipe(config_, data_.training, context);
     require_divisible_batch(config_, ranks_.size());
-    settle_dtype(config_, device, ranks_, start_.is_resumed ? start_.metadata : Checkpoint());
+    settle_training_dtype(config_, device, ranks_,
+                          start_.is_resumed ? start_.metadata : Checkpoint());
     settle_shapes(config_, device, data_.training, data_.labels);
     network_ = std::make_unique<Network>(build_network(config_, device, data_.labels));
     set_label_count(config_, network_->outputs);

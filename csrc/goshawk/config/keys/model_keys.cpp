@@ -98,7 +98,7 @@ void declare_model_keys(const Section& root, Config& config) {
       .at_least(0);
   root.add(
           "DTYPE", &config.model.dtype, "auto",
-          "Precision of the network's layers; weights, boxes and losses stay float32. `auto` is bfloat16 on a GPU that has it, float16 on an older one, and float32 on a CPU")
+          "Precision of the network's layers; weights, boxes and losses stay float32. `auto` is bfloat16 on a GPU that has it, float16 on an older one, and float32 on a CPU, but for the DETR recipe's training on a CPU with AVX-512 BF16")
       .or_auto(&config.model.dtype_is_auto)
       .one_of({"float32", "bfloat16", "float16"});
   root.add(

@@ -145,6 +145,8 @@ class DetrFamily final : public QueryFamily {
                                   precision_named(config.model.dtype));
   }
 
+  bool prefers_bfloat16_on_cpu() const override { return true; }
+
   std::optional<int> single_stride(const Config& config) const override {
     return backbone_type_of(config).strides(config).back();
   }

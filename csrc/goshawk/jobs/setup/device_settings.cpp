@@ -4,6 +4,7 @@
 #include "goshawk/base/log.h"
 #include "goshawk/base/text.h"
 #include "goshawk/data/loading/padded_shapes.h"
+#include "goshawk/families/table.h"
 #include "goshawk/jobs/setup/build_network.h"
 #include "goshawk/modeling/backbones/table.h"
 #include "goshawk/ops/runtime/system.h"
@@ -47,13 +48,24 @@ const char* dtype_for_capability(int capability) {
   return capability >= kFirstWithBFloat16 ? "bfloat16" : "float16";
 }
 
-void settle_dtype(Config& config, at::Device device, const Ranks& ranks,
-                  const Checkpoint& resumed) {
+void settle_dtype(Config& config, at::Device device, const Ranks& ranks) {
   const ops::Gpu gpu = gpu_of(device);
   std::string& dtype = config.model.dtype;
   if (dtype.empty()) {
     const auto oldest = static_cast<int>(-ranks.all_reduce_max(-gpu.capability));
     dtype = device.is_cpu() ? "float32" : dtype_for_capability(oldest);
+  }
+  if (dtype == "bfloat16" && gpu.capability < kFirstWithBFloat16)
+    throw InputError("{} is bfloat16, which the {} lacks.\nSet it to float16.",
+                     config.cite("DTYPE"), gpu.name);
+}
+
+void settle_training_dtype(Config& config, at::Device device, const Ranks& ranks,
+                           const Checkpoint& resumed) {
+  if (std::string& dtype = config.model.dtype; dtype.empty()) {
+    if (device.is_cpu() && config.fits_to_data && family_of(config).prefers_bfloat16_on_cpu() &&
+        ranks.all_reduce_max(ops::cpu_has_bfloat16() ? 0 : 1) == 0)
+      dtype = "bfloat16";
     const std::string stated = values_in(resumed.config)["DTYPE"];
     for (const char* known : {"float32", "bfloat16", "float16"}) {
       if (stated != json_string(known) && resumed.dtype != known) continue;
@@ -62,9 +74,7 @@ void settle_dtype(Config& config, at::Device device, const Ranks& ranks,
       config.origins["DTYPE"] = "the run that is resumed";
     }
   }
-  if (dtype == "bfloat16" && gpu.capability < kFirstWithBFloat16)
-    throw InputError("{} is bfloat16, which the {} lacks.\nSet it to float16.",
-                     config.cite("DTYPE"), gpu.name);
+  settle_dtype(config, device, ranks);
 }
 
 void settle_shapes(Config& config, at::Device device, std::span<const Dataset> training,

@@ -43,6 +43,14 @@ std::optional<std::string> System::driver_problem() const {
       cuda_version_text(driver), cuda_version_text(built_cuda));
 }
 
+bool cpu_has_bfloat16() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 std::string cuda_version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }

@@ -31,6 +31,9 @@ struct System {
   std::optional<std::string> driver_problem() const;
 };
 
+/// Whether it has the instructions of AVX-512 BF16.
+bool cpu_has_bfloat16();
+
 /// "13.0"
 std::string cuda_version_text(int version);
 
