@@ -251,6 +251,7 @@ def main() -> None:
         help="to fine-tune on",
     )
     parser.add_argument("--recipes", nargs="+", default=finetune.RECIPES, help="to fine-tune")
+    parser.add_argument("--dtype", default="auto", help="to fine-tune in")
     parser.add_argument("--models", nargs="+", choices=RECIPES, default=RECIPES, help="to train")
     parser.add_argument("--objects", nargs="+", type=int, default=[7], help="in a training image")
     parser.add_argument(
@@ -269,7 +270,12 @@ def main() -> None:
             print(f"{options.threads} threads of {processor_name()}. One run each.\n")
             train_net = options.goshawk / "bin" / "train_net"
             for line in finetune.table(
-                train_net, options.sets, options.recipes, Path(folder), options.threads
+                train_net,
+                options.sets,
+                options.recipes,
+                Path(folder),
+                options.threads,
+                options.dtype,
             ):
                 print(line, flush=True)
         if not set(options.only) & set(MEASURES):

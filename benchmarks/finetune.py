@@ -26,9 +26,9 @@ def path_of(name: str, folder: Path) -> Path:
     return path
 
 
-def row_of(train_net: Path, recipe: str, data: Path, output: Path, threads: int) -> str:
+def row_of(train_net: Path, recipe: str, data: Path, output: Path, threads: int, dtype: str) -> str:
     command = [train_net, "--config-file", f"finetune/{recipe}.yaml"]
-    command += ["DATASETS.TRAIN", data, "OUTPUT_DIR", output]
+    command += ["DATASETS.TRAIN", data, "OUTPUT_DIR", output, "DTYPE", dtype]
     start = time.perf_counter()
     finished = subprocess.run(
         [str(word) for word in command],
@@ -53,7 +53,12 @@ def row_of(train_net: Path, recipe: str, data: Path, output: Path, threads: int)
 
 
 def table(
-    train_net: Path, sets: Sequence[str], recipes: Sequence[str], folder: Path, threads: int
+    train_net: Path,
+    sets: Sequence[str],
+    recipes: Sequence[str],
+    folder: Path,
+    threads: int,
+    dtype: str,
 ) -> Iterator[str]:
     yield "| Data | Recipe | Iterations | Box AP | AP50 | Mask AP | Minutes | Outside steps |"
     yield "|---|---|--:|--:|--:|--:|--:|--:|"
@@ -61,4 +66,4 @@ def table(
         data = path_of(name, folder)
         for asked in recipes:
             recipe = WITH_MASKS.get((name, asked), asked)
-            yield row_of(train_net, recipe, data, folder / f"{name}_{recipe}", threads)
+            yield row_of(train_net, recipe, data, folder / f"{name}_{recipe}", threads, dtype)
