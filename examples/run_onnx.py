@@ -55,12 +55,19 @@ class Found:
     label: int
     keypoints: Floats  # [P, 2]
     window: Window  # that it was found in
-    mask: Image.Image | None  # of that window
+    mask: Floats | None  # as the model gives it
+    rule: str | None  # that pastes it
 
     def whole_mask(self, size: tuple[int, int]) -> Image.Image:
         whole = Image.new("1", size)
-        if self.mask is not None:
-            whole.paste(self.mask, self.window[:2])
+        if self.mask is None:
+            return whole
+        if self.rule and self.rule != "image":
+            return Image.fromarray(paste(self.mask, self.box, size, self.rule))
+        left, top, right, bottom = self.window  # which the mask spans
+        part = (right - left, bottom - top)
+        inside = paste(self.mask, self.box, part, self.rule) if self.rule else self.mask
+        whole.paste(Image.fromarray(inside).resize(part), (left, top))
         return whole
 
 
@@ -94,17 +101,15 @@ def detect_in(
         return (points * np.divide(part.size, seen.size) + window[:2]).astype(np.float32)
 
     for k in range(found["count"]):
-        box, mask = found["boxes"][k], None
-        if "masks" in found:
-            inside = paste(found["masks"][k], box, seen.size, rule) if rule else found["masks"][k]
-            mask = Image.fromarray(inside).resize(part.size)
+        box = found["boxes"][k]
         yield Found(
             box=placed(box.reshape(2, 2)).flatten(),
             score=float(found["scores"][k]),
             label=int(found["labels"][k]),
             keypoints=placed(found["keypoints"][k, :, :2]) if "keypoints" in found else box[:0],
             window=window,
-            mask=mask,
+            mask=found["masks"][k] if "masks" in found else None,
+            rule=rule,
         )
 
 
